@@ -8,7 +8,7 @@ import (
 )
 
 // periodPattern is also the schema's, so it keeps to what both regexp dialects share.
-const periodPattern = `^\s*([01]?[0-9]|2[0-3])[:：]([0-5][0-9])\s*[-–—~]\s*([01]?[0-9]|2[0-4])[:：]([0-5][0-9])\s*$`
+const periodPattern = `^([01]?[0-9]|2[0-3])[:：]([0-5][0-9])\s*[-–—~]\s*([01]?[0-9]|2[0-4])[:：]([0-5][0-9])$`
 
 var periodRegexp = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(periodPattern) })
 

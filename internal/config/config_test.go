@@ -1,0 +1,204 @@
+package config
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+const (
+	namingName = "session-namer.json"
+	quotaName  = "quota-auto-continue.json"
+)
+
+func dirWith(t *testing.T, name, content string) string {
+	t.Helper()
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+func wantProblem(t *testing.T, problems []Problem, unreadable bool, parts ...string) {
+	t.Helper()
+	if len(problems) != 1 || problems[0].Unreadable != unreadable {
+		t.Fatalf("problems = %+v, want one with Unreadable %v", problems, unreadable)
+	}
+	for _, part := range parts {
+		if !strings.Contains(problems[0].Message, part) {
+			t.Errorf("%q lacks %q", problems[0].Message, part)
+		}
+	}
+}
+
+func TestWaysOfSavingAFile(t *testing.T) {
+	clean := "// mine\n{\n  \"style\": \"short\", /* why */\n  \"types\": [\"修复\", \"Docs\",],\n} // end"
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	want := DefaultNaming()
+	want.Style, want.Types = Short, []string{"修复", "Docs"}
+	for name, content := range map[string]string{
+		"comments":   clean,
+		"BOM":        utf8BOM + clean,
+		"CRLF":       strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":         strings.ReplaceAll(clean, "\n", "\r"),
+		"UTF-16":     utf16,
+		"loose":      `{"$schema": "x", "style": " Short", "types": ["修复 ", "Docs"]}`,
+		"same twice": `{"style": "short", "style": "short", "types": ["修复", "Docs"]}`,
+	} {
+		if got, problems := LoadNaming(dirWith(t, namingName, content)); !reflect.DeepEqual(got, want) || problems != nil {
+			t.Errorf("%s: got %+v, %v", name, got, problems)
+		}
+	}
+}
+
+func TestNoSettingsMeansDefaults(t *testing.T) {
+	dirs := []string{"", t.TempDir(), filepath.Join(t.TempDir(), "absent")}
+	for _, content := range []string{"", " \n", utf8BOM, "// later", "{}", `{"continuationPrompt": "go on"}`, `{"quietHours": null, "maxResumeTokens": null}`} {
+		dirs = append(dirs, dirWith(t, quotaName, content))
+	}
+	for i, dir := range dirs {
+		if got, problems := LoadQuota(dir); got != DefaultQuota() || problems != nil {
+			t.Errorf("case %d: got %+v, %v", i, got, problems)
+		}
+	}
+}
+
+// valueCases lists, for each setting, JSON values that it takes and that it refuses.
+var valueCases = []struct {
+	file      file
+	key       string
+	good, bad []string
+}{
+	{namingFile(), "enabled", []string{"false"}, []string{`"false"`, "0", "null"}},
+	{namingFile(), "redact", []string{"false"}, []string{`"no"`}},
+	{namingFile(), "style", []string{`"imperative"`}, []string{`"long"`, `""`, "1", `["short"]`}},
+	{namingFile(), "model", []string{`"local"`, `"openrouter/z-ai/glm-5:free"`}, []string{`"haiku"`, `"/id"`, `"provider/"`, `"a / b"`, `"a/b\u001b"`}},
+	{namingFile(), "thinkingLevel", []string{`"off"`, `"xhigh"`}, []string{`"none"`, "false"}},
+	{namingFile(), "timeZone", []string{`"Asia/Kolkata"`, `"UTC"`}, []string{`""`, `"+08:00"`, `"../zone"`}},
+	{namingFile(), "checkEveryTurns", []string{"0", "12"}, []string{"-1", "1.5", `"4"`, "1e30"}},
+	{namingFile(), "nameFormat", []string{`"{topic}"`, `"[{type}] {topic}"`}, []string{`"{date}"`, `"{topic} {branch}"`, `"{Topic}"`, `"{date {topic}"`, `"{topic}\n{type}"`}},
+	{namingFile(), "types", []string{`["Bug fix","调研"]`}, []string{"[]", `"Fix"`, `[""]`, `["a|b"]`, `["Fix",3]`}},
+	{namingFile(), "nameLanguage", []string{`"ja"`, `"zh-Hant-TW"`}, []string{`"Japanese"`, `""`}},
+	{quotaFile(), "enabled", []string{"false"}, []string{`"off"`}},
+	{quotaFile(), "pollMinutes", []string{"0", "0.25", "60"}, []string{"0.1", "61", "-1", "null", "{}"}},
+	{quotaFile(), "resetSlackSeconds", []string{"0", "3600"}, []string{"-1", "3601"}},
+	{quotaFile(), "minResumeDelaySeconds", []string{"5", "600"}, []string{"4.9", "601"}},
+	{quotaFile(), "maxResumesPerEpisode", []string{"1", "20"}, []string{"0", "21", "2.5"}},
+	{quotaFile(), "resumeAtHintIfUsageUnavailable", []string{"false"}, []string{"1"}},
+	{quotaFile(), "quietHours", []string{`"23:00-07:00"`, `"9:00 – 24:00"`, `""`}, []string{`"23-7"`, `"25:00-07:00"`, "false", "[]"}},
+	{quotaFile(), "maxResumeTokens", []string{"150000", "0"}, []string{"-1", `"150k"`, "[]"}},
+}
+
+// loadJSON returns the settings of the file by key, as JSON.
+func loadJSON(f file, dir string) (values map[string]json.RawMessage, problems []Problem) {
+	var settings any
+	if f.name == namingName {
+		settings, problems = LoadNaming(dir)
+	} else {
+		settings, problems = LoadQuota(dir)
+	}
+	convert(settings, &values)
+	return values, problems
+}
+
+func TestValues(t *testing.T) {
+	for _, c := range valueCases {
+		t.Run(c.key, func(t *testing.T) {
+			defaults, _ := loadJSON(c.file, "")
+			s, _ := c.file.setting(c.key)
+			for _, value := range c.good {
+				got, problems := loadJSON(c.file, dirWith(t, c.file.name, fmt.Sprintf("{%q: %s}", c.key, value)))
+				if string(got[c.key]) != value || problems != nil {
+					t.Errorf("%s: got %s, %v", value, got[c.key], problems)
+				}
+			}
+			for _, value := range c.bad {
+				got, problems := loadJSON(c.file, dirWith(t, c.file.name, fmt.Sprintf("{\n%q: %s}", c.key, value)))
+				wantProblem(t, problems, false, c.file.name, "line 2", c.key, s.allowed)
+				if !reflect.DeepEqual(got, defaults) {
+					t.Errorf("%s: got %s, want the default", value, got[c.key])
+				}
+			}
+		})
+	}
+}
+
+func TestOneWrongValueLeavesTheOthers(t *testing.T) {
+	naming, problems := LoadNaming(dirWith(t, namingName, `{"timeZone": "Mars/Olympus", "nameLanguage": "ZH_TW", "checkEveryTurns": 2.0}`))
+	wantProblem(t, problems, false, `"timeZone" must be "auto" or an IANA`, `using "auto"`)
+	if naming.NameLanguage != "zh-TW" || naming.CheckEveryTurns != 2 {
+		t.Errorf("got %+v", naming)
+	}
+	for _, period := range []string{"07:00-07:00", "00:00-24:00", "23:00-24:30"} {
+		_, problems = LoadQuota(dirWith(t, quotaName, `{"quietHours": "`+period+`"}`))
+		wantProblem(t, problems, false, "quietHours", "using null")
+	}
+}
+
+func TestUnknownKeys(t *testing.T) {
+	for typed, nearest := range map[string]string{
+		"Style": "style", "time_zone": "timeZone", "modle": "model", "language": "nameLanguage", "format": "nameFormat", "namingModel": "model",
+	} {
+		got, problems := LoadNaming(dirWith(t, namingName, `{"`+typed+`": "short"}`))
+		wantProblem(t, problems, false, `"`+typed+`"`, `"`+nearest+`"`)
+		if !reflect.DeepEqual(got, DefaultNaming()) {
+			t.Errorf("%s changed a setting: %+v", typed, got)
+		}
+	}
+
+	var many strings.Builder
+	for i := range 500 {
+		fmt.Fprintf(&many, `"\u001b[2J%d%s": 1,`, i, strings.Repeat("k", 300))
+	}
+	_, problems := LoadNaming(dirWith(t, namingName, "{"+many.String()+"}"))
+	if len(problems) != maxUnknownKeys+1 || strings.Contains(problems[0].Message, "\x1b") || strings.Contains(problems[0].Message, strings.Repeat("k", 100)) {
+		t.Errorf("%d problems, the first %q", len(problems), problems[0].Message)
+	}
+}
+
+func TestRepeatedKey(t *testing.T) {
+	got, problems := LoadQuota(dirWith(t, quotaName, "{\"pollMinutes\": 1,\n\"pollMinutes\": 2,\n\"pollMinutes\": 3}"))
+	wantProblem(t, problems, false, "line 1", "pollMinutes", "line 3")
+	if got.PollMinutes != 3 {
+		t.Errorf("pollMinutes = %v, want the last", got.PollMinutes)
+	}
+}
+
+func TestBrokenFilesAreReportedAndKept(t *testing.T) {
+	for content, cause := range map[string]string{
+		"{\n\"enabled\": false\n\"pollMinutes\": 1}": "line 3",
+		"{\r\n\"enabled\": false,\r\n“a”: 1}":        "line 3",
+		"{\n'enabled': false}":                       "line 2",
+		"{\n\"enabled\": \x1b[2J}":                   "line 2",
+		"{\"enabled\": false":                        "unexpected EOF",
+		"{}\n{}":                                     "line 2",
+		"\n[]":                                       "line 2: the settings must be one",
+		"{\n// caf\xe9\n}":                           "line 2: not UTF-8",
+		strings.Repeat("[", maxFileSize):             "unexpected EOF",
+		strings.Repeat(" ", maxFileSize+1):           "larger than",
+	} {
+		dir := dirWith(t, quotaName, content)
+		got, problems := LoadQuota(dir)
+		wantProblem(t, problems, true, quotaName, cause)
+		if got != DefaultQuota() || strings.Contains(problems[0].Message, "\x1b") {
+			t.Errorf("got %+v, %q", got, problems[0].Message)
+		}
+		if err := SetQuota(dir, "enabled", true); err == nil || readQuota(t, dir) != content {
+			t.Errorf("SetQuota over a file with %q: %v", cause, err)
+		}
+	}
+
+	dir := t.TempDir()
+	if err := os.Mkdir(filepath.Join(dir, quotaName), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	_, problems := LoadQuota(dir)
+	wantProblem(t, problems, true, "not a regular file")
+}
