@@ -1,0 +1,163 @@
+package transcript
+
+import (
+	"errors"
+	"io"
+	"strings"
+	"time"
+)
+
+const (
+	// SlotSize is the length of OMP's title slot, without its line ending.
+	SlotSize = 255
+	// TextEnd follows each message in the text that an Outline passes on.
+	TextEnd = 0
+	// headerReach is how far into a file its header may start.
+	headerReach = 64 << 10
+)
+
+// ErrNotSession means that a file does not start with a session header.
+var ErrNotSession = errors.New("not a session file")
+
+// Outline is what one pass over a session file learns. It is small, and can be stored and
+// later brought up to date by reading only what was appended.
+type Outline struct {
+	ID, Cwd, Name string
+	CreatedAt     time.Time
+	// Linear marks a version 1 file, whose entries have no ids.
+	Linear bool
+	// OMP is true if the file holds something that only OMP writes.
+	OMP bool
+	// Titled is true if the file starts with OMP's title entry.
+	Titled bool
+	// HasSlot is true if that entry, which starts at SlotAt, has the width that lets it be overwritten.
+	HasSlot bool
+	SlotAt  int64
+	// FirstMessage is the user's first request, on any branch.
+	FirstMessage string
+	// LeafID is the id of the last entry, which the next one must name as its parent.
+	LeafID string
+	// LastTurn holds the last message of the current branch, summaries aside, without its text.
+	LastTurn Conversation
+	// Customs are the custom entries of pi-valet and of the namers it replaces, on all branches, in file order.
+	Customs []Entry
+	// Torn means that the last line is not a whole entry.
+	Torn bool
+	// Next is where the first line starts that has not been read.
+	Next int64
+}
+
+// Read brings the outline up to date with src, whose bytes before Next must not have changed.
+// It writes the whole text of each message it meets, on any branch, to text, which must not fail.
+//
+// It reports whether the last turn is now one from before Next, to which the session went back.
+// Customs that the caller dropped may then matter again.
+func (o *Outline) Read(src io.ReaderAt, size int64, text io.Writer) (wentBack bool, err error) {
+	var p parser
+	for l := range p.lines(src, span{o.Next, size}) {
+		if o.ID == "" {
+			if err := o.readHead(l, &p); err != nil {
+				return false, err
+			}
+		} else if l.valid && isTreeEntry(l.Entry) {
+			if o.forksAt(l.Entry, o.LeafID) {
+				wentBack = true
+			}
+			o.add(l.Entry, &p)
+			if m := l.Message; m != nil {
+				wentBack = wentBack && m.Role == Summary
+				p.writeText(m, text)
+			}
+		}
+		o.Torn = !l.valid || l.ID == "" && !o.Linear
+		if l.valid {
+			o.Next = min(l.to+1, size)
+		}
+	}
+	switch {
+	case p.err != nil:
+		return false, p.err
+	case o.ID == "":
+		return false, ErrNotSession
+	case wentBack:
+		branch, err := o.readBranch(src, size)
+		o.setLastTurn(branch.last())
+		return true, err
+	}
+	return false, nil
+}
+
+func (o *Outline) readHead(l line, p *parser) error {
+	switch {
+	case !l.valid && l.from < headerReach:
+		// The hosts pass over lines that are not JSON, here as anywhere.
+	case l.Type == "title" && !o.Titled:
+		o.OMP, o.Titled, o.Name = true, true, l.Name
+		width := l.len()
+		if p.bytes(span{l.to - 1, l.to})[0] == '\r' {
+			width--
+		}
+		o.HasSlot, o.SlotAt = width == SlotSize && l.from <= int64(len(byteOrderMark)), l.from
+	case l.Type == "session" && l.ID != "":
+		o.ID, o.Cwd, o.CreatedAt = l.ID, p.string(p.fields.cwd), l.Time
+		o.Linear = p.fields.version < 2
+		if !o.Titled && l.Name != "" {
+			o.OMP, o.Name = true, l.Name
+		}
+	default:
+		return ErrNotSession
+	}
+	return nil
+}
+
+func isTreeEntry(e Entry) bool { return e.Type != "session" && e.Type != "title" }
+
+// forksAt reports whether e hangs somewhere else than under the entry before it.
+func (o *Outline) forksAt(e Entry, previousID string) bool {
+	return !o.Linear && e.ID != "" && e.ParentID != previousID
+}
+
+func (o *Outline) add(e Entry, p *parser) {
+	if e.ID != "" {
+		o.LeafID = e.ID
+	}
+	switch e.Type {
+	case "message":
+		o.OMP = o.OMP || p.fields.message.attribution.len() > 0
+	case "model_change":
+		o.OMP = o.OMP || p.fields.hasModel // Pi writes provider and modelId.
+	case "title_change", "credential_pin":
+		o.OMP = true
+	case "session_info":
+		if !o.OMP {
+			o.Name = e.Name
+		}
+	case "custom":
+		if t := e.CustomType; strings.HasPrefix(t, "pi-valet-") || t == "pi-session-namer" || t == "pi-auto-name" {
+			o.Customs = append(o.Customs, e)
+		}
+	}
+	if m := e.Message; m != nil && m.Role != Summary {
+		o.setLastTurn(*m)
+		if o.FirstMessage == "" && m.Role == User && !m.Injected {
+			o.FirstMessage = strings.TrimSpace(m.Text)
+		}
+	}
+}
+
+func (o *Outline) setLastTurn(m Message) {
+	m.Text = ""
+	o.LastTurn = Conversation{m}
+}
+
+func (p *parser) writeText(m *Message, w io.Writer) {
+	if m.Text == "" {
+		return
+	}
+	if p.clipped != nil {
+		p.decode(p.clipped, func(piece []byte) { _, _ = w.Write(piece) })
+	} else {
+		_, _ = io.WriteString(w, m.Text)
+	}
+	_, _ = w.Write([]byte{TextEnd})
+}
