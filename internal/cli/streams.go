@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/term"
+
+	"github.com/pi-valet/pi-valet/internal/text"
+)
+
+// streams are a command's input and outputs, and what they can show.
+type streams struct {
+	in, out, err          *os.File
+	inTTY, outTTY, errTTY bool
+	// color is whether standard output may be styled.
+	color bool
+}
+
+func systemStreams() *streams {
+	s := &streams{in: os.Stdin, out: os.Stdout, err: os.Stderr}
+	s.inTTY, s.outTTY, s.errTTY = isTerminal(s.in), isTerminal(s.out), isTerminal(s.err)
+	s.color = s.outTTY && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	return s
+}
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+
+// width is the number of columns of standard output.
+func (s *streams) width() int {
+	if width, _, err := term.GetSize(int(s.out.Fd())); err == nil && width > 0 {
+		return width
+	}
+	return 80
+}
+
+// styled applies a style where standard output may have one.
+func (s *streams) styled(style ansi.Style, str string) string {
+	if !s.color || len(style) == 0 {
+		return str
+	}
+	return style.Styled(str)
+}
+
+// warn prints an error on standard error. It may quote file names and other people's text.
+func (s *streams) warn(err error) {
+	fmt.Fprintln(s.err, "pi-valet:", text.Block(err.Error()))
+}
+
+// printJSON prints a value on one line, or indented on a terminal.
+func (s *streams) printJSON(value any) error {
+	encoder := json.NewEncoder(s.out)
+	encoder.SetEscapeHTML(false)
+	if s.outTTY {
+		encoder.SetIndent("", "  ")
+	}
+	return encoder.Encode(value)
+}
