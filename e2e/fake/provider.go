@@ -1,0 +1,192 @@
+// Package fake stands in for Codex and Claude. It is a loopback CONNECT proxy that ends TLS with
+// its own CA, answers for the two official origins, refuses every other host and never forwards.
+// Real hosts can therefore run their real providers, and the product needs no test switch.
+package fake
+
+import (
+	"net"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+)
+
+// DefaultText and DefaultTitle answer agent turns and title requests when nothing else is scripted.
+const (
+	DefaultText  = "Done, says the fake provider."
+	DefaultTitle = "Fix｜Login timeout｜Done"
+)
+
+// Provider is one fake account with one quota, shared by both plans.
+type Provider struct {
+	proxy, origins *http.Server
+	address        string
+	caCert         []byte
+
+	mu        sync.Mutex
+	requests  []Request
+	turns     script
+	titles    script
+	usage     *Reply
+	quota     quota
+	webSocket bool
+	offline   bool
+	tunnels   map[net.Conn]bool
+	threads   map[string]Request // by reply id: what a request that sends only a delta builds on
+}
+
+// script is a queue of replies, and the answer for when it is empty.
+type script struct {
+	queue  []Reply
+	answer func(Request) Reply
+}
+
+func (s *script) next(r Request) Reply {
+	if len(s.queue) == 0 {
+		return s.answer(r)
+	}
+	reply := s.queue[0]
+	s.queue = s.queue[1:]
+	return reply
+}
+
+// Start listens on a free loopback port.
+func Start() (*Provider, error) {
+	p := &Provider{
+		turns:   script{answer: func(Request) Reply { return Text(DefaultText) }},
+		titles:  script{answer: func(Request) Reply { return Text(DefaultTitle) }},
+		tunnels: map[net.Conn]bool{},
+		threads: map[string]Request{},
+	}
+	return p, p.listen()
+}
+
+// URL is the value for a host's proxy variables.
+func (p *Provider) URL() string { return "http://" + p.address }
+
+// CACert is the PEM certificate that a host must trust.
+func (p *Provider) CACert() []byte { return p.caCert }
+
+// Close drops every connection and stops listening.
+func (p *Provider) Close() {
+	p.proxy.Close()
+	p.origins.Close()
+	p.SetOffline(true)
+}
+
+func (p *Provider) locked(change func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	change()
+}
+
+// Queue scripts the next agent turns. A turn that the quota refuses takes nothing from the queue.
+func (p *Provider) Queue(replies ...Reply) {
+	p.locked(func() { p.turns.queue = append(p.turns.queue, replies...) })
+}
+
+// QueueTitles scripts the next title requests.
+func (p *Provider) QueueTitles(replies ...Reply) {
+	p.locked(func() { p.titles.queue = append(p.titles.queue, replies...) })
+}
+
+// AnswerTurns decides the turns for which nothing is queued. answer must not call the Provider.
+func (p *Provider) AnswerTurns(answer func(Request) Reply) {
+	p.locked(func() { p.turns.answer = answer })
+}
+
+// AnswerTitles decides the titles for which nothing is queued. answer must not call the Provider.
+func (p *Provider) AnswerTitles(answer func(Request) Reply) {
+	p.locked(func() { p.titles.answer = answer })
+}
+
+// OverrideUsage makes both usage endpoints give an HTTP, Redirect, Hang or Drop reply.
+func (p *Provider) OverrideUsage(reply Reply) { p.locked(func() { p.usage = &reply }) }
+
+// RestoreUsage makes the usage endpoints report the quota again.
+func (p *Provider) RestoreUsage() { p.locked(func() { p.usage = nil }) }
+
+// SetWebSocket lets Codex connect over WebSocket. Otherwise the upgrade is declined, forcing SSE.
+func (p *Provider) SetWebSocket(on bool) { p.locked(func() { p.webSocket = on }) }
+
+// SetOffline cuts open connections and hangs up on new ones, or ends that.
+func (p *Provider) SetOffline(offline bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.offline = offline
+	if offline {
+		for conn := range p.tunnels {
+			conn.Close()
+		}
+		clear(p.tunnels)
+	}
+}
+
+// Requests returns what has arrived so far, oldest first: all of it, or only the given kinds.
+func (p *Provider) Requests(kinds ...Kind) []Request {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(p.requests), func(r Request) bool {
+		return len(kinds) > 0 && !slices.Contains(kinds, r.Kind)
+	})
+}
+
+// decide records a request and chooses its reply.
+func (p *Provider) decide(r Request) Reply {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	r.Time = time.Now()
+	var reply Reply
+	switch r.Kind {
+	case Turn: // any model request, until its purpose is known
+		p.completeThread(&r)
+		r.Kind = r.purpose()
+		reply = p.modelReply(r)
+		p.extendThread(r, &reply)
+	case Usage:
+		reply = p.quota.report(r.Host, r.Time)
+		if p.usage != nil {
+			reply = *p.usage
+		}
+	case ResetCredits:
+		reply = HTTP(http.StatusOK, `{"available_count":0,"credits":[]}`)
+	case Upgrade:
+		reply = HTTP(http.StatusUpgradeRequired, "")
+		if p.webSocket {
+			reply.status = http.StatusSwitchingProtocols
+		}
+	case Refused:
+		reply = HTTP(http.StatusForbidden, "The fake provider forwards nothing.")
+	case Offline:
+		reply = Drop()
+	default:
+		reply = HTTP(http.StatusNotFound, `{"error":{"message":"The fake provider has no such path."}}`)
+	}
+	r.Status = reply.status
+	p.requests = append(p.requests, r)
+	return reply
+}
+
+func (p *Provider) modelReply(r Request) Reply {
+	if p.quota.exhausted(r.Time) {
+		return p.quota.refusal(r.Host, r.Time)
+	}
+	var reply Reply
+	switch r.Kind {
+	case Title:
+		reply = p.titles.next(r)
+	case HostTitle:
+		reply = Text("<title>Titled by the host</title>")
+	case Compaction, Recap:
+		reply = Text("A summary from the fake provider.")
+	default:
+		reply = p.turns.next(r)
+	}
+	if reply.exhaustFor > 0 {
+		p.quota.exhaustUntil(r.Time.Add(reply.exhaustFor))
+		refusal := p.quota.refusal(r.Host, r.Time)
+		refusal.delay, refusal.held = reply.delay, reply.held
+		return refusal
+	}
+	return reply
+}

@@ -1,0 +1,137 @@
+package fake
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+)
+
+const (
+	fiveHours = 5 * time.Hour
+	week      = 7 * 24 * time.Hour
+)
+
+// quota is the state from which refusals and both usage replies are derived.
+type quota struct {
+	resetAt                      time.Time
+	hideInErrors, hideFromReport bool
+}
+
+// ExhaustFor makes the next agent turn hit the quota, which resets d after that turn.
+// Counting from the turn keeps a slow start from eating the wait.
+func (p *Provider) ExhaustFor(d time.Duration) {
+	p.locked(func() { p.turns.queue = slices.Insert(p.turns.queue, 0, Exhaust(d)) })
+}
+
+// ExhaustUntil uses the quota up at once, or moves its reset.
+func (p *Provider) ExhaustUntil(reset time.Time) { p.locked(func() { p.quota.exhaustUntil(reset) }) }
+
+// Recover gives the quota back before its reset.
+func (p *Provider) Recover() { p.locked(func() { p.quota.resetAt = time.Time{} }) }
+
+// HideReset chooses where the reset time goes unstated: in refusals, in usage replies, or both.
+func (p *Provider) HideReset(inErrors, inUsage bool) {
+	p.locked(func() { p.quota.hideInErrors, p.quota.hideFromReport = inErrors, inUsage })
+}
+
+// ResetAt is the latest exhaustion's reset; zero before the first and after Recover.
+func (p *Provider) ResetAt() time.Time {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.quota.resetAt
+}
+
+// Providers state resets in whole seconds, so the real one is rounded up to match.
+func (q *quota) exhaustUntil(reset time.Time) {
+	q.resetAt = reset.Add(time.Second - 1).Truncate(time.Second)
+}
+
+func (q *quota) exhausted(now time.Time) bool { return now.Before(q.resetAt) }
+
+func secondsUntil(t, now time.Time) int64 { return t.Unix() - now.Unix() }
+
+func (q *quota) refusal(host string, now time.Time) Reply {
+	if host == ClaudeHost {
+		return q.claudeRefusal(now)
+	}
+	problem := object{"type": "usage_limit_reached", "message": "The usage limit has been reached", "plan_type": "plus"}
+	headers := map[string]string{"x-codex-primary-used-percent": "100", "x-codex-primary-window-minutes": "300"}
+	if !q.hideInErrors {
+		problem["resets_at"], problem["resets_in_seconds"] = q.resetAt.Unix(), secondsUntil(q.resetAt, now)
+		headers["x-codex-primary-reset-at"] = fmt.Sprint(q.resetAt.Unix())
+	}
+	return Reply{status: http.StatusTooManyRequests, headers: headers, body: encode(object{"error": problem})}
+}
+
+func (q *quota) claudeRefusal(now time.Time) Reply {
+	headers := map[string]string{
+		"x-should-retry":                             "false",
+		"anthropic-ratelimit-unified-status":         "rejected",
+		"anthropic-ratelimit-unified-5h-utilization": "1.0",
+	}
+	if !q.hideInErrors {
+		headers["retry-after"] = fmt.Sprint(secondsUntil(q.resetAt, now))
+		headers["anthropic-ratelimit-unified-reset"] = fmt.Sprint(q.resetAt.Unix())
+		headers["anthropic-ratelimit-unified-5h-reset"] = fmt.Sprint(q.resetAt.Unix())
+	}
+	const body = `{"type":"error","error":{"type":"rate_limit_error","message":` +
+		`"This request would exceed your account's rate limit. Please try again later."},"request_id":"req_fake"}`
+	return Reply{status: http.StatusTooManyRequests, headers: headers, body: body}
+}
+
+// window is one usage meter. A zero resetAt goes unstated.
+type window struct {
+	length  time.Duration
+	percent int
+	resetAt time.Time
+}
+
+// report is the reply of the host's usage endpoint.
+func (q *quota) report(host string, now time.Time) Reply {
+	hour := now.Truncate(time.Hour)
+	short, long := window{fiveHours, 12, hour.Add(fiveHours)}, window{week, 34, hour.Add(week / 2)}
+	if q.exhausted(now) {
+		full := &short
+		if q.resetAt.Sub(now) > fiveHours {
+			full = &long
+		}
+		full.percent, full.resetAt = 100, q.resetAt
+		if q.hideFromReport {
+			full.resetAt = time.Time{}
+		}
+	}
+	if host == ClaudeHost {
+		return HTTP(http.StatusOK, encode(object{
+			"five_hour":      object{"utilization": short.percent, "resets_at": short.claudeReset()},
+			"seven_day":      object{"utilization": long.percent, "resets_at": long.claudeReset()},
+			"seven_day_opus": nil, "seven_day_sonnet": nil,
+			"limits": []object{
+				{"kind": "session", "percent": short.percent, "resets_at": short.claudeReset(), "scope": nil},
+				{"kind": "weekly_all", "percent": long.percent, "resets_at": long.claudeReset(), "scope": nil},
+			},
+		}))
+	}
+	return HTTP(http.StatusOK, encode(object{
+		"account_id": AccountID, "email": Email, "plan_type": "plus",
+		"rate_limit": object{
+			"allowed": !q.exhausted(now), "limit_reached": q.exhausted(now),
+			"primary_window": short.codex(now), "secondary_window": long.codex(now),
+		},
+	}))
+}
+
+func (w window) claudeReset() any {
+	if w.resetAt.IsZero() {
+		return nil
+	}
+	return w.resetAt.UTC().Format("2006-01-02T15:04:05.000000-07:00")
+}
+
+func (w window) codex(now time.Time) object {
+	meter := object{"used_percent": w.percent, "limit_window_seconds": w.length.Seconds()}
+	if !w.resetAt.IsZero() {
+		meter["reset_at"], meter["reset_after_seconds"] = w.resetAt.Unix(), secondsUntil(w.resetAt, now)
+	}
+	return meter
+}

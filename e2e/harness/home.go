@@ -1,0 +1,116 @@
+package harness
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/pi-valet/pi-valet/e2e/fake"
+)
+
+type object = map[string]any
+
+const piSettings = `{
+  "retry": {"baseDelayMs": 10},
+  "compaction": {"keepRecentTokens": 1},
+  "quietStartup": true
+}
+`
+
+// OMP sits out waits shorter than maxDelayMs by itself, so a test's short reset needs a shorter one.
+// The rest stops it from probing local ports and vendor hosts.
+const ompSettings = `startup: {setupWizard: false, checkUpdate: false, quiet: true}
+dev: {autoqa: false}
+marketplace: {autoUpdate: "off"}
+disabledProviders: [ollama, llama.cpp, lm-studio, alibaba-coding-plan, charm-hyper, commandcode, kilo, venice, zenmux]
+retry: {baseDelayMs: 10, maxDelayMs: 500, maxRetries: 3}
+compaction: {keepRecentTokens: 1}
+lsp: {enabled: false}
+`
+
+const ompLoginScript = `
+const db = new (require("bun:sqlite").Database)("agent.db");
+db.run("CREATE TABLE auth_credentials (id INTEGER PRIMARY KEY AUTOINCREMENT, provider TEXT NOT NULL, " +
+	"credential_type TEXT NOT NULL, data TEXT NOT NULL, disabled_cause TEXT, identity_key TEXT, " +
+	"created_at INTEGER NOT NULL DEFAULT 0, updated_at INTEGER NOT NULL DEFAULT 0)");
+for (const [provider, { type, ...data }] of Object.entries(await Bun.stdin.json()))
+	db.run("INSERT INTO auth_credentials (provider, credential_type, data) VALUES (?, ?, ?)", [provider, type, JSON.stringify(data)]);
+db.close();
+`
+
+// AddHost puts a host on the world's PATH and logs it in. NewWorld does so for the world's own.
+func (w *World) AddHost(host Host) {
+	w.t.Helper()
+	runtime, script, err := host.program()
+	w.must(err)
+	wrapper := fmt.Sprintf("#!/bin/sh\nexec %s %s \"$@\"\n", shellQuote(runtime), shellQuote(script))
+	w.must(writeExecutable(filepath.Join(w.Bin, host.Command()), wrapper))
+
+	login := func(token string) object {
+		return object{
+			"type": "oauth", "access": token, "refresh": fake.RefreshToken, "accountId": fake.AccountID,
+			"email": fake.Email, "expires": time.Now().AddDate(1, 0, 0).UnixMilli(),
+		}
+	}
+	logins := w.encode(object{"openai-codex": login(fake.CodexToken()), "anthropic": login(fake.ClaudeToken)})
+	dir := w.agentDir(host)
+	if host != OMP {
+		w.WriteFile(filepath.Join(dir, "settings.json"), piSettings)
+		w.WriteFile(filepath.Join(dir, "auth.json"), logins)
+		return
+	}
+	w.WriteFile(filepath.Join(dir, "config.yml"), ompSettings)
+	store := exec.Command(runtime, "-e", ompLoginScript)
+	store.Dir, store.Env, store.Stdin = dir, w.environ(), strings.NewReader(logins)
+	if output, err := store.CombinedOutput(); err != nil {
+		w.t.Fatalf("creating OMP's logins: %v\n%s", err, output)
+	}
+}
+
+func (w *World) agentDir(host Host) string { return filepath.Join(w.Home, "."+host.Command(), "agent") }
+
+// baseEnv is all that a host sees: nothing of the user's logins, proxies or Herdr gets in.
+func (w *World) baseEnv() map[string]string {
+	caFile := filepath.Join(w.Root, "ca.pem")
+	w.WriteFile(caFile, string(w.Provider.CACert()))
+
+	// Compiled code is shared between worlds, which takes most of the time out of a start.
+	cache := filepath.Join(Checkout(), ".tools", "cache")
+	w.must(os.MkdirAll(filepath.Join(cache, "jiti"), 0o755))
+	w.must(os.Symlink(filepath.Join(cache, "jiti"), filepath.Join(w.Temp, "jiti")))
+
+	env := map[string]string{
+		"HOME": w.Home, "TMPDIR": w.Temp, "PATH": w.Bin + ":/usr/bin:/bin", "SHELL": "/bin/bash",
+		"LANG": "C.UTF-8", "TERM": "xterm-256color", "TZ": "UTC",
+		"HTTPS_PROXY": w.Provider.URL(), "HTTP_PROXY": w.Provider.URL(), "PI_PROXY": w.Provider.URL(),
+		"NODE_EXTRA_CA_CERTS": caFile,
+		"PI_OFFLINE":          "1", "PI_SKIP_VERSION_CHECK": "1", "PI_TELEMETRY": "0",
+		"NODE_COMPILE_CACHE":                filepath.Join(cache, "node"),
+		"BUN_RUNTIME_TRANSPILER_CACHE_PATH": filepath.Join(cache, "bun"),
+		"PI_VALET_LOG":                      w.logFile(),
+	}
+	if w.Plan != CodexWebSocket {
+		env["PI_CODEX_WEBSOCKET"] = "0"
+	}
+	return env
+}
+
+// writeExecutable keeps forks out while the file is open: one that inherited it would make exec fail.
+func writeExecutable(path, content string) error {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	return os.WriteFile(path, []byte(content), 0o755)
+}
+
+func shellQuote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
+
+func (w *World) encode(value any) string {
+	data, err := json.Marshal(value)
+	w.must(err)
+	return string(data)
+}
