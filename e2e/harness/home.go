@@ -62,6 +62,10 @@ func (w *World) AddHost(host Host) {
 	if host != OMP {
 		w.WriteFile(filepath.Join(dir, "settings.json"), piSettings)
 		w.WriteFile(filepath.Join(dir, "auth.json"), logins)
+		// Pi warns at every start if it cannot download these two. The fake model never searches.
+		for _, searcher := range []string{"fd", "rg"} {
+			w.WriteFile(filepath.Join(dir, "bin", searcher), "")
+		}
 		return
 	}
 	w.WriteFile(filepath.Join(dir, "config.yml"), ompSettings)

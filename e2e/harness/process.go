@@ -156,6 +156,7 @@ func kill(pid int) error {
 type processInfo struct {
 	pid, parent  int
 	command, dir string
+	started      string // tells a reused PID apart
 }
 
 func (p *Process) noteOffspring() {
@@ -176,7 +177,7 @@ func (p *Process) noteOffspring() {
 func (w *World) isOffspring(info processInfo) bool {
 	return slices.ContainsFunc(w.processes, func(p *Process) bool {
 		return slices.ContainsFunc(p.offspring, func(seen processInfo) bool {
-			return seen.pid == info.pid && seen.command == info.command
+			return seen.pid == info.pid && seen.started == info.started
 		})
 	})
 }

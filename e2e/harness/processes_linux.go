@@ -1,27 +1,27 @@
 package harness
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 )
 
 func listProcesses() []processInfo {
+	const state, parent, started = 0, 1, 19 // fields of /proc/PID/stat, after the name
 	var all []processInfo
 	dirs, _ := filepath.Glob("/proc/[0-9]*")
 	for _, dir := range dirs {
-		// A process can vanish at any step; it then fails the scan below.
-		data, _ := os.ReadFile(dir + "/stat")
+		data, _ := os.ReadFile(dir + "/stat") // empty if the process has just gone
 		stat := string(data)
-		var info processInfo
-		var state string
-		fields := filepath.Base(dir) + stat[strings.LastIndex(stat, ")")+1:]
-		if _, err := fmt.Sscan(fields, &info.pid, &state, &info.parent); err != nil || state == "Z" {
+		fields := strings.Fields(stat[strings.LastIndex(stat, ")")+1:])
+		if len(fields) <= started || fields[state] == "Z" {
 			continue
 		}
 		command, _ := os.ReadFile(dir + "/cmdline")
-		info.command = strings.ReplaceAll(string(command), "\x00", " ")
+		info := processInfo{started: fields[started], command: strings.ReplaceAll(string(command), "\x00", " ")}
+		info.pid, _ = strconv.Atoi(filepath.Base(dir))
+		info.parent, _ = strconv.Atoi(fields[parent])
 		info.dir, _ = os.Readlink(dir + "/cwd")
 		all = append(all, info)
 	}

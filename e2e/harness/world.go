@@ -1,7 +1,7 @@
 // Package harness runs real Pi and OMP in a throwaway home against the fake provider.
 //
 //	w := harness.NewWorld(t, harness.Pi, harness.Codex)
-//	w.Provider.ExhaustFor(8 * time.Second)
+//	w.Provider.ExhaustFor(w.ShortLimit())
 //	s := w.Start()
 //	s.Prompt("Fix the login timeout")
 //	s.AwaitNotice("resumes")
@@ -115,6 +115,15 @@ func (w *World) NamingConfig(content string) {
 // QuotaConfig writes quota-auto-continue.json.
 func (w *World) QuotaConfig(content string) {
 	w.WriteFile(filepath.Join(w.AgentDir, "quota-auto-continue.json"), content)
+}
+
+// ShortLimit is the briefest exhaustion that still stops a turn on this host and plan, with room for
+// a busy machine. On Codex over SSE, OMP repeats a refused request for 7.5 s, whatever its settings.
+func (w *World) ShortLimit() time.Duration {
+	if w.Host == OMP && w.Plan == Codex {
+		return 15 * time.Second
+	}
+	return 6 * time.Second
 }
 
 func (w *World) logFile() string { return filepath.Join(w.Root, "pi-valet.log") }
