@@ -1,0 +1,47 @@
+package quota
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"time"
+	"unicode/utf8"
+)
+
+const barWidth = 20
+
+// Bars draws one plain line for each window, with times in now's location.
+func (u Usage) Bars(now time.Time) []string {
+	width := 0
+	for _, w := range u.Windows {
+		width = max(width, utf8.RuneCountInString(w.Label))
+	}
+	lines := make([]string, len(u.Windows))
+	for i, w := range u.Windows {
+		// Rounding down keeps a full bar and 100% for a window that really is used up.
+		filled, figure := int(max(0, min(w.Percent, 100))*barWidth/100), fmt.Sprintf("%3.0f%%", math.Floor(w.Percent))
+		if w.Refused {
+			filled, figure = barWidth, "blocked"
+		} else if w.Unknown {
+			filled, figure = 0, "unknown"
+		}
+		bar := strings.Repeat("█", filled) + strings.Repeat("░", barWidth-filled)
+		lines[i] = fmt.Sprintf("%-*s  %s %s%s", width, w.Label, bar, figure, resetNote(w.ResetAt, now))
+	}
+	return lines
+}
+
+func resetNote(reset, now time.Time) string {
+	if reset.IsZero() {
+		return ""
+	}
+	reset = reset.In(now.Location())
+	layout := "Mon Jan 2 15:04"
+	if reset.Format(time.DateOnly) == now.Format(time.DateOnly) {
+		layout = "15:04"
+	}
+	if reset.Before(now) {
+		return "  was due to reset " + reset.Format(layout)
+	}
+	return "  resets " + reset.Format(layout)
+}
