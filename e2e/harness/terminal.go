@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"time"
+	"unicode/utf8"
 
 	"github.com/charmbracelet/x/vt"
 	"github.com/creack/pty"
@@ -37,11 +39,33 @@ func (w *World) StartTerminal(options ...Option) *Terminal {
 	w.t.Helper()
 	defer awaitTurnToStart()()
 	t := w.SpawnTerminal(w.HostCommand(options...), 120, 50)
-	t.Await("the model in the footer", func() bool {
-		screen := strings.ToLower(t.Screen())
-		return strings.Contains(screen, "gpt-") || strings.Contains(screen, "sonnet")
-	})
+	if w.Host == OMP {
+		t.awaitOMPEditor()
+	} else {
+		// Pi sets the window's title once its extensions have started.
+		t.Await("Pi's window title", func() bool { return strings.Contains(t.Stdout(), "\x1b]0;") })
+	}
 	return t
+}
+
+// awaitOMPEditor types spaces and waits for Enter to clear them: OMP draws its editor at once,
+// but ignores Enter until it has started. Submitting only spaces has no other effect.
+func (t *Terminal) awaitOMPEditor() {
+	t.w.t.Helper()
+	const prompt, spaces = "╰─ ", "      "
+	column := func() int {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		return t.screen.CursorPosition().X
+	}
+	home := utf8.RuneCountInString(prompt)
+	t.Await("OMP's editor", func() bool { return strings.Contains(t.Screen(), strings.TrimSpace(prompt)) })
+	t.Press(spaces)
+	t.Await("OMP to echo", func() bool { return column() == home+len(spaces) })
+	t.Await("OMP to take Enter", func() bool {
+		t.Press(Enter)
+		return poll(300*time.Millisecond, func() bool { return column() == home })
+	})
 }
 
 // SpawnTerminal starts any command in a terminal of the given size.
