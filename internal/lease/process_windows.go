@@ -1,0 +1,35 @@
+package lease
+
+import (
+	"errors"
+	"os"
+	"strconv"
+
+	"golang.org/x/sys/windows"
+)
+
+// readSystem needs no boot id here: a process's creation time is absolute.
+func readSystem() system {
+	name, _ := os.Hostname()
+	return system{machine: name}
+}
+
+func processStart(pid int) (string, error) {
+	process, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION|windows.SYNCHRONIZE, false, uint32(pid))
+	if errors.Is(err, windows.ERROR_INVALID_PARAMETER) {
+		return "", errGone
+	} else if err != nil {
+		return "", err
+	}
+	defer func() { _ = windows.CloseHandle(process) }()
+
+	// An ended process can still be opened while anyone holds a handle to it.
+	if event, err := windows.WaitForSingleObject(process, 0); err == nil && event == windows.WAIT_OBJECT_0 {
+		return "", errGone
+	}
+	var created, exited, kernel, user windows.Filetime
+	if err := windows.GetProcessTimes(process, &created, &exited, &kernel, &user); err != nil {
+		return "", err
+	}
+	return strconv.FormatInt(created.Nanoseconds(), 10), nil
+}
