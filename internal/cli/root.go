@@ -37,7 +37,10 @@ SESSION, where a command takes one, is a session file or the start of an id.`,
 		SilenceUsage:               true,
 		SuggestionsMinimumDistance: 2,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return cmd.Help()
+			if !streams.inTTY || !streams.outTTY || os.Getenv("TERM") == "dumb" {
+				return cmd.Help()
+			}
+			return runPick(streams)
 		},
 	}
 	root.SetIn(streams.in)
@@ -45,6 +48,8 @@ SESSION, where a command takes one, is a session file or the start of an id.`,
 	root.SetErr(streams.err)
 	root.SetVersionTemplate("{{.Version}}\n")
 	root.AddCommand(
+		newLsCommand(streams),
+		newFindCommand(streams),
 		newVersionCommand(streams),
 	)
 	return root
