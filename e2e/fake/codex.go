@@ -71,7 +71,7 @@ func (p *Provider) serveWebSocket(w http.ResponseWriter, handshake *http.Request
 	if err != nil {
 		return
 	}
-	defer conn.CloseNow()
+	defer func() { _ = conn.CloseNow() }()
 	conn.SetReadLimit(-1)
 
 	// Reading goes on while a reply is held, so that pings are answered and a close is seen.

@@ -60,7 +60,7 @@ func respond(ctx context.Context, w http.ResponseWriter, r Request, reply Reply)
 	}
 	if reply.output == nil {
 		w.WriteHeader(reply.status)
-		io.WriteString(w, reply.body)
+		fmt.Fprint(w, reply.body)
 		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream")

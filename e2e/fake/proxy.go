@@ -8,6 +8,7 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
+	"fmt"
 	"io"
 	"log"
 	"net"
@@ -32,8 +33,10 @@ func (p *Provider) listen() error {
 	p.proxy = &http.Server{ErrorLog: quiet, Handler: http.HandlerFunc(func(w http.ResponseWriter, in *http.Request) {
 		p.serveProxy(w, in, tunnels)
 	})}
-	go p.origins.Serve(tls.NewListener(tunnels, &tls.Config{Certificates: []tls.Certificate{leaf}}))
-	go p.proxy.Serve(listener)
+	go func() {
+		_ = p.origins.Serve(tls.NewListener(tunnels, &tls.Config{Certificates: []tls.Certificate{leaf}}))
+	}()
+	go func() { _ = p.proxy.Serve(listener) }()
 	return nil
 }
 
@@ -55,7 +58,7 @@ func (p *Provider) serveProxy(w http.ResponseWriter, in *http.Request, tunnels t
 		conn.Close()
 		return
 	}
-	io.WriteString(conn, "HTTP/1.1 200 Connection Established\r\n\r\n")
+	fmt.Fprint(conn, "HTTP/1.1 200 Connection Established\r\n\r\n")
 	select {
 	case tunnels.conns <- conn:
 	case <-tunnels.closed:

@@ -78,14 +78,15 @@ func (r Request) Texts(role Role) []string {
 
 // String is one line for a failure report.
 func (r Request) String() string {
-	line := fmt.Sprintf("%s %-10s %d %s%s", r.Time.Format("15:04:05.000"), r.Kind, r.Status, r.Host, r.Path)
+	var line strings.Builder
+	fmt.Fprintf(&line, "%s %-10s %d %s%s", r.Time.Format("15:04:05.000"), r.Kind, r.Status, r.Host, r.Path)
 	if r.WebSocket {
-		line += " (WebSocket)"
+		line.WriteString(" (WebSocket)")
 	}
 	for _, m := range r.Conversation {
-		line += fmt.Sprintf(" %s:%.50q", m.Role, m.Text)
+		fmt.Fprintf(&line, " %s:%.50q", m.Role, m.Text)
 	}
-	return line
+	return line.String()
 }
 
 // purpose tells model requests apart by phrases of the hosts' own prompts.

@@ -91,9 +91,9 @@ func (t *Terminal) draw() {
 	chunk := make([]byte, 32<<10)
 	for {
 		n, err := t.pty.Read(chunk)
-		t.stdout.Write(chunk[:n])
+		_, _ = t.stdout.Write(chunk[:n])
 		t.mu.Lock()
-		t.screen.Write(chunk[:n])
+		_, _ = t.screen.Write(chunk[:n])
 		t.mu.Unlock()
 		if err != nil {
 			break
