@@ -25,7 +25,7 @@ func wordsOf(text string) string {
 
 // status matches HTTP statuses where hosts print them, and not any number that looks like one.
 func status(codes string) string {
-	return `(?:^|: |\(|\[|\b(?:error|status|code|http|https|http/[\d.]+|returned|with|failed)[:= ]+)(?:` + codes + `)(?:$|[ :;)\]}"]|[.,](?:$|\D))`
+	return `(?:^|(?:error|fail)[^:]{0,40}: |\(|\[|\b(?:error|status|code|http|https|http/[\d.]+|returned|with|failed)[:= ]+)(?:` + codes + `)(?:$|[ :;)\]}"]|[.,](?:$|\D))`
 }
 
 const (
@@ -123,8 +123,6 @@ var (
 func classify(words string, statesReset bool) Kind {
 	has := func(p func() *regexp.Regexp) bool { return p().MatchString(words) }
 	switch {
-	case has(deniesWindow):
-		return Throttle
 	// A plan's window may end before anyone pays, whatever the text says of money besides.
 	case statesReset && has(namedWindow) && !has(adminCap):
 		return Window
@@ -136,6 +134,8 @@ func classify(words string, statesReset bool) Kind {
 		return Window
 	case has(extraUsage):
 		return ExtraUsage
+	case has(deniesWindow):
+		return Throttle
 	case has(namedWindow):
 		return Window
 	case has(perMinute):
