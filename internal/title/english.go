@@ -1,0 +1,307 @@
+package title
+
+import (
+	"slices"
+	"strings"
+)
+
+// englishReader reads a request's sentences in order, remembering what "it" stands for.
+type englishReader struct{ subject []string }
+
+func (e *englishReader) tasks(sentence string) (tasks []task) {
+	hinted := unknown
+	if match := labelled().FindStringSubmatch(sentence); match != nil {
+		hinted, sentence = categoryOfType(match[1]), sentence[len(match[0]):]
+	}
+	for _, clause := range englishClauses(sentence) {
+		t := e.clause(clause)
+		if hinted != unknown && t.strength > vague {
+			if t.strength == remark && hinted == fix {
+				t.verb = "Fix"
+			} else if t.strength == remark && hinted == feature {
+				t.verb = "Add"
+			}
+			t.implied = t.implied && (t.kind == hinted || t.strength == remark)
+			t.kind, t.strength = hinted, stated
+		}
+		t.phrase = englishPhrase
+		tasks = append(tasks, t)
+	}
+	return tasks
+}
+
+func withoutLeadIn(s string) string {
+	for {
+		rest := leadIn().ReplaceAllString(s, "")
+		if rest == s {
+			return s
+		}
+		s = rest
+	}
+}
+
+var (
+	opensCondition = oneOf("when whenever after if since every on in for using while")
+	opensClause    = oneOf("i i'm i've i'd we we're you it it's this that's there there's the my our can could would please let's how why what what's where is are does do any so but then just don't")
+)
+
+// englishClauses splits where a new subject or a new order starts.
+func englishClauses(sentence string) (clauses []string) {
+	words := strings.Fields(withoutLeadIn(strings.TrimLeft(sentence, ".,;:!?-–— ")))
+	start, quoted := 0, false
+	for i := 1; i <= len(words); i++ {
+		quoted = quoted != (strings.Count(words[i-1], `"`)%2 == 1)
+		if i < len(words) && (quoted || !startsClause(words[start:i], words[i:])) {
+			continue
+		}
+		if clause := withoutLeadIn(withoutEndPunctuation(strings.TrimLeft(strings.Join(words[start:i], " "), "-–— "))); clause != "" {
+			clauses = append(clauses, clause)
+		}
+		start = i
+	}
+	// "When I save, the app crashes" has its point last.
+	if len(clauses) > 1 {
+		if first, rest, _ := strings.Cut(clauses[0], " "); opensCondition(first) {
+			clauses[1] += " " + strings.ToLower(first) + " " + rest
+			return clauses[1:]
+		}
+	}
+	return clauses
+}
+
+func startsClause(before, words []string) bool {
+	previous, first := before[len(before)-1], bare(words[0])
+	_, isOrder := verbAt(words)
+	switch {
+	case strings.Trim(words[0], "-–—") == "":
+		return true
+	case strings.HasSuffix(previous, ":"):
+		return isOrder > 0 || opensClause(first) || substance(before) != 1
+	case strings.HasSuffix(previous, ","):
+		return isOrder > 0 || opensClause(first) || leadIn().MatchString(strings.Join(words[:min(4, len(words))], " ")) && first != "and" ||
+			opensCondition(before[0]) || substance(before) == 0
+	case len(words) == 1:
+		return false
+	case first == "but", first == "and" && (isPronoun(bare(words[1])) || words[1] == "then" || words[1] == "now"):
+		return true
+	case first == "and":
+		// Not in "import and export buttons" or "find and fix the leak".
+		_, n := verbAt(words[1:])
+		_, shared := verbAt([]string{previous})
+		return n > 0 && shared == 0 && len(words) > n+1 && (isFunctionWord(bare(words[n+1])) || isIdentifier(words[n+1]) || strings.HasSuffix(bare(words[n+1]), "s"))
+	}
+	return (first == "can" || first == "could") && bare(words[1]) == "you" || first == "please" && len(words) > 2
+}
+
+var (
+	rephrasings = pattern(`(?i)^(?:(?:take|have) a (?:\w+ )?look at|(walk) me through|(?:show|tell) me (?:about )?|give me an? (?:\w+ )?(overview|summary|tour) of|(make sure)(?: that)?|find and (?:fix))\b ?`)
+	wish        = pattern(`(?i)^(?:(?:i|we)(?: really| also| still)?(?:'d| would)? (?:need|want|like|love)|need|it(?:'d| would) be (?:nice|great|good) to have|have|get) ((?:an?|some|more|new|better|support) .+|.+)`)
+	lacks       = pattern(`(?i)^(.+?) (?:needs?|should have|could use) (.+)`)
+	ought       = pattern(`(?i)^(.+?) (?:should|must|needs? to|has to|have to)(?: be able to| also| always)? (.+)`)
+	background  = pattern(`(?i)^(?:(?:i'm|i am|we're|we are) (?:currently )?(?:working on|building|writing|using|making)|(?:i|we) (?:have|use|got)|(?:i've|we've) got|here(?:'s| is| are)|this is) (.+)`)
+)
+
+func (e *englishReader) clause(s string) task {
+	if smallTalk().MatchString(s) {
+		return task{}
+	}
+	if match := rephrasings().FindStringSubmatch(s); match != nil {
+		verb, rest := "look at ", s[len(match[0]):]
+		switch {
+		case match[3] != "":
+			verb = "ensure "
+		case strings.HasSuffix(strings.TrimSpace(strings.ToLower(match[0])), "fix"):
+			verb = "fix "
+		case !strings.Contains(match[0], "look"):
+			verb = "explain "
+		}
+		s = verb + rest
+	}
+	words := strings.Fields(s)
+	if t, ok := e.question(s); ok {
+		return t
+	}
+	if len(words) > 1 && isArticle(words[1]) {
+		words[0] = baseOf(words[0])
+	}
+	if t, ok := e.order(words); ok {
+		return t
+	}
+	if match := wish().FindStringSubmatch(s); match != nil && !symptom().MatchString(strings.Join(words[:min(len(words), 4)], " ")) {
+		if owner, what, ok := strings.Cut(match[1], " to "); ok && !strings.HasPrefix(owner, "a") {
+			return e.orderOf("make " + owner + " " + what)
+		}
+		return e.orderOf("add " + match[1])
+	}
+	if match := ought().FindStringSubmatch(s); match != nil && substance(strings.Fields(match[1])) > 0 {
+		return e.orderOf("make " + match[1] + " " + strings.TrimPrefix(match[2], "be "))
+	}
+	if match := lacks().FindStringSubmatch(s); match != nil && substance(strings.Fields(match[1])) > 0 {
+		return e.orderOf("add " + match[2] + " to " + match[1])
+	}
+	return e.statement(words)
+}
+
+func (e *englishReader) orderOf(s string) task {
+	t, _ := e.order(strings.Fields(s))
+	return t
+}
+
+var isParticle = oneOf("up out off down back")
+
+func (e *englishReader) order(words []string) (task, bool) {
+	if len(words) > 2 && isPronoun(words[1]) && isParticle(bare(words[2])) { // speed it up
+		words = slices.Concat(words[:1], []string{bare(words[2]), words[1]}, words[3:])
+	}
+	v, n := verbAt(words)
+	if n == 0 || v.kind != fix && usesVerbAsNoun(words) {
+		return task{}, false
+	}
+	name, object := strings.ToLower(withoutEndPunctuation(strings.Join(words[:n], " "))), words[n:]
+	if len(object) > 1 && (object[0] == "me" || object[0] == "us") {
+		object = object[1:]
+	}
+	if len(object) > 0 && isPronoun(bare(object[0])) {
+		determines := len(object) > 1 && !isFunctionWord(bare(object[1])) && bare(object[0]) != "it" && bare(object[0]) != "them"
+		if determines {
+			object = object[1:]
+		} else if object = slices.Concat(e.subject, object[1:]); len(e.subject) == 0 {
+			v.strength = min(v.strength, remark)
+			object = slices.Concat(words[n:n+1], object)
+		}
+	}
+	t := task{kind: v.kind, verb: capitalized(name), implied: v.implied, object: strings.Join(object, " ")}
+	if len(object) > 1 && object[0] == "why" {
+		if fault, ok := e.question(t.object); ok && fault.kind != exploration {
+			return fault, true
+		}
+	}
+	if len(object) > 0 && (object[0] == "how" || object[0] == "what" || object[0] == "if" || object[0] == "whether") {
+		v.strength = max(v.strength, partial)
+	}
+	if t.kind == fix && t.implied {
+		t.object = strings.Join(faultPhrase(object), " ")
+	}
+	t.refine()
+	t.strength = min(v.strength, strengthOf(object))
+	if t.kind != feature && t.kind != exploration && v.kind == feature {
+		t.strength = strengthOf(object)
+	}
+	if t.strength > vague {
+		e.subject = headOf(object)
+	}
+	return t, true
+}
+
+// usesVerbAsNoun recognises "Build fails on CI" and "Export button is broken".
+func usesVerbAsNoun(words []string) bool {
+	for i, word := range words[1:] {
+		switch w := bare(word); {
+		case isFinite(w) && symptom().MatchString(w) || i == 0 && isFinite(w) && len(words) > 2 && !isPreposition(words[2]), w == "is", w == "are", w == "keeps", w == "takes", negation().MatchString(w):
+			return true
+		case i > 0 && (w == "broken" || w == "failing" || w == "not") && !isModifier(words[i]):
+			return true
+		case isArticle(w) && i == 0, isJoiner(w), isPronoun(w), w == "to":
+			return false
+		}
+	}
+	return false
+}
+
+var (
+	fasterGoal = pattern(`(?i)\b(?:faster|quicker|more efficient)\b`)
+	version    = pattern(`(?i)^(?:\S+ ){0,2}?(?:release|v\d+\.\d+)\b`)
+)
+
+// refine lets the object decide the kind of work where the verb is a general one.
+func (t *task) refine() {
+	head := strings.Join(headOf(strings.Fields(t.object)), " ")
+	general := t.kind == feature || t.verb == "Improve" || t.verb == "Rewrite" || t.verb == "Cut"
+	switch {
+	case !general:
+	case aboutDocs().MatchString(head) || aboutDocs().MatchString(t.object) && !strings.Contains(t.object, " page") && t.kind == feature:
+		t.kind = documentation
+	case aboutTest().MatchString(t.object):
+		t.kind = testWork
+	case fasterGoal().MatchString(t.object):
+		t.kind = optimization
+	case version().MatchString(head):
+		t.kind = release
+	case t.verb == "Remove" || t.verb == "Delete" || t.verb == "Migrate" || t.verb == "Convert" || t.verb == "Replace" || t.verb == "Move":
+		t.kind = refactoring
+	}
+}
+
+func strengthOf(object []string) strength {
+	switch n := substance(object); {
+	case n == 0:
+		return vague
+	case n == 1:
+		return partial
+	}
+	return stated
+}
+
+// headOf returns the first noun phrase.
+func headOf(words []string) []string {
+	for i, word := range words {
+		if w := bare(word); i > 0 && (isPreposition(w) || isJoiner(w) || isAuxiliary(w) || isFinite(w) || isCopula(w)) {
+			return withoutDangling(words[:i])
+		}
+	}
+	return withoutDangling(words)
+}
+
+func (e *englishReader) statement(words []string) task {
+	s := strings.Join(words, " ")
+	if match := background().FindStringSubmatch(s); match != nil && !symptom().MatchString(s) && !slowness().MatchString(s) {
+		e.subject = headOf(strings.Fields(match[1]))
+		return task{kind: exploration, strength: min(remark, strengthOf(e.subject)), verb: "Explore", implied: true, object: match[1]}
+	}
+	if first := bare(words[0]); (first == "it" || first == "they") && len(e.subject) > 0 {
+		words = slices.Concat(e.subject, words[1:])
+	}
+	head, fault := headOf(words), faultPhrase(words)
+	known := len(fault) > 0 && !isPronoun(bare(fault[0])) && substance(headOf(fault)) > 0
+	if known {
+		e.subject = headOf(fault)
+		if len(head) > 0 && !isPronoun(bare(head[0])) {
+			e.subject = head
+		}
+	}
+	t := task{kind: exploration, strength: min(remark, strengthOf(words)), implied: true, object: s}
+	switch at := slowness().FindStringIndex(s); {
+	case at != nil && known && at[0] > 0 && !negation().MatchString(s):
+		slow := slices.IndexFunc(words, func(w string) bool { return isCopula(w) || isFinite(w) || slowness().MatchString(w) || w == "take" })
+		if slow < 1 {
+			slow = len(words)
+		}
+		return task{kind: optimization, strength: partial, verb: "Speed up", object: strings.Join(withoutDangling(words[:slow]), " ")}
+	case symptom().MatchString(s) || negation().MatchString(s):
+		t = task{kind: fix, verb: "Fix", implied: true, object: strings.Join(fault, " ")}
+		if len(fault) > 0 && !isPronoun(bare(fault[0])) && substance(fault) > symptomWords(fault) {
+			t.strength = strengthOf(fault)
+			if t.strength == partial && len(fault) > 1 {
+				t.strength = stated
+			}
+		}
+	case isPronoun(bare(words[0])) && substance(words) < 3:
+		t.strength = vague
+	case !slices.ContainsFunc(words, func(w string) bool { return isAuxiliary(w) || isPronoun(w) || isFinite(w) }):
+		t.verb = "Explore"
+	}
+	if t.kind == exploration && t.strength == vague {
+		return task{}
+	}
+	return t
+}
+
+// symptomWords counts the words that say only that something is amiss.
+func symptomWords(words []string) (n int) {
+	for _, word := range words {
+		if substance([]string{word}) == 1 && (symptom().MatchString(word) || bare(word) == "working") {
+			n++
+		}
+	}
+	return n
+}

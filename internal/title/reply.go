@@ -1,0 +1,243 @@
+package title
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/pi-valet/pi-valet/internal/text"
+)
+
+const thinkingNames = `(?:[a-z]+:)?(?:think|thinking|thoughts?|reason|reasoning|analysis|scratchpad|reflection)`
+
+var (
+	thinkingTag = pattern(`(?i)<\s*(/?)\s*` + thinkingNames + `(?:\s[^<>\n]*)?>|[\[◁](/?)think[\]▷]|<\|(?:begin|(end))_of_thought\|>|` +
+		`<\|channel\|>(?:analysis|(final)(?:<\|message\|>)?)`)
+	stopToken = pattern(`(?i)<[|｜](?:im_end|end|return|eot_id|endoftext|end_of_text|end▁of▁sentence|(?:begin|end)_of_(?:box|solution))[|｜]>|</s>|<end_of_turn>|<eos>`)
+)
+
+// withoutThinking returns the clean text that is outside any reasoning. A tag
+// in mid-sentence that the conversation also has is a word of the title.
+func withoutThinking(reply, material string) string {
+	const longestReply = 256 << 10
+	reply = text.Block(reply[max(0, len(reply)-longestReply):])
+	var visible []string
+	from, thinking := 0, false
+	for _, match := range thinkingTag().FindAllStringSubmatchIndex(reply, -1) {
+		start, end := match[0], match[1]
+		closes := match[3] > match[2] || match[5] > match[4] || match[6] >= 0 || match[8] >= 0
+		if !thinking && standsAsWord(reply, start, end) && (!closes || strings.Contains(material, reply[start:end])) {
+			continue
+		}
+		switch {
+		case closes && !thinking:
+			visible = nil // the opening tag was part of the provider's template
+		case !thinking:
+			visible = append(visible, reply[from:start])
+		}
+		from, thinking = end, !closes
+	}
+	if !thinking {
+		visible = append(visible, reply[from:])
+	}
+	return text.Block(stopToken().ReplaceAllString(strings.Join(visible, "\n"), ""))
+}
+
+// standsAsWord reports whether s[start:end] is set among other words of its line.
+func standsAsWord(s string, start, end int) bool {
+	before, _ := utf8.DecodeLastRuneInString(s[:start])
+	after, _ := utf8.DecodeRuneInString(s[end:])
+	if isHan(before) && isHan(after) {
+		return !strings.Contains(s[end:], "</")
+	}
+	return strings.ContainsRune(" `", before) && strings.ContainsRune(" `", after) && !strings.Contains(s[end:], "</"+strings.Trim(s[start:end], "<>/"))
+}
+
+const titleWords = `title|name|titel|título|titre|titolo|название|заголовок|标题|標題|名称|名稱|名字|命名|タイトル|제목`
+
+var (
+	fence      = pattern("^(?:```+|~~~+)([\\w+-]*)$")
+	plainFence = oneOf("text txt plain plaintext markdown md json title")
+	wrapperTag = pattern(`(?i)</?(?:title|name|session[_-]?(?:title|name)|answer|output|result|response|final|current)>`)
+	// introduction is a label, or a sentence that announces the title.
+	introduction = pattern(`(?i)^(?:(?:sure|ok(?:ay)?|certainly|of course|got it|好的?|当然(?:可以)?)[,.!，。！] ?)?` +
+		`(?:(?:here(?:'s|’s| is| are)|based on|i(?:'d| would)? (?:suggest|propose)|以下是|这是|根据)[^:：]{0,60}(?:` + titleWords + `)[^:：]{0,40}|` +
+		`(?:(?:an?|the|my|new|good|short|concise|final|suggested|proposed|generated|updated|session|chat|conversation) |新的?|会话|會話|对话|建议的?|セッション)*` +
+		`(?:` + titleWords + `)(?: (?:is|would be|could be)|是|为)?|output|输出)\** ?[:：]\** ?`)
+	acknowledgement = pattern(`(?i)^(?:sure|ok(?:ay)?|certainly|of course|got it|好的?|当然(?:可以)?|#* ?(?:session )?(?:title|name)|[-=*_|: ]+)[.!。！]?$`)
+	segmentLabel    = pattern(`(?i)^(?:type|topic|progress|类型|主题|进度) ?[:：] ?`)
+	listMarker      = pattern(`^(?:#{1,6} |[-*•>] |\d{1,2}[.)] |\d{1,2}、)`)
+	bold            = pattern(`\*\*([^\s*/](?:[^*]*[^\s*/])?)\*\*`)
+	codeSpan        = pattern("`+([^`]+)`+")
+	countNote       = pattern(`(?i) ?[(（]\d+ ?(?:words?|char(?:acter)?s?|个?字符?)[)）]$`)
+	formatEcho      = pattern(`(?i)^[| ]*type ?[|｜] ?topic(?: ?[|｜] ?progress)?[| ]*$`)
+)
+
+// titleLine finds the one line of a reply that is meant as the title, and undresses it.
+func titleLine(reply string) (string, bool) {
+	const longestReply, mostLines = 2000, 5
+	if len(reply) > longestReply || hasToolMarkup(reply) {
+		return "", false
+	}
+	var lines []string
+	for line := range strings.SplitSeq(reply, "\n") {
+		if match := fence().FindStringSubmatch(line); match != nil {
+			if match[1] != "" && !plainFence(match[1]) && !strings.ContainsAny(reply, "｜") && verdictIn(match[1]) == "" {
+				return "", false // code is an answer
+			}
+			continue
+		}
+		if !acknowledgement().MatchString(line) && !formatEcho().MatchString(line) {
+			lines = append(lines, line)
+		}
+	}
+	if object := strings.TrimSpace(strings.Join(lines, " ")); strings.HasPrefix(object, "{") && gjson.Valid(object) {
+		return lineFromJSON(object)
+	}
+	lines = joinWrapped(lines)
+	for _, line := range lines {
+		if labelled := undress(line); labelled != "" && introduction().MatchString(withoutEmphasis(line)) {
+			return labelled, true
+		}
+	}
+	for i := range lines {
+		lines[i] = undress(lines[i])
+	}
+	lines = slices.DeleteFunc(lines, func(line string) bool { return line == "" })
+	if len(lines) == 0 || len(lines) > mostLines {
+		return "", false
+	}
+	if len(lines) > 1 && segmentLabel().MatchString(lines[0]) && segmentLabel().MatchString(lines[1]) {
+		return strings.Join(lines, "｜"), true
+	}
+	return lines[max(0, slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, "｜") }))], true
+}
+
+// joinWrapped mends a title that was broken over lines.
+func joinWrapped(lines []string) (joined []string) {
+	for i, line := range lines {
+		first, _ := utf8.DecodeRuneInString(line)
+		if i > 0 && lines[i-1] != "" && line != "" {
+			end, _ := utf8.DecodeLastRuneInString(lines[i-1])
+			continues := unicode.IsLower(first) && isAlphanumeric(end) && !segmentLabel().MatchString(line)
+			if continues || first == '｜' || end == '｜' && strings.Count(lines[i-1], "｜") < 2 {
+				joined[len(joined)-1] += " " + line
+				continue
+			}
+		}
+		joined = append(joined, line)
+	}
+	return joined
+}
+
+func lineFromJSON(object string) (string, bool) {
+	get := func(key string) string { return text.Line(gjson.Get(object, key).Str) }
+	if get("type") != "" && get("topic") != "" {
+		return get("type") + "｜" + get("topic") + "｜" + get("progress"), true
+	}
+	for _, key := range []string{"title", "name", "topic"} {
+		if get(key) != "" && len(gjson.Parse(object).Map()) == 1 {
+			return undress(get(key)), true
+		}
+	}
+	return "", false
+}
+
+func withoutEmphasis(line string) string {
+	return bold().ReplaceAllString(listMarker().ReplaceAllString(line, ""), "$1")
+}
+
+// undress peels labels, quotes, markup and closing punctuation, in whatever order they were put on.
+func undress(line string) string {
+	for {
+		before := line
+		line = strings.TrimSpace(line)
+		if at := wrapperTag().FindStringIndex(line); at != nil && at[0] == 0 && !strings.HasPrefix(line[at[1]:], " tag") {
+			line = wrapperTag().ReplaceAllString(line, "")
+		}
+		line = introduction().ReplaceAllString(withoutEmphasis(line), "")
+		line = countNote().ReplaceAllString(unquoted(codeSpan().ReplaceAllString(line, "$1")), "")
+		if !strings.HasSuffix(line, "/...") {
+			line = strings.TrimRight(line, ".。!！,，…")
+		}
+		if line == before {
+			return line
+		}
+	}
+}
+
+func unquoted(s string) string {
+	for _, pair := range []string{`" "`, "' '", "“ ”", "‘ ’", "„ “", "« »", "「 」", "『 』", "《 》", "【 】", "[ ]", "** **", "* *", "__ __", "_ _", `\" \"`} {
+		opener, closer, _ := strings.Cut(pair, " ")
+		inner, opened := strings.CutPrefix(s, opener)
+		inner, closed := strings.CutSuffix(inner, closer)
+		switch {
+		case !opened:
+		case opener[0] == '_' && !strings.Contains(inner, " "): // __init__
+		case closed && !strings.Contains(strings.NewReplacer("'s ", "", "n't ", "").Replace(inner), closer):
+			return inner
+		case !closed && opener == `"` && !strings.Contains(inner, closer):
+			return inner
+		}
+	}
+	return s
+}
+
+var verdictWord = pattern(`^(?:(?i:(keep)|skip)$|(?:(KEEP)|SKIP)(?: ?[|｜(（:：.。,，—–]| -)|(?i:(keep) (?:the )?current(?: name| title)?$))`)
+
+// verdictIn returns Keep or Skip if the line is one, perhaps with a reason after it.
+func verdictIn(line string) OutcomeKind {
+	match := verdictWord().FindStringSubmatch(line)
+	switch {
+	case match == nil:
+		return ""
+	case match[1]+match[2]+match[3] != "":
+		return Keep
+	}
+	return Skip
+}
+
+var (
+	dateSegment = pattern(`^(?:[01]\d[0-3]\d|MMDD|(?:\d{4}-)?\d\d[-/]\d\d)$`)
+	typePrefix  = pattern(`^(?:[\[【]([^\]】]+)[\]】] ?|([^:：]+?) ?(?:[:：]| [-–—/] ) ?)(.+)$`)
+	noProgress  = oneOf("- — n/a none null unknown progress 无 未知")
+)
+
+// segmentsOf splits a structured line. One with no bars is a topic, perhaps after a type.
+func segmentsOf(line string, types []string) Title {
+	if strings.Count(line, "｜") < 2 {
+		const or = "\x00" // no clean text has it
+		line = strings.NewReplacer(" || ", " "+or+" ", `\|`, "｜", "|", "｜", "│", "｜", "丨", "｜").Replace(line)
+		line = strings.ReplaceAll(line, or, "||")
+	}
+	parts := strings.Split(strings.Trim(line, "｜ "), "｜")
+	for i, part := range parts {
+		parts[i] = undress(segmentLabel().ReplaceAllString(undress(part), ""))
+	}
+	if len(parts) > 2 && dateSegment().MatchString(parts[0]) {
+		parts = parts[1:]
+	}
+	isType := func(s string) bool {
+		return slices.ContainsFunc(types, func(listed string) bool { return strings.EqualFold(listed, s) }) || categoryOfType(s) != unknown
+	}
+	switch len(parts) {
+	case 1:
+		if match := typePrefix().FindStringSubmatch(parts[0]); match != nil && isType(match[1]+match[2]) {
+			return Title{Type: match[1] + match[2], Topic: undress(match[3])}
+		}
+		if isType(parts[0]) {
+			return Title{Type: parts[0]}
+		}
+		return Title{Topic: parts[0]}
+	case 2:
+		return Title{Type: parts[0], Topic: parts[1]}
+	}
+	t := Title{Type: parts[0], Topic: text.Line(strings.Join(parts[1:len(parts)-1], " ")), Progress: parts[len(parts)-1]}
+	if noProgress(t.Progress) {
+		t.Progress = ""
+	}
+	return t
+}
