@@ -144,7 +144,7 @@ func TestOneWrongValueLeavesTheOthers(t *testing.T) {
 
 func TestUnknownKeys(t *testing.T) {
 	for typed, nearest := range map[string]string{
-		"Style": "style", "time_zone": "timeZone", "modle": "model", "language": "nameLanguage", "format": "nameFormat", "namingModel": "model",
+		"Style": "style", "time_zone": "timeZone", "mdoel": "model", "language": "nameLanguage", "format": "nameFormat", "namingModel": "model",
 	} {
 		got, problems := LoadNaming(dirWith(t, namingName, `{"`+typed+`": "short"}`))
 		wantProblem(t, problems, false, `"`+typed+`"`, `"`+nearest+`"`)

@@ -9,7 +9,7 @@ var (
 	camelHump = pattern(`([a-z])([A-Z])`)
 	rateLimit = pattern(`rate ?limit`)
 	// Header names and JSON keys, such as "spend_limit": null, are there whatever the cause.
-	fieldName = pattern(`"[\w-]+" ?: ?(?:"?(?:null|[fF]alse)\b)?`)
+	fieldName = pattern(`"[\w-]+" ?: ?(?:"?(?:null|false|False)\b)?`)
 	errorCode = pattern(`"(?:code|status|status_?[cC]ode)" ?: ?"?(\d+)`)
 )
 
@@ -59,8 +59,14 @@ var (
 		`\b(?:spend(?:ing)?|budget|cost|billing(?: hard)?) (?:limit|cap)`, `\bbudget`+near+spent, spent+near+`\bbudget\b`,
 		`\bspecified (?:\w+ )?api usage limit`, `\bkey limit exceeded`, `(?:消费|支出|预算).{0,6}(?:上限|限额)`,
 	)
-	extraUsage = pattern(`\bextra usage\b`, `\busage credits? (?:is |are )?required`, `\b(?:out of|requires?) usage credits`, `\bcredits required`)
-	billing    = pattern(
+	monthly = pattern(`\bmonth`, `\bapi usage limit`)
+	// extraUsage is the cause of a failure; a window's text may only offer it as a way to go on.
+	extraUsage = pattern(
+		`\b(?:out of|no|requires?|needs?|uses?|from|as|for|exhausted) (?:your )?(?:extra usage|usage credits)`,
+		`\b(?:extra usage|usage credits?) (?:is |are )?(?:required|needed|not|disabled|exhausted|limit|balance)`, `\bcredits required`,
+	)
+	offersExtraUsage = pattern(`\bextra usage\b`)
+	billing          = pattern(
 		`\binsufficient (?:\w+ )?(?:quota|balance|credits?|funds)`, `\b(?:balance|credits?) (?:\w+ ){0,2}(?:too low|insufficient|exhausted|depleted)`,
 		`\b(?:out of|no|not enough|requires more|used all(?: \w+)?) (?:remaining |prepaid )?(?:credits|funds|balance)`, `\bplan and billing`,
 		`\bpayment (?:is )?(?:required|failed|method|overdue)`, `\b(?:past due|arrear\w*|unpaid|usage not included|deactivated workspace)`,
@@ -82,10 +88,12 @@ var (
 		`\b(?:hit|reached|exceeded|exhausted|used up|used all of) your (?:[\w.']+ ){0,4}(?:limit|allowance|capacity)\b`,
 		`\b(?:quota|allowance)`+near+spent, spent+` (?:[\w.']+ ){0,4}(?:quota|allowance)`,
 		`\b(?:plan|free|message|subscription|model) limit`, `\blimit (?:is )?exhausted`, `\bout of (?:\w+ )?(?:usage|messages)`,
-		`\b(?:limit|quota|allowance)s? (?:will (?:be )?)?(?:reset|refresh|renew)`, `\blimit reached\W+resets?\b`, `\bcode (?:1308|1310)\b`,
+		`\b(?:quota|allowance)s? (?:will (?:be )?)?(?:reset|refresh|renew)`, `\bcode (?:1308|1310)\b`,
 		`使用.{0,20}上限|(?:额度|額度|配额|配額|限额).{0,8}(?:用完|用尽|耗尽|用盡|不足)|(?:限额|额度|配额).{0,40}(?:重置|恢复|刷新)`,
 	)
-	unpaid       = pattern(status(`402`))
+	// someLimit is a window only when nothing calls it a throttle.
+	someLimit    = pattern(`\blimits? (?:will (?:be )?)?(?:reset|refresh|renew)`, `\blimit (?:reached|exceeded)\W+resets?\b`)
+	unpaid       = pattern(status(`402`), `^to use .{0,40}, upgrade`)
 	unauthorized = pattern(status(`401`))
 	overloaded   = pattern(
 		`overload`, status(`529`), `\b(?:at|over|no|insufficient) capacity`, `\bcapacity (?:exhausted|exceeded|constraints)`,
@@ -126,11 +134,11 @@ func classify(words string, statesReset bool) Kind {
 	// A plan's window may end before anyone pays, whatever the text says of money besides.
 	case statesReset && has(namedWindow) && !has(adminCap):
 		return Window
+	case has(spendCap) && (!statesReset || has(monthly)):
+		return SpendCap
 	case has(adminCap):
 		return AdminCap
-	case has(spendCap):
-		return SpendCap
-	case statesReset && (has(extraUsage) || has(billing)):
+	case statesReset && (has(extraUsage) || has(billing) || has(spendCap)):
 		return Window
 	case has(extraUsage):
 		return ExtraUsage
@@ -148,6 +156,8 @@ func classify(words string, statesReset bool) Kind {
 		return Context
 	case has(window):
 		return Window
+	case has(offersExtraUsage) && !has(someLimit):
+		return ExtraUsage
 	case has(unpaid):
 		return Billing
 	case has(unauthorized):
@@ -156,6 +166,8 @@ func classify(words string, statesReset bool) Kind {
 		return Overloaded
 	case has(throttle):
 		return Throttle
+	case has(someLimit):
+		return Window
 	case has(serverStatus):
 		return Server
 	// Before Auth, since refreshing a token is the first thing to fail when the network is down.
