@@ -137,6 +137,13 @@ func (r *reader) Write(text []byte) (int, error) {
 	return len(text), nil
 }
 
+// WriteString saves a copy of each message.
+func (r *reader) WriteString(text string) (int, error) {
+	r.pending = append(r.pending, text...)
+	_, err := r.Write(nil)
+	return len(text), err
+}
+
 // flush turns the pending text into a chunk. The end of an unfinished message is repeated
 // in the next one, so that no word, and no secret beside it, is seen only in halves.
 func (r *reader) flush() {

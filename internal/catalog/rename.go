@@ -91,7 +91,7 @@ func openForRename(s Session) (*os.File, transcript.Outline, error) {
 		_, err = outline.Read(file, s.size, io.Discard)
 	}
 	if err == nil {
-		err = checkContent(s, outline)
+		err = checkContent(s, file, outline)
 	}
 	if err != nil {
 		file.Close()
@@ -123,14 +123,14 @@ func checkIdle(s Session, file *os.File) error {
 	return nil
 }
 
-func checkContent(s Session, o transcript.Outline) error {
+func checkContent(s Session, file *os.File, o transcript.Outline) error {
 	last, _ := saved.Last[saved.Name](o.Customs, saved.NameType)
 	switch {
 	case o.ID != s.ID || o.OMP && s.Host != host.OMP:
 		return SkipChanged
 	case o.Name != "":
 		return SkipNamed
-	case o.Torn:
+	case o.Torn(file, s.size):
 		return SkipTorn
 	case s.Host == host.OMP && !o.HasSlot:
 		return SkipNoSlot

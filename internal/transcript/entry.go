@@ -43,7 +43,7 @@ func (p *parser) entry() (Entry, bool) {
 	if !p.line(f) {
 		return Entry{}, false
 	}
-	e := Entry{Type: p.string(f.kind), ID: p.string(f.id), ParentID: p.string(f.parentID)}
+	e := Entry{Type: p.word(f.kind), ID: p.string(f.id), ParentID: p.string(f.parentID)}
 	if at, err := time.Parse(time.RFC3339, string(p.short(f.timestamp))); err == nil {
 		e.Time = at.UTC()
 	} else if f.message.millis > 0 {
@@ -57,12 +57,12 @@ func (p *parser) entry() (Entry, bool) {
 	case "compaction", "branch_summary":
 		e.Message = &Message{Role: Summary, Text: p.messageText(f.summary)}
 	case "custom_message":
-		e.CustomType = p.string(f.customType)
+		e.CustomType = p.word(f.customType)
 		if e.CustomType == "skill-prompt" && string(p.short(f.own.attribution)) == "user" {
 			e.Message = p.ompSkill(f)
 		}
 	case "custom":
-		e.CustomType = p.string(f.customType)
+		e.CustomType = p.word(f.customType)
 		if n := f.data.len(); n > 0 && n <= maxData {
 			e.Data = bytes.Clone(p.bytes(f.data))
 		}
@@ -94,10 +94,10 @@ func (p *parser) chatMessage(f *messageFields) *Message {
 	case "assistant":
 		m := &Message{
 			Role: Assistant, Text: p.messageText(f.texts...),
-			Stop: p.string(f.stop), Error: p.string(f.error), Provider: p.string(f.provider), Model: p.string(f.model),
+			Stop: p.word(f.stop), Error: p.string(f.error), Provider: p.word(f.provider), Model: p.word(f.model),
 		}
 		for _, name := range f.tools {
-			m.Tools = append(m.Tools, string(p.short(name)))
+			m.Tools = append(m.Tools, p.word(name))
 		}
 		if m.Stop != "error" {
 			m.Tokens = int(f.tokens)

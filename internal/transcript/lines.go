@@ -25,7 +25,7 @@ func (p *parser) lines(src io.ReaderAt, within span) iter.Seq[line] {
 		buf := windows.Get().(*[windowSize]byte)
 		defer windows.Put(buf)
 		p.window = window{src: src, limit: within.to, buf: buf[:]}
-		p.load(within.from)
+		p.load(within.from, 0)
 		if within.from == 0 && bytes.HasPrefix(p.buf, []byte(byteOrderMark)) {
 			p.pos = len(byteOrderMark)
 		}

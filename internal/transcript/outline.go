@@ -16,6 +16,8 @@ const (
 	headerReach = 64 << 10
 )
 
+var textEnd = []byte{TextEnd}
+
 // ErrNotSession means that a file does not start with a session header.
 var ErrNotSession = errors.New("not a session file")
 
@@ -41,8 +43,8 @@ type Outline struct {
 	LastTurn Conversation
 	// Customs are the custom entries of pi-valet and of the namers it replaces, on all branches, in file order.
 	Customs []Entry
-	// Torn means that the last line is not a whole entry.
-	Torn bool
+	// LastAt is where the last line that is not blank starts.
+	LastAt int64
 	// Next is where the first line starts that has not been read.
 	Next int64
 }
@@ -54,6 +56,7 @@ type Outline struct {
 // Customs that the caller dropped may then matter again.
 func (o *Outline) Read(src io.ReaderAt, size int64, text io.Writer) (wentBack bool, err error) {
 	var p parser
+	last := new(o.LastTurn.last())
 	for l := range p.lines(src, span{o.Next, size}) {
 		if o.ID == "" {
 			if err := o.readHead(l, &p); err != nil {
@@ -65,11 +68,13 @@ func (o *Outline) Read(src io.ReaderAt, size int64, text io.Writer) (wentBack bo
 			}
 			o.add(l.Entry, &p)
 			if m := l.Message; m != nil {
-				wentBack = wentBack && m.Role == Summary
+				if m.Role != Summary {
+					last, wentBack = m, false
+				}
 				p.writeText(m, text)
 			}
 		}
-		o.Torn = !l.valid || l.ID == "" && !o.Linear
+		o.LastAt = l.from
 		if l.valid {
 			o.Next = min(l.to+1, size)
 		}
@@ -84,7 +89,18 @@ func (o *Outline) Read(src io.ReaderAt, size int64, text io.Writer) (wentBack bo
 		o.setLastTurn(branch.last())
 		return true, err
 	}
+	o.setLastTurn(*last)
 	return false, nil
+}
+
+// Torn reports whether the last line of src, which was just read, is anything but an entry that a
+// host would load. Unlike reading, this checks every byte: what is appended will hang from that line.
+func (o *Outline) Torn(src io.ReaderAt, size int64) bool {
+	p := parser{scanner: scanner{strict: true}}
+	for l := range p.lines(src, span{o.LastAt, size}) {
+		return !l.valid || l.ID == "" && !o.Linear
+	}
+	return true
 }
 
 func (o *Outline) readHead(l line, p *parser) error {
@@ -137,11 +153,8 @@ func (o *Outline) add(e Entry, p *parser) {
 			o.Customs = append(o.Customs, e)
 		}
 	}
-	if m := e.Message; m != nil && m.Role != Summary {
-		o.setLastTurn(*m)
-		if o.FirstMessage == "" && m.Role == User && !m.Injected {
-			o.FirstMessage = strings.TrimSpace(m.Text)
-		}
+	if m := e.Message; m != nil && o.FirstMessage == "" && m.Role == User && !m.Injected {
+		o.FirstMessage = strings.TrimSpace(m.Text)
 	}
 }
 
@@ -159,5 +172,5 @@ func (p *parser) writeText(m *Message, w io.Writer) {
 	} else {
 		_, _ = io.WriteString(w, m.Text)
 	}
-	_, _ = w.Write([]byte{TextEnd})
+	_, _ = w.Write(textEnd)
 }

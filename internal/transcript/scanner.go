@@ -2,7 +2,7 @@ package transcript
 
 import (
 	"bytes"
-	"strconv"
+	"encoding/json"
 )
 
 const (
@@ -15,8 +15,10 @@ const (
 type scanner struct {
 	window
 	bad     bool // the line is not JSON
+	strict  bool // check the spelling of strings and numbers too
 	depth   int
 	scratch []byte
+	words   []string
 }
 
 // peek returns the next byte that is not white space, or 0 at the end of the line.
@@ -36,7 +38,7 @@ func (s *scanner) peek() byte {
 }
 
 func (s *scanner) accept(c byte) bool {
-	if s.peek() != c {
+	if (s.pos == s.end || s.buf[s.pos] != c) && s.peek() != c {
 		return false
 	}
 	s.pos++
@@ -117,6 +119,10 @@ func (s *scanner) str() span {
 
 func (s *scanner) skipString() {
 	s.pos++
+	if s.strict {
+		s.checkString()
+		return
+	}
 	for {
 		rest := s.buf[s.pos:s.end]
 		i := bytes.IndexByte(rest, '"')
@@ -134,6 +140,31 @@ func (s *scanner) skipString() {
 		if !s.more() {
 			s.bad = true
 			return
+		}
+	}
+}
+
+func (s *scanner) checkString() {
+	const longest = len(`\u0000`)
+	for !s.bad {
+		if s.end-s.pos < longest {
+			s.more()
+		}
+		switch rest := s.buf[s.pos:s.end]; {
+		case len(rest) == 0 || rest[0] < ' ':
+			s.bad = true
+		case rest[0] == '"':
+			s.pos++
+			return
+		case rest[0] == '\\':
+			n := min(2, len(rest))
+			if rest[n-1] == 'u' {
+				n = min(longest, len(rest))
+			}
+			s.bad = !json.Valid([]byte(`"` + string(rest[:n]) + `"`))
+			s.pos += n
+		default:
+			s.pos++
 		}
 	}
 }
@@ -164,7 +195,7 @@ func (s *scanner) scalar() []byte {
 			}
 		}
 	}
-	s.bad = s.bad || n == 0
+	s.bad = s.bad || n == 0 || s.strict && !json.Valid(rest[:n])
 	s.pos += n
 	return rest[:n]
 }
@@ -173,17 +204,22 @@ func isNumberByte(c byte) bool {
 	return '0' <= c && c <= '9' || c == '.' || c == '-' || c == '+' || c == 'e' || c == 'E'
 }
 
-// count passes over any value, and returns it if it is a number that could be a count or a time.
+// count passes over any value, and returns its whole part if it is written like a count or a time.
 func (s *scanner) count() int64 {
 	if c := s.peek(); c < '0' || c > '9' {
 		s.value()
 		return 0
 	}
-	n, err := strconv.ParseFloat(string(s.scalar()), 64)
-	if err != nil || n >= 1<<47 {
-		return 0
+	var n int64
+	for _, c := range s.scalar() {
+		if c == '.' {
+			break
+		}
+		if n = n*10 + int64(c-'0'); c < '0' || c > '9' || n >= 1<<47 {
+			return 0
+		}
 	}
-	return int64(n)
+	return n
 }
 
 // isTrue passes over any value, and reports whether it is true.

@@ -14,6 +14,7 @@ const (
 	// omission stands for the middle of a longer text.
 	omission  = "\n…\n"
 	pieceSize = 64 << 10
+	maxWords  = 32
 )
 
 // short decodes a key or a keyword. The result is valid until the scanner is used again.
@@ -22,10 +23,25 @@ func (s *scanner) short(str span) []byte {
 		return nil
 	}
 	raw := s.bytes(str)
-	if bytes.IndexByte(raw, '\\') < 0 {
+	if bytes.IndexByte(raw, '\\') < 0 && utf8.Valid(raw) {
 		return raw[1 : len(raw)-1]
 	}
 	return s.unquote(raw)
+}
+
+// word decodes a keyword or a short name. The few that fill a file are allocated once.
+func (s *scanner) word(str span) string {
+	decoded := s.short(str)
+	for _, known := range s.words {
+		if known == string(decoded) {
+			return known
+		}
+	}
+	word := string(decoded)
+	if len(s.words) < maxWords {
+		s.words = append(s.words, word)
+	}
+	return word
 }
 
 func (s *scanner) unquote(quoted []byte) []byte {
@@ -36,10 +52,10 @@ func (s *scanner) unquote(quoted []byte) []byte {
 
 // text decodes strings and joins them with newlines. It reports whether the middle was left out.
 func (s *scanner) text(strs ...span) (text string, clipped bool) {
+	if len(strs) == 0 || strs[0].len() == 0 {
+		return "", false
+	}
 	if len(strs) == 1 && strs[0].len() <= pieceSize {
-		if strs[0].len() == 0 {
-			return "", false
-		}
 		return string(s.unquote(s.bytes(strs[0]))), false
 	}
 	var kept []byte
@@ -57,6 +73,9 @@ func (s *scanner) text(strs ...span) (text string, clipped bool) {
 }
 
 func (s *scanner) string(str span) string {
+	if str.len() <= maxScalar {
+		return string(s.short(str))
+	}
 	text, _ := s.text(str)
 	return text
 }

@@ -28,11 +28,11 @@ type window struct {
 
 func (w *window) offset() int64 { return w.base + int64(w.pos) }
 
-// load fills the buffer from an offset.
-func (w *window) load(at int64) {
+// load fills the buffer with the input from an offset on, of which it starts with some already.
+func (w *window) load(at int64, have int) {
 	w.buf = w.buf[:min(int64(cap(w.buf)), w.limit-at)]
-	n, err := w.src.ReadAt(w.buf, at)
-	if n < len(w.buf) {
+	n, err := w.src.ReadAt(w.buf[have:], at+int64(have))
+	if n += have; n < len(w.buf) {
 		w.buf, w.limit = w.buf[:n], at+int64(n)
 		w.fail(err)
 	}
@@ -59,7 +59,7 @@ func (w *window) more() bool {
 	if w.end < len(w.buf) || w.base+int64(len(w.buf)) >= w.limit {
 		return false
 	}
-	w.load(w.offset())
+	w.load(w.offset(), copy(w.buf, w.buf[w.pos:]))
 	return true
 }
 

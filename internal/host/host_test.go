@@ -1,0 +1,120 @@
+package host
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// newHome starts from no settings at all, with the given directories.
+func newHome(t *testing.T, dirs ...string) (at func(string) string) {
+	home := t.TempDir()
+	t.Chdir(home)
+	for _, name := range []string{
+		agentDirVar, sessionDirVar, "OMP_PROFILE", "PI_PROFILE", "PI_CONFIG_DIR", "XDG_DATA_HOME", "XDG_CACHE_HOME",
+	} {
+		t.Setenv(name, "")
+		os.Unsetenv(name)
+	}
+	t.Setenv("HOME", home)
+	at = func(path string) string { return filepath.Join(home, path) }
+	for _, dir := range dirs {
+		if err := os.MkdirAll(at(dir), 0o755); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return at
+}
+
+func TestAgentDir(t *testing.T) {
+	for env, want := range map[string][2]string{
+		"":                                     {".pi/agent", ".omp/agent"},
+		"PI_CODING_AGENT_DIR=~/a":              {"a", "a"},
+		"PI_CODING_AGENT_DIR=a OMP_PROFILE=w":  {"a", ".omp/profiles/w/agent"},
+		"PI_PROFILE=w PI_CONFIG_DIR=.other":    {".pi/agent", ".other/profiles/w/agent"},
+		"PI_PROFILE=w OMP_PROFILE=default":     {".pi/agent", ".omp/agent"},
+		"OMP_PROFILE=../../somewhere/or/other": {".pi/agent", ".omp/agent"},
+	} {
+		t.Run(env, func(t *testing.T) {
+			at := newHome(t)
+			for setting := range strings.FieldsSeq(env) {
+				name, value, _ := strings.Cut(setting, "=")
+				t.Setenv(name, value)
+			}
+			for i, kind := range []Kind{Pi, OMP} {
+				if got, err := AgentDir(kind); got != at(want[i]) || err != nil {
+					t.Errorf("%s: got %s, %v; want %s", kind, got, err, want[i])
+				}
+			}
+		})
+	}
+}
+
+func TestNoHome(t *testing.T) {
+	newHome(t)
+	t.Setenv("HOME", "")
+	if _, err := AgentDir(Pi); err == nil || !strings.Contains(err.Error(), agentDirVar) || len(Stores()) > 0 {
+		t.Errorf("got %v and %v", err, Stores())
+	}
+}
+
+func TestStores(t *testing.T) {
+	at := newHome(t, "both/sessions", "flat", "set", "local", ".pi/agent/sessions", ".omp/agent/sessions",
+		".omp/profiles/w/agent/sessions", "data/omp/sessions", "data/omp/profiles/w/sessions")
+	t.Setenv(agentDirVar, at("both"))
+	t.Setenv(sessionDirVar, "~/flat")
+	t.Setenv("XDG_DATA_HOME", at("data"))
+	for path, settings := range map[string]string{
+		"both/settings.json": "\ufeff" + `{"sessionDir":"~/set"}`, ".pi/settings.json": `{"sessionDir":"local"}`,
+	} {
+		if err := os.WriteFile(at(path), []byte(settings), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	got := map[string]map[Kind]string{}
+	for _, store := range Stores() {
+		got[store.Dir] = store.AgentDirs
+	}
+	want := map[string]map[Kind]string{
+		at("both/sessions"):                  {Pi: at("both"), OMP: at("both")},
+		at("flat"):                           {Pi: at("both"), OMP: at("both")},
+		at("set"):                            {Pi: at("both")},
+		at("local"):                          {Pi: at("both")},
+		at(".pi/agent/sessions"):             {Pi: at(".pi/agent")},
+		at(".omp/agent/sessions"):            {OMP: at(".omp/agent")},
+		at("data/omp/sessions"):              {OMP: at(".omp/agent")},
+		at(".omp/profiles/w/agent/sessions"): {OMP: at(".omp/profiles/w/agent")},
+		at("data/omp/profiles/w/sessions"):   {OMP: at(".omp/profiles/w/agent")},
+	}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v\nwant %v", got, want)
+	}
+}
+
+func TestEnvironSelectsAnotherProfile(t *testing.T) {
+	at := newHome(t)
+	if !slices.Equal(Environ(OMP, at(".omp/agent")), os.Environ()) {
+		t.Error("the active directory changed the environment")
+	}
+	if !slices.Contains(Environ(OMP, at(".omp/profiles/w/agent")), "OMP_PROFILE=w") {
+		t.Error("the profile was not selected")
+	}
+}
+
+func TestCacheDirBecomesPrivate(t *testing.T) {
+	newHome(t, ".cache/pi-valet", "Library/Caches/pi-valet")
+	dir, err := CacheDir()
+	if info, _ := os.Stat(dir); err != nil || info.Mode().Perm() != 0o700 {
+		t.Errorf("got %v, %v", info, err)
+	}
+}
+
+func TestMissingCommandHasARemedy(t *testing.T) {
+	t.Setenv("PATH", t.TempDir())
+	if _, err := Command(OMP); err == nil || !strings.Contains(err.Error(), "install") {
+		t.Errorf("got %v", err)
+	}
+}
