@@ -28,10 +28,14 @@ func newRootCommand(streams *streams) *cobra.Command {
 With no command, on a terminal, pi-valet opens a picker. Type to filter the
 sessions of every directory; Enter opens one in its own host and directory.
 
-SESSION, where a command takes one, is a session file or the start of an id.`,
+SESSION, where a command takes one, is a session file or the start of an id.
+
+Commands exit with 0 on success, 1 on failure and 2 for a mistake in the command
+line. Output in a pipe is plain, and NO_COLOR turns colours off on a terminal.`,
 		Example: `  pi-valet
   pi-valet ls --all
-  pi-valet find login redirect`,
+  pi-valet find login redirect
+  source <(pi-valet completion bash)`,
 		Version:                    protocol.Version,
 		SilenceErrors:              true,
 		SilenceUsage:               true,
