@@ -50,7 +50,7 @@ var patterns = sync.OnceValue(func() labelPatterns {
 			`(?i:null|nil|none|undefined|true|false|string|str|bool|boolean|int|number|any|await|new|password|token|secret)$)`),
 		description: regexp.MustCompile(`^(?i:\w+(?:ed|ing|ly|ble)|not|never|always|also|still|too|now|in|an?|the|it|ok|fine|wrong|right|correct|incorrect|invalid|valid|` +
 			`empty|blank|weak|strong|short|long|optional|mandatory|hidden|shown|sent|set|unset|reset|lost|gone|broken|unknown|plain|plaintext|secure|insecure|safe|` +
-			`same|different|there|here|below|above|bad|good|old|stale|error|bug|fix|done|todo|review|falsch|leer|incorrecta|` +
+			`flag|option|argument|parameter|same|different|there|here|below|above|bad|good|old|stale|error|bug|fix|done|todo|review|falsch|leer|incorrecta|` +
 			`(?:sha|md|aes|rsa|hs|rs|utf|base|argon|pbkdf|oauth|v)-?\d+[a-z]{0,2}|\d+-?(?:bit|char|digit|byte)\w*|\d{1,3}\+?)$`),
 		clauseEnd: regexp.MustCompile(`^(?:[.,;!)}]|[ \t]*(?:$|\r?\n|#|[^\x00-\x7f])| (?:and|but|so|please)\b)`),
 	}
@@ -95,7 +95,7 @@ func nameAround(s string, at int) span {
 func kindOf(lower string, name span) label {
 	p, word := patterns(), lower[name.start:name.end]
 	switch {
-	case word == "passe" && !strings.HasSuffix(lower[:name.start], "mot de "), word == "oldpwd":
+	case word == "passe" && !strings.HasSuffix(lower[:name.start], "mot de "), word == "oldpwd", strings.HasSuffix(lower[:name.end], "--- pass"):
 		return noLabel
 	case word == "pass": // more often a test's result
 		return token

@@ -23,7 +23,6 @@ const shellWord = `(?:'([^'\n]+)'|"([^"\n]+)"|([^\s'"\x60]+))`
 var shapes = sync.OnceValue(func() []shape {
 	return []shape{
 		newShape("sk-", `sk-[\w-]{12,}`, notWords),
-		newShape("_live_ _test_", `_(?:live|test)_([A-Za-z0-9]{16,})`, hasDigit),
 		newShape("ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", `(?:gh[pousr]|github_pat)_\w{16,}`, nil),
 		newShape("sk_ rk_ gsk_ hf_ npm_ r8_ whsec_ dop_v1_ shpat_ lin_api_ sbp_ ntn_",
 			`[a-z8]+_(?:(?:live|test|v1|api)_)?[A-Za-z0-9]{20,}`, notWords),
@@ -116,6 +115,9 @@ func changeRate(s string) float64 {
 func randomStrings(s string) (found []span) {
 	const shortest = 32
 	for start := 0; start < len(s); start++ {
+		if s[start] == '/' {
+			continue
+		}
 		end := start
 		for end < len(s) && (isAlnum(s[end]) || s[end] == '+' || s[end] == '/') {
 			end++

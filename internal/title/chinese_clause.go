@@ -27,6 +27,10 @@ func chineseClause(s string) task {
 	if t, ok := chineseOrderAfterNoun(s); ok {
 		return t
 	}
+	if match := chineseWish().FindStringSubmatch(s); match != nil && !isOrder && !endsInVerb(s) {
+		wanted := chineseVerb{verb: verb{kind: feature, strength: stated}, formal: "实现"}
+		return chineseOrder(wanted, spaced(match[1]+match[2], match[3]))
+	}
 	faultAt := chineseSymptom().FindStringIndex(s)
 	if isOrder && (v.kind == fix || faultAt == nil || rest != strings.TrimSpace(s[len(v.typed):]) || handlesFault().MatchString(s[faultAt[1]:])) && !(v.kind != optimization && chineseSlowness().MatchString(s)) {
 		return chineseOrder(v, rest)
@@ -38,11 +42,20 @@ func chineseClause(s string) task {
 		return chineseFault(s)
 	}
 	// 登录页面的样式调整一下 has its verb last.
-	if before, v, rest, ok := verbWithin(s); ok && rest == "" {
+	if endsInVerb(s) {
+		before, v, _, _ := verbWithin(s)
 		return chineseOrder(v, strings.TrimSuffix(strings.TrimSuffix(before, "需要"), "帮我"))
 	}
 	return task{kind: exploration, strength: min(remark, chineseStrength(s)), object: s}
 }
+
+func endsInVerb(s string) bool {
+	_, _, rest, ok := verbWithin(s)
+	return ok && rest == ""
+}
+
+// chineseWish is a thing wanted, or how something ought to be.
+var chineseWish = pattern(`^(?:一个|让)(.+)|^(.+?)(?:应该|需要|必须)([^是].+)`)
 
 // handlesFault follows a symptom that is the subject of a feature: 添加失败重试.
 var handlesFault = pattern(`^(?:时的|后的|的)?(?:处理|重试|提示|日志|告警|监控|机制|页面|上报|检测|时间|配置|通知)`)
@@ -103,7 +116,7 @@ func chineseQuestion(s string) (task, bool) {
 		return chineseOrder(explain, match[1]+match[2]), true
 	}
 	if match := chineseHowTo().FindStringSubmatch(s); match != nil {
-		owner := chinesePlace().ReplaceAllString(strings.TrimPrefix(strings.TrimSpace(match[1]), "在"), "")
+		owner := chinesePlace().ReplaceAllString(strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(match[1]), "在"), "是"), "")
 		t := chineseClause(strings.TrimSpace(match[2]))
 		if t.verb == "" && t.strength <= remark {
 			return chineseOrder(explain, spaced(owner, "如何", match[2])), true
@@ -139,7 +152,7 @@ func chineseOrder(v chineseVerb, object string) task {
 
 func chineseStrength(object string) strength {
 	n := sizeOf(chineseEmpty().ReplaceAllString(object, " "))
-	switch weight := n.chinese + 3*n.words; {
+	switch weight := n.chinese + 4*n.words; {
 	case weight < 2:
 		return vague
 	case weight < 4:
@@ -172,6 +185,7 @@ var (
 func chinesePhrase(verb, object string, limit size) string {
 	object = chineseFiller().ReplaceAllString(object, "")
 	object = chineseWordy().ReplaceAllStringFunc(object, strings.NewReplacer("的时候", "时", "之后", "后", "以后", "后", "就", "", "会", "").Replace)
+	object = strings.ReplaceAll(object, "时时", "时")
 	if rest, ok := strings.CutPrefix(object, "将"); ok {
 		object = spaced("将", rest)
 	}

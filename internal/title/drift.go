@@ -10,7 +10,7 @@ import (
 var (
 	announcesNewTask = pattern(`(?i)^(?:\S+ ){0,5}?(?:(?:new|next|another|different|separate|unrelated) (?:task|topic|question|subject)\b|unrelated\b|separately\b|switch(?:ing)? (?:gears|topics?)|` +
 		`moving on\b|on another note|something (?:else|different)|forget (?:about )?(?:that|it)\b|change of plans?)|换个|换一个|另一个(?:问题|任务|需求)|另外一个(?:问题|任务|需求)|新的?(?:任务|需求|问题)|下一个(?:任务|问题|需求)|先不管`)
-	continuesTask = pattern(`(?i)^(?:\S+ )?(?:and|also|but|no|nope|yes|yeah|yep|still|actually|wait|hm+|oh|well|then|plus|why|what|did|is|does|do)\b|` +
+	continuesTask = pattern(`(?i)^(?:\S+ )?(?:and|also|but|no|nope|yes|yeah|yep|still|actually|wait|hm+|oh|well|then|plus|why|what|did|is|does|do|i think|i don't)\b|` +
 		`\b(?:it|it's|this|that's|these|those|them|too|also|again|still|instead|as well|same|accordingly|you just|your|undo|revert|now (?:is|shows|fails))\b|\bthat\W*$|` +
 		`^(?:再|还|那|不对|不是|不行|然后|顺便|继续|对|为什么)|这|它|也|还是|刚才|上面|同样|一样`)
 	// routine is the work that ends any task.
@@ -38,7 +38,16 @@ func (r reading) after(c config.Naming, message string, context []string) (readi
 		return r, false
 	}
 	terms := termsOf(next.object)
-	return next, len(terms) >= 3 && !r.shares(terms, context)
+	return next, len(terms) >= 3 && !r.shares(terms, context) && !overlap(r.request, later)
+}
+
+// overlap reports whether two requests have more in common than a stray word.
+func overlap(a, b request) bool {
+	earlier, later := termsOf(strings.Join(a.prose, " ")), termsOf(strings.Join(b.prose, " "))
+	slices.Sort(later)
+	return len(slices.DeleteFunc(slices.Compact(later), func(term string) bool {
+		return !slices.Contains(earlier, term) || isPlainVerb(term)
+	})) >= 2
 }
 
 // shares reports whether terms were in the task, or a fair part of them in the talk about it.

@@ -45,9 +45,29 @@ var (
 	opensClause    = oneOf("i i'm i've i'd we we're you it it's this that's there there's the my our can could would please let's how why what what's where is are does do any so but then just don't")
 )
 
+var (
+	isProduct = oneOf(`android angular ansible apache apple astro azure babel bun celery chrome claude cloudflare codex cypress debian deno django docker edge elasticsearch electron
+		excel expo express figma firebase firefox flask flutter git google gradle grafana helm java jenkins jest jira kafka kotlin kubernetes laravel linux maven mongo netlify nginx node
+		notion pi playwright postgres prettier prisma prometheus python rails react redis redux ruby rust safari sentry shopify slack spring storybook stripe supabase svelte swift
+		tailwind terraform ubuntu unity vercel vim vite vue webpack windows xcode`)
+	shouting = pattern(`^[A-Z']+(?:[ ,]+[A-Z']+){2,}[.!?]*$`)
+)
+
+// withoutSentenceCase lowers a capital that marks only the start of the sentence, which may end up in mid-title.
+func withoutSentenceCase(sentence string) string {
+	first, _, _ := strings.Cut(sentence, " ")
+	switch name := strings.Trim(first, punctuation); {
+	case shouting().MatchString(sentence):
+		return strings.ToLower(sentence)
+	case isIdentifier(name) || isProduct(name) || name == "I" || strings.HasPrefix(first, `"`):
+		return sentence
+	}
+	return strings.ToLower(first) + sentence[len(first):]
+}
+
 // englishClauses splits where a new subject or a new order starts.
 func englishClauses(sentence string) (clauses []string) {
-	words := strings.Fields(withoutLeadIn(strings.TrimLeft(sentence, ".,;:!?-–— ")))
+	words := strings.Fields(withoutLeadIn(withoutSentenceCase(strings.TrimLeft(sentence, ".,;:!?–— "))))
 	start, quoted := 0, false
 	for i := 1; i <= len(words); i++ {
 		quoted = quoted != (strings.Count(words[i-1], `"`)%2 == 1)
@@ -82,7 +102,13 @@ func startsClause(before, words []string) bool {
 			opensCondition(before[0]) || substance(before) == 0
 	case len(words) == 1:
 		return false
-	case first == "but", first == "and" && (isPronoun(bare(words[1])) || words[1] == "then" || words[1] == "now"):
+	case first == "i'll", first == "then" && previous != "and" && isPlainVerb(bare(words[1])):
+		return true
+	case (before[0] == "since" || before[0] == "after") && len(before) > 2 && (first == "i" || isArticle(first)):
+		return !isPreposition(previous) && !strings.HasSuffix(previous, "ing") && !isPronoun(before[len(before)-2])
+	case first == "but":
+		return !showsFault(bare(words[1])) && !isFinite(bare(words[1])) && words[1] != "not"
+	case first == "and" && (isPronoun(bare(words[1])) || words[1] == "then" || words[1] == "now"):
 		return true
 	case first == "and":
 		// Not in "import and export buttons" or "find and fix the leak".
@@ -94,10 +120,11 @@ func startsClause(before, words []string) bool {
 }
 
 var (
-	rephrasings = pattern(`(?i)^(?:(?:take|have) a (?:\w+ )?look at|(walk) me through|(?:show|tell) me (?:about )?|give me an? (?:\w+ )?(overview|summary|tour) of|(make sure)(?: that)?|find and (?:fix))\b ?`)
-	wish        = pattern(`(?i)^(?:(?:i|we)(?: really| also| still)?(?:'d| would)? (?:need|want|like|love)|need|it(?:'d| would) be (?:nice|great|good) to have|have|get) ((?:an?|some|more|new|better|support) .+|.+)`)
+	rephrasings = pattern(`(?i)^(?:(?:take|have) a (?:\w+ )?look at|(walk) me through|show me|tell me about|give me an? (?:\w+ )?(overview|summary|tour) of|(make sure)(?: that)?|find and fix|teach me(?: about)?|what (?:do )?you think (?:about|of)|check (?:if|whether) there(?:'s| is| are)(?: any)?)\b ?`)
+	wish        = pattern(`(?i)^(?:(?:i|we)(?: really| also| still)?(?:'d| would)? (?:need|want|like|love)|need|.{0,30}\bask(?:s|ed|ing) for|it(?:'d| would) be (?:nice|great|good) to have|have|get) ((?:an?|some|more|new|better|support) .+|.+)`)
 	lacks       = pattern(`(?i)^(.+?) (?:needs?|should have|could use) (.+)`)
 	ought       = pattern(`(?i)^(.+?) (?:should|must|needs? to|has to|have to)(?: be able to| also| always)? (.+)`)
+	doubt       = pattern(`(?i)^i don'?t think (.+?) (?:works|is working)\b`)
 	background  = pattern(`(?i)^(?:(?:i'm|i am|we're|we are) (?:currently )?(?:working on|building|writing|using|making)|(?:i|we) (?:have|use|got)|(?:i've|we've) got|here(?:'s| is| are)|this is) (.+)`)
 )
 
@@ -112,6 +139,10 @@ func (e *englishReader) clause(s string) task {
 			verb = "ensure "
 		case strings.HasSuffix(strings.TrimSpace(strings.ToLower(match[0])), "fix"):
 			verb = "fix "
+		case strings.Contains(match[0], "think"):
+			verb = "review "
+		case strings.Contains(match[0], "there"):
+			verb = "check for "
 		case !strings.Contains(match[0], "look"):
 			verb = "explain "
 		}
@@ -133,13 +164,22 @@ func (e *englishReader) clause(s string) task {
 		}
 		return e.orderOf("add " + match[1])
 	}
-	if match := ought().FindStringSubmatch(s); match != nil && substance(strings.Fields(match[1])) > 0 {
+	if match := ought().FindStringSubmatch(s); match != nil && isSubject(match[1]) {
 		return e.orderOf("make " + match[1] + " " + strings.TrimPrefix(match[2], "be "))
 	}
-	if match := lacks().FindStringSubmatch(s); match != nil && substance(strings.Fields(match[1])) > 0 {
+	if match := lacks().FindStringSubmatch(s); match != nil && isSubject(match[1]) {
 		return e.orderOf("add " + match[2] + " to " + match[1])
 	}
+	if match := doubt().FindStringSubmatch(s); match != nil {
+		return e.statement(strings.Fields(match[1] + " not working"))
+	}
 	return e.statement(words)
+}
+
+// isSubject reports whether s is a noun phrase, and not a clause of its own.
+func isSubject(s string) bool {
+	words := strings.Fields(s)
+	return substance(words) > 0 && !slices.ContainsFunc(words, func(w string) bool { return isAuxiliary(w) || isPronoun(w) || isJoiner(w) && w != "and" })
 }
 
 func (e *englishReader) orderOf(s string) task {
@@ -154,6 +194,9 @@ func (e *englishReader) order(words []string) (task, bool) {
 		words = slices.Concat(words[:1], []string{bare(words[2]), words[1]}, words[3:])
 	}
 	v, n := verbAt(words)
+	if n == 0 && len(words) > 2 && takesObject(words[0], words[1]) {
+		v, n = verb{kind: feature, strength: partial}, 1
+	}
 	if n == 0 || v.kind != fix && usesVerbAsNoun(words) {
 		return task{}, false
 	}
@@ -171,6 +214,7 @@ func (e *englishReader) order(words []string) (task, bool) {
 		}
 	}
 	t := task{kind: v.kind, verb: capitalized(name), implied: v.implied, object: strings.Join(object, " ")}
+	t.object = strings.TrimPrefix(t.object, "over ")
 	if len(object) > 1 && object[0] == "why" {
 		if fault, ok := e.question(t.object); ok && fault.kind != exploration {
 			return fault, true
@@ -193,8 +237,21 @@ func (e *englishReader) order(words []string) (task, bool) {
 	return t, true
 }
 
+var (
+	inflected   = pattern(`(?:[^s]s|ed|ing|ly|n'?t)$`)
+	opensObject = oneOf("the a an my our all them")
+)
+
+// takesObject recognises a verb that is in no list by what follows it: "hash the passwords".
+func takesObject(word, next string) bool {
+	return opensObject(next) && plainWord().MatchString(word) && !inflected().MatchString(word) && substance([]string{word}) == 1 && !symptom().MatchString(word) && !strings.HasSuffix(word, ",")
+}
+
 // usesVerbAsNoun recognises "Build fails on CI" and "Export button is broken".
 func usesVerbAsNoun(words []string) bool {
+	if len(words) > 1 && takesParticle(words[0]) && (words[1] == "in" || words[1] == "out") {
+		return true
+	}
 	for i, word := range words[1:] {
 		switch w := bare(word); {
 		case isFinite(w) && symptom().MatchString(w) || i == 0 && isFinite(w) && len(words) > 2 && !isPreposition(words[2]), w == "is", w == "are", w == "keeps", w == "takes", negation().MatchString(w):
@@ -225,6 +282,8 @@ func (t *task) refine() {
 		t.kind = testWork
 	case fasterGoal().MatchString(t.object):
 		t.kind = optimization
+	case strings.HasSuffix(head, " audit") || strings.HasSuffix(head, " review"):
+		t.kind = review
 	case version().MatchString(head):
 		t.kind = release
 	case t.verb == "Remove" || t.verb == "Delete" || t.verb == "Migrate" || t.verb == "Convert" || t.verb == "Replace" || t.verb == "Move":
@@ -284,10 +343,12 @@ func (e *englishReader) statement(words []string) task {
 			if t.strength == partial && len(fault) > 1 {
 				t.strength = stated
 			}
+		} else if substance(fault) >= 3 {
+			t.strength = remark
 		}
 	case isPronoun(bare(words[0])) && substance(words) < 3:
 		t.strength = vague
-	case !slices.ContainsFunc(words, func(w string) bool { return isAuxiliary(w) || isPronoun(w) || isFinite(w) }):
+	case !slices.ContainsFunc(words, func(w string) bool { return isAuxiliary(w) || isPronoun(w) || isFinite(w) }) && !slices.ContainsFunc(words[1:], isArticle) && isASCII(s):
 		t.verb = "Explore"
 	}
 	if t.kind == exploration && t.strength == vague {

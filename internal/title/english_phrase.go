@@ -6,7 +6,7 @@ import (
 )
 
 var (
-	reporter = pattern(`(?i)^(?:(?:i|we)(?:'m|'re|'ve| am| are| keep| have)?(?: still| always| been)? (?:get|getting|got|see|seeing|have|having|hit|hitting|ran into|running into)|getting|seeing|` +
+	reporter = pattern(`(?i)^(?:(?:i|we)(?:'m|'re|'ve| am| are| keep| have)?(?: still| always| been)? (?:get|getting|got|see|seeing|have|having|hit|hitting|ran into|running into)|getting|seeing|something(?:'s| is| seems) (?:off|wrong|broken|weird) (?:with|in)|` +
 		`there(?:'s| is| are| seems to be)|(?:users|customers|people) (?:are )?(?:report|reporting|complain|complaining|say|get|getting|see|seeing)(?: that)?|(?:an? |the )?(?:\w+ )?(?:bug|issue|problem) (?:where|that|in which)) `)
 	inability = pattern(`(?i)^(?:(?:i|we)(?:'m| am| are)? )?(?:can'?t|cannot|can not|unable to|couldn't) `)
 	ownAction = pattern(`(?i)\b(when|whenever|after|while|before|if|every time) (?:i|we|you)(?: try to)? ([a-z]+)\b`)
@@ -71,7 +71,7 @@ func withoutCopula(subject, rest []string) []string {
 var (
 	opensReason = oneOf("so because since which cause otherwise")
 	opensDetail = oneOf("that who where when whenever while if unless even though although once and or but")
-	afterword   = pattern(`(?i) (?:for (?:me|us)|in full|if (?:possible|you can)|as well|real quick|right now|at all|any ?more|from scratch|step by step|` +
+	afterword   = pattern(`(?i) (?:for (?:me|us)|in full|it seems|accordingly|everywhere|if (?:possible|you can)|as well|real quick|right now|at all|any ?more|from scratch|step by step|` +
 		`(?:in|of|for) (?:this|the|our|my) (?:repo|repository|project|codebase))(?:\b|$)`)
 )
 
@@ -100,46 +100,61 @@ func englishPhrase(verb, object string, limit size) string {
 		words = slices.DeleteFunc(words, func(w string) bool { return isArticle(w) && w == strings.ToLower(w) })
 	}
 	if len(words) > room {
-		words = slices.DeleteFunc(words, isDispensable)
+		words = withoutRelative(slices.DeleteFunc(words, func(w string) bool { return isDispensable(w) && w == strings.ToLower(w) }))
 	}
 	if len(words) > room {
-		if i := slices.IndexFunc(words[:room+1], opensDetail); i > 0 && substance(words[:i]) >= 2 {
+		if i := slices.IndexFunc(words[:room+1], opensDetail); i > 0 && (i >= 4 || isAlternative(words[i]) && substance(words[:i]) >= 2) && !strings.HasSuffix(words[max(0, i-2)], ",") {
 			words = words[:i]
 		}
 	}
-	words = cutPhrase(words, room)
-	if verb != "" && len(words) > 0 && isCapitalizedGrammar(words[0]) {
-		words[0] = strings.ToLower(words[0])
+	if i := slices.Index(words, "for"); len(words) == room+1 && i > 0 && i+2 < len(words) && strings.HasSuffix(words[i+1], "ing") {
+		words = slices.Delete(words, i, i+1)
 	}
-	return strings.TrimSpace(verb + " " + strings.Join(words, " "))
+	cut := cutPhrase(words, room)
+	if substance(cut) == 0 && substance(words) > 0 {
+		cut = cutPhrase(slices.DeleteFunc(words, isFunctionWord), room)
+	}
+	return strings.TrimSpace(verb + " " + strings.Join(cut, " "))
 }
 
 var (
-	isDispensable = oneOf("simple basic small little quick new whole entire all proper nice existing current sometimes randomly always properly correctly")
-	isCommonNoun  = oneOf("login app page build tests test users user server search export upload button memory")
+	isDispensable = oneOf("simple basic small little quick new whole entire all proper nice existing current sometimes randomly always properly correctly their its")
+	isAlternative = oneOf("and or but")
 )
 
-// isCapitalizedGrammar is true of a word that had a capital only for starting its sentence.
-func isCapitalizedGrammar(word string) bool {
-	return !isIdentifier(word) && (isFunctionWord(word) || isCommonNoun(word))
+// withoutRelative saves a word: "script that renames" becomes "script renaming".
+func withoutRelative(words []string) []string {
+	if i := slices.Index(words, "that"); i > 0 && i+2 < len(words) {
+		if base, ok := strings.CutSuffix(words[i+1], "s"); ok && (isPlainVerb(base) || isFinite(words[i+1])) {
+			return slices.Concat(words[:i], []string{gerund(base)}, words[i+2:])
+		}
+	}
+	return words
+}
+
+// isClauseWord shows that a run of words is more than a noun and its modifiers.
+func isClauseWord(word string) bool {
+	return isJoiner(word) || isPlainVerb(word) || strings.HasSuffix(word, "ing") || symptom().MatchString(word)
 }
 
 func cutPhrase(words []string, room int) []string {
 	if len(words) <= room {
 		return words
 	}
-	cut := cutAtBoundary(words, room, func(w string) bool { return isPreposition(w) && w != "of" || isJoiner(w) })
+	cut := cutAtBoundary(words, room, func(w string) bool {
+		return isPreposition(w) && w != "of" || isJoiner(w) || w == "based" || w == "you" || w == "i" || w == "we"
+	})
 	// A "from" makes sense only with its "to", and that is the half that matters.
 	if from, to := slices.Index(words, "from"), slices.Index(words, "to"); from >= 0 && to > from && to >= len(cut) {
 		return cutPhrase(withoutDangling(slices.Concat(words[:from], words[to:])), room)
 	}
 	// A cut inside a phrase leaves a modifier with no noun; the phrase goes whole if anything is left.
 	if next := bare(words[len(cut)]); !isFunctionWord(next) && !strings.HasSuffix(cut[len(cut)-1], ",") {
-		if end := len(headOf(words)); end > room && !slices.ContainsFunc(words[:end], symptom().MatchString) {
+		if end := len(headOf(words)); end > room && !slices.ContainsFunc(words[:end], isClauseWord) {
 			return withoutDangling(words[end-room : end])
 		}
 		for n := len(cut) - 1; n > 0; n-- {
-			if isFunctionWord(cut[n]) && cut[n] != "not" && substance(cut[:n]) >= 2 {
+			if isFunctionWord(cut[n]) && cut[n] != "not" && cut[n-1] != "out" && substance(cut[:n]) >= 2 {
 				return withoutDangling(cut[:n])
 			}
 		}

@@ -40,7 +40,7 @@ func (e *englishReader) question(s string) (task, bool) {
 		verb, object, _ := strings.Cut(match[1], " ")
 		return ask(exploration, capitalized(verb), false, object)
 	}
-	if match := difference().FindStringSubmatch(s); match != nil && englishVerbs()[bare(strings.Fields(s)[0])].kind == unknown {
+	if match := difference().FindStringSubmatch(s); match != nil && !isPlainVerb(bare(strings.Fields(s)[0])) && !strings.Contains(strings.ToLower(s), "vs code") {
 		return ask(research, "Compare", false, strings.Replace(match[1]+match[2]+match[3], " or ", " and ", 1))
 	}
 	if match := howItWorks().FindStringSubmatch(s); match != nil {
@@ -82,7 +82,7 @@ func (e *englishReader) question(s string) (task, bool) {
 		if words := strings.Fields(s); isPronoun(bare(words[1])) && bare(words[1]) != "there" && substance(words) < 2 {
 			return task{}, true
 		}
-		t, _ := ask(exploration, "Check", true, match[2])
+		t, _ := ask(exploration, "Check if", true, match[2])
 		t.strength = min(t.strength, partial)
 		return t, true
 	}
@@ -93,7 +93,12 @@ func (e *englishReader) question(s string) (task, bool) {
 func (e *englishReader) why(auxiliary string, words []string) task {
 	switch {
 	case negation().MatchString(auxiliary):
-		words = withVerb(words, auxiliary, func(w string) bool { return w == "work" || strings.HasSuffix(w, "ing") || isPlainVerb(w) })
+		words = withVerb(words, auxiliary, func(w string) bool {
+			if strings.HasPrefix(auxiliary, "is") || strings.HasPrefix(auxiliary, "are") {
+				return strings.HasSuffix(w, "ing") || strings.HasSuffix(w, "ed")
+			}
+			return w == "work" || isPlainVerb(w) || isFinite(w+"s")
+		})
 	case auxiliary == "does" || auxiliary == "do" || auxiliary == "did":
 		words = slices.Clone(words)
 		if i := slices.IndexFunc(words[1:], showsFault); i >= 0 {

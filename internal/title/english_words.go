@@ -32,21 +32,21 @@ var englishVerbs = sync.OnceValue(func() map[string]verb {
 		feature: `add create build implement write make support enable allow introduce integrate generate develop extend expose provide include
 			change update modify edit adjust tweak replace convert port migrate translate localize move switch swap turn set set-up setup hook-up wire wire-up connect
 			show display hide render sort filter validate parse import export send store save persist log track limit restrict disable require scaffold bootstrap
-			remove delete drop insert append center align animate encrypt sanitize paginate automate schedule embed finish complete apply increase decrease
+			remove delete drop insert cancel append center align animate encrypt sanitize paginate automate schedule embed finish complete apply increase decrease
 			raise lower wrap group highlight calculate compute fetch download upload scrape draw plot copy sync backfill seed mock emit retry count print format
-			put? use? keep? give? let? ensure? return? try? get? do? start? open~`,
+			put? use? keep? give? ensure? return? try? get? do? start? open~`,
 		design:        `design* redesign plan sketch architect propose brainstorm model prototype outline rethink restyle`,
 		fix:           `fix* fix-up* repair* resolve* solve* debug troubleshoot diagnose correct patch address* handle prevent stop avoid restore recover revert undo reproduce track-down unbreak* silence`,
 		optimization:  `optimize* optimise* speed-up accelerate improve reduce shrink cache profile tune minimize parallelize benchmark compress cut`,
-		refactoring:   `refactor* rewrite restructure reorganize simplify clean clean-up cleanup tidy tidy-up extract split split-up rename deduplicate dedupe consolidate decouple modernize inline unify get-rid-of`,
+		refactoring:   `refactor* rewrite upgrade restructure reorganize simplify clean clean-up cleanup tidy tidy-up extract split split-up rename deduplicate dedupe consolidate decouple modernize inline unify get-rid-of`,
 		release:       `release* publish deploy ship tag bump package roll-out roll-back`,
 		documentation: `document* describe annotate draft proofread reword`,
 		research:      `research* investigate* look-into* compare evaluate assess analyze analyse survey study estimate measure recommend choose pick decide figure-out* find-out*`,
-		exploration: `explore* explain* understand* summarize summarise find search locate list trace identify clarify walk-through*
-			read~ look-at~ check~ check-out~ see~ view~ go-through~ run? rerun? execute?`,
+		exploration: `explore* explain* understand* learn-about* learn summarize summarise find search locate list trace identify clarify walk-through*
+			check-for read~ look-at~ check~ check-out~ see~ view~ go-through~ run? rerun? execute?`,
 		review:   `review* audit inspect verify double-check critique`,
 		testWork: `test* cover fuzz`,
-		chore:    `upgrade downgrade install uninstall configure dockerize containerize merge rebase squash cherry-pick pin lint init initialize rotate commit? push?`,
+		chore:    `downgrade install uninstall configure dockerize containerize merge rebase squash cherry-pick pin lint init initialize rotate commit? push?`,
 	} {
 		for entry := range strings.FieldsSeq(list) {
 			verbs[strings.TrimRight(entry, "*~?")] = markedVerb(kind, entry)
@@ -80,19 +80,19 @@ var (
 		`(?:i'm|im|i am|we're|we are|i've been|i was) (?:trying|going|looking|hoping|planning|supposed) to|let'?s|let us|try (?:to|and)|(?:your|the|my|our) (?:task|job|goal) is to|` +
 		`i (?:was wondering|wonder) (?:if|whether)(?: (?:you|we) (?:could|can))?|it(?:'d| would) be (?:great|nice|good|cool|awesome|helpful) (?:if (?:you|we) (?:could|can)|to)|i'd appreciate it if you could|` +
 		`(?:is it|would it be) possible to|is there (?:a|any) way to|(?:(?:i|we) need (?:your |some )?)?help(?: me| us)?(?: out)? (?:to|with)|help (?:me|us)|(?:i|we) need (?:your |some )?help|` +
-		`i (?:think|guess|believe|suppose|feel like)(?: that)?|(?:i|we)(?:'ve| have| just)? (?:noticed|found|realized)(?: that)?|(?:it )?(?:seems|looks) (?:like|that)|(?:do you know|any idea|tell me|i (?:don't|do not) (?:understand|know|get))` +
+		`(?:(?:we|i)(?: are|'re|'m| am) )?ready to|let me(?: know)?|did you|the (?:thing|problem|issue) is(?: that)?|(?:(?:i|we) )?(?:need|want) a way to|i (?:think|guess|believe|suppose|feel like)(?: that)?|(?:i|we)(?:'ve| have| just)? (?:noticed|found|realized)(?: that)?|(?:it )?(?:seems|looks) (?:like|that)|(?:do you know|any idea|tell me|i (?:don't|do not) (?:understand|know|get))` +
 		`)(?:[,:!.]+ ?| [-–—] | |$)`)
 	labelled = pattern(`(?i)^(?:(bug|bugfix|fix|feat|feature|docs|perf|refactor|test|chore|hotfix)(?: request| report)?|task|todo|goal|issue|problem|question|context|urgent)(?:\([\w-]+\))?!?: `)
 
 	smallTalk = pattern(`(?i)^(?:how(?: are|'re| r) (?:you|u|things)|how's (?:it going|your)|what's up|sup$|who are you|what can you do|are you (?:there|ready|done|sure)|(?:i )?hope (?:you|all|this|that|your)|nice to|` +
 		`(?:no|nope|nah|y|n|k|continue|proceed|resume|go|go on|go ahead|keep going|carry on|retry|try again|again|stop|wait|done|next|lgtm|ping|help|bye|cheers|ty|never ?mind|morning|` +
 		`(?:that )?(?:looks|sounds) (?:good|great|fine)|(?:great|good|nice|cool|perfect|awesome)(?: (?:work|job|stuff))?|(?:that|it) work(?:s|ed))$|` +
-		`(?:i'm|i am) (?:new|sorry|not sure|a )|(?:i )?(?:have|got) an? (?:\w+ )?(?:question|favor|task|request)|for (?:the|your) help|you(?:'re| are) |(?:don't|do not|never|no need) |let me know|forget )`)
+		`(?:i'm|i am) (?:new|sorry|not sure|a )|(?:i )?(?:have|got) an? (?:\w+ )?(?:question|favor|task|request)|for (?:the|your) help|you(?:'re| are) |(?:don't|do not|never|no need) |forget |(?:i |we )?(?:can'?t|cannot|couldn't) (?:figure|work) (?:it )?out|(?:i have )?no idea|if you (?:have|need) any)`)
 
 	// symptom marks a statement as the report of a fault.
 	symptom = pattern(`(?i)\b(?:crash\w*|fail(?:s|ed|ing|ures?)?|br(?:oken|eaks?|oke)|hang(?:s|ing)?|freez\w+|frozen|throw(?:s|ing)?|errors?|\w*exception|[a-z]+error|bug(?:s|gy)?|leak\w*|wrong|incorrect\w*|missing|stuck|flak\w+|` +
 		`regress\w+|tim(?:es|ed|ing) out|timeouts?|panics?|segfaults?|deadlocks?|race condition|infinite loop|corrupt\w*|overlap\w*|overflow\w*|flicker\w*|disappear\w*|blank|twice|garbled|misaligned|cut off|off by|typos?|` +
-		`not|no longer|never|stopped|cannot|unable|\w+n'?t(?: )|nan|undefined|oom\w*|d(?:ies|ying)|ignor(?:es|ed|ing)|keeps? \w+ing|explode[sd]|does nothing|too (?:\w+)|[45]0\ds?|denied|refused|duplicate[sd]?|instead of|is red|is down)\b`)
+		`not|no longer|never|stopped|cannot|unable|nan|undefined|oom\w*|d(?:ies|ying)|ignor(?:es|ed|ing)|keeps? \w+ing|explode[sd]|does nothing|too (?:\w+)|[45]0\ds?|denied|refused|duplicate[sd]?|instead of|is (?:red|down|off)|in a loop|appears? (?:behind|under)|goes crazy|drops|loses|weird|strange|glitch\w*)\b`)
 	negation  = pattern(`(?i)\b(?:do|does|did|is|are|was|ca|wo|has|have|would)n'?t\b`)
 	slowness  = pattern(`(?i)\b(?:slow\w*|sluggish|lagg?(?:y|s|ing)|takes? (?:forever|ages|too long|(?:over |about |like )?\d+ ?\w+)|too much (?:memory|cpu|ram)|latency|performance)\b`)
 	aboutDocs = pattern(`(?i)\b(?:readme|docs|documentation|docstrings?|jsdoc|godoc|changelog|comments (?:to|in|for)|tutorial|guide|blog post|release notes|contributing)\b`)
@@ -100,11 +100,11 @@ var (
 
 	// isFinite holds the verbs with which faults are commonly reported.
 	isFinite = oneOf(`crashes crashed fails failed breaks broke hangs freezes froze throws threw returns returned shows gives leaks panics segfaults dies overlaps overflows flickers disappears
-		ignores drops loses times takes sends fires renders redirects resets stops runs uses causes prints logs eats spins loops jumps goes gets says reports exits skips deletes creates`)
+		ignores drops loses times takes sends fires renders redirects resets stops runs uses causes prints logs eats spins loops jumps goes gets says reports exits skips deletes creates appears reconnects restarts closes opens loads`)
 	isCopula = oneOf("is are was were seems seem looks look keeps keep kept started has have been became feels")
 )
 
-var doublesLastLetter = pattern(`^(?:[^aeiou]*[aeiou][bdgmnpt]|.*(?:set|mit|run|ccur))$`)
+var doublesLastLetter = pattern(`^(?:[^aeiou]*[aeiou][bdgmnpt]|.*(?:set|mit|run|ccur|lap))$`)
 
 // gerund turns "crashes", "crashed" or "crash" into "crashing".
 func gerund(word string) string {

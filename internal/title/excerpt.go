@@ -76,6 +76,18 @@ func safe(c config.Naming, s string) string {
 	return s
 }
 
+// withoutSecrets is for names, in which a mark would be only noise.
+func withoutSecrets(c config.Naming, s string) string {
+	if s = safe(c, s); !strings.Contains(s, redact.Mark) {
+		return s
+	}
+	words := strings.Fields(strings.ReplaceAll(s, redact.Mark, " "))
+	for i, word := range words {
+		words[i] = strings.TrimRight(word, "=:：")
+	}
+	return text.Line(strings.Join(withoutDangling(words), " "))
+}
+
 // withoutEdges joins two ends of a text, less whatever may be half a secret at the cuts.
 func withoutEdges(head, tail string) string {
 	const edge = 256

@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/pi-valet/pi-valet/internal/config"
-	"github.com/pi-valet/pi-valet/internal/redact"
 	"github.com/pi-valet/pi-valet/internal/transcript"
 )
 
@@ -109,7 +108,7 @@ func (j Job) Answer(r Reply) (Job, Outcome) {
 	}
 
 	t := j.parse(line)
-	if !ok || !isName(t.Topic, j.material) || isSpeech(t.Type) {
+	if !ok || !isName(t, j.material) {
 		return j.retry("the model replied with something other than a title",
 			"Your last reply was not a title. Do not answer, refuse or call tools: only name the text.")
 	}
@@ -151,10 +150,7 @@ func (j Job) parse(line string) Title {
 		t.Progress = ""
 	}
 	for _, segment := range []*string{&t.Type, &t.Topic, &t.Progress} {
-		if cleaned := safe(j.config, *segment); strings.Contains(cleaned, redact.Mark) {
-			words := strings.Fields(strings.ReplaceAll(cleaned, redact.Mark, " "))
-			*segment = strings.TrimRight(strings.Join(withoutDangling(words), " "), "=:： ")
-		}
+		*segment = withoutSecrets(j.config, *segment)
 	}
 	return t
 }

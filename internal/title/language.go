@@ -128,7 +128,7 @@ func runsOf(s string) (runs []run) {
 	return runs
 }
 
-var chineseGrammar = pattern(`[的了吗呢吧把请請帮幫我你给給这這么麼是在和不有]|一下|一个|如何`)
+var chineseGrammar = pattern(`[的了吗呢吧把请請帮幫我你给給这這么麼是在和不有]|一下|一个|一直|如何|总是|报错`)
 
 // detect weighs grammar above nouns, since people borrow nouns: "帮我 fix the login bug"
 // is not English, nor is "fix the 登录 page" Chinese. A close call is unknown.
@@ -192,7 +192,7 @@ func tagOf(s script, runs []run) string {
 			tied = true
 		}
 	}
-	if tied {
+	if tied || most == 1 && len(runs) > 4 {
 		return ""
 	}
 	return best
@@ -237,11 +237,14 @@ func (l language) fit(t Title, material string) fit {
 	if !slices.ContainsFunc(runs, own) {
 		// A topic of borrowed terms, such as "Redis cluster", is at home in any language.
 		if slices.ContainsFunc(runs, func(r run) bool {
-			return r.script != latin || isEnglishGrammar(r.text) || !strings.Contains(strings.ToLower(material), strings.ToLower(r.text))
+			return r.script != latin || !writtenIn(material, l.script) || isEnglishGrammar(r.text) || !strings.Contains(strings.ToLower(material), strings.ToLower(r.text))
 		}) {
 			return wrongScript
 		}
 		return fits
+	}
+	if l.script == latin && !slices.Contains([]script{"", latin}, detect(t.Topic).script) {
+		return wrongScript
 	}
 	counts := wordCounts(runs)
 	if l.tag == "" || l.script != latin || counts[l.tag] > 0 {

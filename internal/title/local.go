@@ -36,11 +36,11 @@ type task struct {
 // Local makes a title from the user's own words. It reports false while they have stated no task.
 func Local(c config.Naming, conversation transcript.Conversation) (Title, bool) {
 	var current reading
-	var context []string // what was said since the current task began
+	var context []string // what has been said so far
 	for _, m := range usable(conversation) {
 		if m.Role == transcript.User {
 			if next, moved := current.after(c, m.Text, context); moved {
-				current, context = next, nil
+				current = next
 			}
 			if c.Style == config.Imperative && current.strength >= groundwork {
 				break
@@ -60,7 +60,7 @@ func Local(c config.Naming, conversation transcript.Conversation) (Title, bool) 
 // A reading is the best task of one request.
 type reading struct {
 	task
-	prose    string
+	request  request
 	language language
 }
 
@@ -74,7 +74,7 @@ func (r reading) title(c config.Naming) Title {
 		if tag := forcedTag(c); tag != "" {
 			spoken, _ = lookUp(tag)
 		}
-		t.Type = typeFor(c.Types, r.kind, spoken, r.prose)
+		t.Type = typeFor(c.Types, r.kind, spoken, strings.Join(r.request.prose, " "))
 		if r.implied && categoryOfType(t.Type) == r.kind || strings.EqualFold(verb, t.Type) {
 			verb = ""
 		}
@@ -82,6 +82,12 @@ func (r reading) title(c config.Naming) Title {
 		limit.words = 8
 	}
 	t.Topic = r.phrase(verb, r.object, limit)
+	// A short title needs no verb, and has better use for the room.
+	if c.Style == config.Short && (r.implied || verb == "Make") {
+		if without := r.phrase("", r.object, limit); length(without) > length(t.Topic)-length(verb) && !sizeOf(spaced(verb, without)).within(limit) {
+			t.Topic = without
+		}
+	}
 	// Whatever the language's own rules left, the limits hold.
 	for words := tokens(t.Topic); len(words) > 1 && len(exceeded(c.Style, t)) > 0; words = words[:len(words)-1] {
 		t.Topic = strings.TrimSpace(strings.TrimSuffix(t.Topic, words[len(words)-1]))
@@ -89,13 +95,16 @@ func (r reading) title(c config.Naming) Title {
 	for n := longestTopic; len(exceeded(c.Style, t)) > 0; n-- {
 		t.Topic = text.Cut(t.Topic, n)
 	}
-	t.Topic = safe(c, capitalized(balanced(t.Topic)))
+	t.Topic = balanced(t.Topic)
+	if first, _, _ := strings.Cut(t.Topic, " "); !slices.Contains(r.request.code, first) && r.language.script != han {
+		t.Topic = capitalized(t.Topic)
+	}
+	t.Topic = withoutSecrets(c, t.Topic)
 	return t
 }
 
 func read(r request) reading {
-	prose := strings.Join(r.prose, "\n")
-	spoken := detect(prose)
+	spoken := detect(strings.Join(r.prose, "\n"))
 	tasks := tasksIn(r, spoken)
 	var best task
 	for _, t := range tasks {
@@ -119,7 +128,7 @@ func read(r request) reading {
 			best.kind, best.verb, best.implied, best.strength = tasks[asked].kind, tasks[asked].verb, tasks[asked].implied, partial
 		}
 	}
-	return reading{best, prose, spoken}
+	return reading{best, r, spoken}
 }
 
 // tasksIn reads each sentence in its own language, since a request may mix them.
@@ -135,6 +144,9 @@ func tasksIn(r request, spoken language) (tasks []task) {
 	}
 	for _, sentence := range all {
 		sentence = text.Cut(sentence, 600)
+		if isForeignCourtesy(sentence) {
+			continue
+		}
 		own := detect(sentence)
 		if own.script == "" && chineseGrammar().MatchString(sentence) {
 			own.script = han

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/cockroachdb/datadriven"
+	"pgregory.net/rapid"
 
 	"github.com/pi-valet/pi-valet/internal/config"
 	"github.com/pi-valet/pi-valet/internal/transcript"
@@ -63,5 +64,58 @@ func TestLocalGolden(t *testing.T) {
 			}
 			return out.String()
 		})
+	})
+}
+
+func TestLocalOnARealSession(t *testing.T) {
+	file, err := transcript.ReadFile("../../../shared/data/sessions/pi-v1-real.jsonl")
+	if err != nil {
+		t.Skip("the reference session is absent")
+	}
+	names := map[string]bool{}
+	for i, m := range file.Conversation {
+		if m.Role != transcript.User {
+			continue
+		}
+		if got, ok := Local(config.DefaultNaming(), file.Conversation[:i+1]); ok {
+			checkTitle(t, config.Structured, got)
+			names[got.Topic] = true
+		}
+	}
+	if len(names) == 0 || len(names) > 2 {
+		t.Errorf("a session on one subject was called %v", names)
+	}
+}
+
+func FuzzLocal(f *testing.F) {
+	for _, request := range []string{
+		englishRequest, chineseRequest, "why doesn't the menu close when I click, and how do I speed it up?", "把按钮改成蓝色，为什么不对", "Fix " + fakeKey + " now",
+		"TypeError: x\n```go\nfunc a() {\n```\nsee https://github.com/a/b/pull/1", "Kannst du bitte das beheben", "ログインを修正して",
+	} {
+		f.Add(request)
+	}
+	f.Fuzz(func(t *testing.T, request string) {
+		for _, style := range styles {
+			conversation := transcript.Conversation{user(request), user(request)}
+			if got, ok := Local(settings(style), conversation); ok {
+				checkTitle(t, style, got)
+			}
+		}
+	})
+}
+
+// Random runs of the words that the titler acts on reach corners that random bytes do not.
+func TestLocalTakesAnyWordOrder(t *testing.T) {
+	word := rapid.SampledFrom(strings.Fields(`fix add make why how does doesn't is not no longer the a it this i we you to from and or but that when , . ? : - " work
+		slow keeps fails broken should needs want up me for of login src/a.go vs what please seem never y 的 把 给 修复 加 一下 为什么 怎么 太慢 报错 登录 和 了 bitte der を`))
+	rapid.Check(t, func(rt *rapid.T) {
+		for range 20 {
+			request := strings.Join(rapid.SliceOfN(word, 1, 14).Draw(rt, "words"), rapid.SampledFrom([]string{" ", " ", ""}).Draw(rt, "space"))
+			for _, style := range styles {
+				if got, ok := Local(settings(style), transcript.Conversation{user(request)}); ok {
+					checkTitle(t, style, got)
+				}
+			}
+		}
 	})
 }

@@ -29,7 +29,7 @@ func verbsOf(groups ...string) map[string]category {
 
 // phrases matches any of the alternatives as whole words, which \b does only in ASCII.
 func phrases(alternatives string) func() *regexp.Regexp {
-	return pattern(`(?i)(?:^|[ ¿¡])(?:` + alternatives + `)(?:$|[ ,.!?:]+)`)
+	return pattern(`(?i)(?:^|,? |[¿¡])(?:` + alternatives + `)(?:$|[ ,.!?:]+)`)
 }
 
 var otherLanguages = sync.OnceValue(func() []phrasebook {
@@ -109,6 +109,11 @@ func otherLanguage(l language) *phrasebook {
 	return nil
 }
 
+// isForeignCourtesy catches a greeting too short to show its language.
+func isForeignCourtesy(sentence string) bool {
+	return len(sentence) < 40 && slices.ContainsFunc(otherLanguages(), func(b phrasebook) bool { return b.withoutCourtesy(sentence) == "" })
+}
+
 var otherClauseEnd = pattern(`, |、|: | [-–—] `)
 
 func (b *phrasebook) tasks(sentence string) (tasks []task) {
@@ -124,7 +129,7 @@ func (b *phrasebook) tasks(sentence string) (tasks []task) {
 		case kind != unknown:
 			t.kind, t.strength = kind, stated
 			if at == 0 && len(words) > 1 && !b.attachesVerbs() {
-				t.verb, t.object, t.implied = words[0], strings.Join(words[1:], " "), kind == fix
+				t.verb, t.object, t.implied = words[0], strings.Join(words[1:], " "), kind == fix && b.tag != "ru" // a Russian object is declined for its verb
 			}
 		case b.symptom().MatchString(clause):
 			t.kind, t.strength = fix, stated
@@ -198,11 +203,18 @@ func (b *phrasebook) phrase(verb, object string, limit size) string {
 	if n := len(words); b.tag == "de" && n > room && (b.verbs[bare(words[n-1])] != unknown || isGermanEnding(words[n-1])) {
 		words, ending, room = words[:n-1], words[n-1:], room-1
 	}
-	words = trimEnd(cutAtBoundary(words, room, b.isCommon), b.isCommon)
+	startsPhrase := func(w string) bool { return b.isCommon(w) && !isGenitive(w) }
+	if cut := cutAtBoundary(words, room, startsPhrase); len(cut) < len(words) && !startsPhrase(words[len(cut)]) {
+		words = cutAtBoundary(words, room, b.isCommon)
+	} else {
+		words = cut
+	}
+	words = trimEnd(words, b.isCommon)
 	return strings.Join(slices.Concat(strings.Fields(verb), words, ending), " ")
 }
 
 var (
 	isForeignArticle = oneOf("der die das den dem ein eine einen el la los las un una le les une o os um uma il lo gli")
+	isGenitive       = oneOf("de del do da dos das di della dei du des von")
 	isGermanEnding   = oneOf("hinzu ab ein an fehl nicht")
 )

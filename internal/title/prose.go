@@ -20,8 +20,9 @@ const (
 // A request is a user's message, with their own sentences apart from what they pasted.
 type request struct {
 	prose   []string
-	failure string // the headline of a pasted error
-	defined string // the first name that pasted code defines
+	failure string   // the headline of a pasted error
+	defined string   // the first name that pasted code defines
+	code    []string // the words marked as code, whose case must stay
 }
 
 var (
@@ -66,6 +67,9 @@ func (r *request) read(message string, fenced bool) {
 				wrapped = false
 				continue
 			}
+			for _, span := range codeSpan().FindAllStringSubmatch(line, 20) {
+				r.code = append(r.code, strings.Fields(span[1])...)
+			}
 			own := ownWords(line)
 			if own != "" && wrapped && plainWord().MatchString(strings.Fields(own)[0]) && !heading().MatchString(line) {
 				r.prose[len(r.prose)-1] += " " + own
@@ -98,20 +102,20 @@ func (r *request) notePasted(line string) {
 	}
 	if r.defined == "" {
 		if match := definition().FindStringSubmatch(line); match != nil {
-			r.defined = match[1]
+			r.defined, r.code = match[1], append(r.code, match[1])
 		}
 	}
 	if r.failure != "" || strings.HasSuffix(line, "{") || strings.HasSuffix(line, ";") || strings.HasPrefix(line, "raise ") {
 		return
 	}
 	if match := errorHeadline().FindStringSubmatch(strings.ToValidUTF8(line, "")); match != nil {
-		headline := strings.Join(strings.Fields(ownWords(strings.Join(match[1:], " "))), " ")
+		name, detail := match[1]+match[3]+match[5]+match[6]+match[8], ownWords(match[2]+match[4]+match[7])
 		for _, end := range []string{". ", ": ", "; ", " at ", " ["} {
-			if before, _, _ := strings.Cut(headline, end); strings.Contains(before, " ") {
-				headline = before
+			if before, _, _ := strings.Cut(detail, end); strings.Contains(before, " ") {
+				detail = before
 			}
 		}
-		r.failure = headline
+		r.failure = strings.Trim(name+": "+detail, ": ")
 	}
 }
 
@@ -122,16 +126,16 @@ func ownWords(line string) string {
 	line = attachment().ReplaceAllString(line, " ")
 	line = longPath().ReplaceAllStringFunc(line, func(p string) string { return " " + path.Base(strings.ReplaceAll(p, `\`, "/")) })
 	line = mention().ReplaceAllString(aside().ReplaceAllString(line, ""), "$1$2")
-	line = strings.NewReplacer("`", "", "’", "'", redact.Mark, "").Replace(bold().ReplaceAllString(line, "$1"))
+	line = strings.NewReplacer("`", "", "’", "'", "="+redact.Mark, "", `"`+redact.Mark+`"`, "", redact.Mark, "").Replace(bold().ReplaceAllString(line, "$1"))
 	line = strings.Map(func(r rune) rune {
-		if unicode.Is(unicode.So, r) || r == '\uFE0F' {
+		if isPictograph(r) {
 			return ' '
 		}
 		return r
 	}, line)
 	words := slices.DeleteFunc(strings.Fields(line), func(word string) bool {
 		const longestWord = 70
-		return len(word) > longestWord && !strings.ContainsFunc(word, func(r rune) bool { return r > unicode.MaxASCII })
+		return len(word) > longestWord && isASCII(word)
 	})
 	if len(words) == 1 && slashCommand().MatchString(words[0]) {
 		return ""

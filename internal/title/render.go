@@ -79,6 +79,8 @@ func withoutField(format string, start, end int) string {
 		return left + after
 	case groupOpens != "" || groupCloses != "":
 		return before + after
+	case left == "" && strings.ContainsFunc(before, isPictograph):
+		return before + right
 	case left == "" || right == "":
 		return left + right
 	case leftSeparator == "":
@@ -87,6 +89,8 @@ func withoutField(format string, start, end int) string {
 	return before + right
 }
 
+func isPictograph(r rune) bool { return unicode.Is(unicode.So, r) || r == '\uFE0F' }
+
 func isSeparator(r rune) bool {
-	return unicode.IsSpace(r) || strings.ContainsRune("|｜│┃丨/／\\-–—―_:：;；,，、.·•・~～+=>@#&»›→⇒▸▶", r)
+	return unicode.IsSpace(r) || isPictograph(r) || strings.ContainsRune("|｜│┃丨/／\\-–—―_:：;；,，、.·•・~～+=>@#&»›→⇒▸▶", r)
 }

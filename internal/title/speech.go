@@ -40,7 +40,7 @@ var (
 		`(?:无法|無法|不能)(?:帮|协助|回答|确定|满足|为[你您]|提供|生成标题|(?:访问|打开|浏览)(?:外部|该|此|这个|链接|网址|互联网))|(?:信息|内容|上下文)不足)`)
 
 	statement   = pattern(`(?i)^(?:the|your) .+ (?:is|are|was|were|has been|have been|equals) `)
-	secondStart = pattern(`\pL{3}[.!?] \p{Lu}\p{Ll}* |[。！？].`)
+	secondStart = pattern(`(?:\pL{3}|\b(?:it|me|so|do))[.!?] \p{Lu}\p{Ll}* |[。！？].`)
 	quotation   = pattern(`"[^"]*"|“[^”]*”|「[^」]*」|(?:^| )'[^']*'(?: |$)`)
 	question    = pattern(`(?i)[?？]|\b(?:what|who|which|how (?:many|much))\b|什么|多少|哪|谁|几`)
 	codeAnswer  = pattern(`^(?:[$>] |[{\[]["{\[]|https?://\S+$|<[^<>]*>$|<(\w+)[^<>]*>.*</|(?:const|let|var) \w+ =|(?:def|func|function) \w+\(|SELECT .* FROM |` +
@@ -71,19 +71,20 @@ func isSpeech(s string) bool {
 	return englishSpeech().MatchString(s) || chineseSpeech().MatchString(s) || otherSpeech().MatchString(s) || secondStart().MatchString(s)
 }
 
-// isName reports whether topic can be a name for material, as opposed to a response to it.
-func isName(topic, material string) bool {
+// isName reports whether t can be a name for material, as opposed to a response to it.
+func isName(t Title, material string) bool {
+	topic := strings.ReplaceAll(t.Topic, "’", "'")
 	said := func(s string) bool { return strings.Contains(strings.ToLower(material), strings.ToLower(s)) }
 	switch {
 	case !strings.ContainsFunc(topic, unicode.IsLetter), emptyName(strings.ReplaceAll(topic, " ", "-")),
-		isSpeech(topic), codeAnswer().MatchString(topic), strings.HasSuffix(topic, ":"), strings.HasSuffix(topic, "："):
+		isSpeech(topic), isSpeech(t.Type), codeAnswer().MatchString(topic), strings.HasSuffix(topic, ":"), strings.HasSuffix(topic, "："):
 		return false
-	case refusal().MatchString(strings.ReplaceAll(topic, "’", "'")):
-		return said(refusal().FindString(strings.ReplaceAll(topic, "’", "'")))
+	case refusal().MatchString(topic):
+		return said(refusal().FindString(topic))
 	case statement().MatchString(topic):
 		return said(topic)
 	}
-	return !isShortAnswer(topic) || !question().MatchString(material) || said(topic)
+	return t.Type != "" || !isShortAnswer(topic) || !question().MatchString(material) || said(topic)
 }
 
 // isShortAnswer recognises the likes of "Paris" and "42 files".

@@ -33,6 +33,10 @@ func isIdentifier(word string) bool {
 	return word[0] == '-' || strings.ContainsAny(word, `_/\.:@#=<>(0123456789`) || strings.ContainsFunc(word[1:], unicode.IsUpper)
 }
 
+func isASCII(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool { return r > unicode.MaxASCII })
+}
+
 func bare(word string) string { return strings.ToLower(strings.Trim(word, punctuation)) }
 
 var (
@@ -77,7 +81,7 @@ func substance(words []string) (n int) {
 // withoutDangling drops the words that cannot end a title.
 func withoutDangling(words []string) []string {
 	return trimEnd(words, func(w string) bool {
-		return isFunctionWord(w) && w != "it" || isFiller(w) || isModifier(w) || w == "now" || w == "again" || w == "called" || w == "named"
+		return isFunctionWord(w) && w != "it" || isFiller(w) || isModifier(w) || w == "now" || w == "again" || w == "called" || w == "named" || w == "based"
 	})
 }
 
@@ -87,7 +91,7 @@ func trimEnd(words []string, dangles func(string) bool) []string {
 	for n := len(words); n > 0; n-- {
 		word := words[n-1]
 		isName := word != strings.ToLower(word) && (len(word) == 1 && word != "I" || word == strings.ToUpper(word) && word != "I") // plan A, IT
-		if strings.ContainsFunc(word, isAlphanumeric) && (!dangles(bare(word)) || isName || n > 1 && takesParticle(words[n-2]) && (word == "in" || word == "on")) {
+		if (strings.ContainsFunc(word, isAlphanumeric) || word == "./...") && (!dangles(bare(word)) || isName || n > 1 && takesParticle(words[n-2]) && (word == "in" || word == "on")) {
 			return append(slices.Clone(words[:n-1]), withoutEndPunctuation(word))
 		}
 	}

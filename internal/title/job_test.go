@@ -1,0 +1,302 @@
+package title
+
+import (
+	"flag"
+	"os"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"pgregory.net/rapid"
+
+	"github.com/pi-valet/pi-valet/internal/config"
+	"github.com/pi-valet/pi-valet/internal/text"
+	"github.com/pi-valet/pi-valet/internal/transcript"
+)
+
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	os.Exit(m.Run())
+}
+
+const (
+	englishRequest = "The login form is broken, can you fix it?"
+	chineseRequest = "帮我修复登录页面的问题"
+	fakeKey        = "sk-" + "q7Xv2Lm9" + "Tz4Rb8Kc1Wn6Yd3H"
+)
+
+func jobOf(t testing.TB, in Input) Job {
+	t.Helper()
+	j, ok := NewJob(in)
+	if !ok {
+		t.Fatal("nothing to name from")
+	}
+	return j
+}
+
+func jobFor(t testing.TB, style config.Style, request string) Job {
+	return jobOf(t, Input{Config: settings(style), Conversation: transcript.Conversation{user(request)}})
+}
+
+func verdictOn(j Job, reply string) Outcome {
+	_, outcome := j.Answer(Reply{Text: reply})
+	return outcome
+}
+
+func TestRepliesAreCleaned(t *testing.T) {
+	j := jobFor(t, config.Imperative, englishRequest)
+	for _, reply := range []string{
+		"<think>x</think>Fix login", "x</think>Fix login", "a\nb </think> Fix login", "<THINKING>\nx\n</THINKING>\n\nFix login", "◁think▷x◁/think▷Fix login", "[THINK]x[/THINK]Fix login",
+		"<think>a</think><think>b</think>Fix login", "Fix login\n<think>was that right", "<think>use <think> tags</think>Fix login", "Fix login<|im_end|>",
+		"<|channel|>analysis<|message|>x<|end|><|start|>assistant<|channel|>final<|message|>Fix login",
+		`Title: "Fix login".`, `**Title:** Fix login`, `**Title**: “Fix login”`, "Session name: 'Fix login'", "Title:\nFix login", "标题：Fix login。", "# Fix login", "- Fix login", "*Fix login*", "`Fix login`",
+		"**Fix login**", "__Fix login__", "```\nFix login\n```", "```text\nTitle: \"Fix login\".\n```", "```Fix login```", `**Title: "Fix login".**`, "<title>Fix login</title>", `{"title": "Fix login"}`, "```json\n{\"title\":\n\"Fix login\"}\n```",
+		"Sure! Here's a short title: Fix login", "Here is a title for the session:\n\n**Fix login**", "Fix login\n\nThis title captures the request.", "1. Fix login\n2. Repair form", "Fix login (2 words)",
+		"\x1b[31mFix login\x1b[0m", "\x1b]0;x\aFix login", "\u202eFix\u200f login", "Fix\nlogin", "\r\n Fix\tlogin \r\n",
+	} {
+		if got := verdictOn(j, reply); got.Kind != Named || got.Title.Topic != "Fix login" {
+			t.Errorf("%q: %+v", reply, got)
+		}
+	}
+}
+
+func TestWhatIsNotAName(t *testing.T) {
+	for request, replies := range map[string][]string{
+		"What is the capital of France, and what is on this page?": {
+			"42", "3.14", "2 + 2 = 4", "Paris", "The capital of France is Paris.", "The answer is 42", "Yes.", "No, it is not", "42 files", "It depends on the page", "true",
+			"I cannot access external URLs", "I can’t help with that.", "I'm sorry, but no", "Sorry, that is not possible", "Unable to access the URL", "As an AI, browsing is beyond me", "Unfortunately the link is closed",
+			"Sure!", "Hello! How can I help you today?", "Let me look at the page", "I'll start with the page", "Could you paste the page?", "Please provide more details", "Here is the fix:\nRestart it", "What would you like to do?",
+			"The user wants a capital", "Okay, so the page", "Not enough context", "No task provided", "Untitled", "New session", "Happy to help", "Good question! Paris", "Open it. Then read the page",
+			`<tool_call>{"name":"read"}</tool_call>`, "<function_calls>\n<invoke name=\"read\">", `{"name":"bash","arguments":{}}`, "[TOOL_CALLS]read", "<｜tool▁calls▁begin｜>", "Reading page\n<tool_call>",
+			`read_file(path="a.go")`, "to=functions.read", "<read><path>a</path></read>", "```bash\nmake page\n```", "ls -la", "const a = 1;", "https://example.com", "KEEP", "SKIP",
+		},
+		"法国的首都是哪里？帮我看看这个链接":        {"巴黎", "抱歉，我无法访问链接", "我无法访问外部链接", "无法访问外部链接", "好的，我来看看", "请提供更多信息", "作为一个AI，不能上网", "答案是巴黎", "你好！有什么可以帮你", "让我先看一下", "未命名"},
+		"このページを見てください":             {"申し訳ありませんが、できません"},
+		"¿Puedes abrir la página?": {"Lo siento, no puedo"},
+	} {
+		j := jobFor(t, config.Imperative, request)
+		for _, reply := range replies {
+			if got := verdictOn(j, reply); got.Kind != Again {
+				t.Errorf("%q: %+v", reply, got)
+			}
+		}
+	}
+}
+
+func TestGoodTitlesPassUnchanged(t *testing.T) {
+	for request, titles := range map[string][]string{
+		englishRequest + " Strip </think> too.": {
+			"Fix cannot-connect error", "Cannot connect to database", "Fix I/O timeout", "I/O error handling", "Add sorry page", `Fix "I cannot log in" report`, "Add thank you email", "Hello world in Rust", "Thank you page redesign",
+			"Keep session alive", "Skip flaky tests", "Keep-alive header fix", "No-op migration cleanup", "OK button alignment", "Let's Encrypt renewal", "Here Maps integration", "Unable to log in", "Fix 404 page", "404 page redesign",
+			"Strip <think> tags", "Strip </think> from replies", "Parse <tool_call> blocks", "Document __init__", "Pass **kwargs through", "Ignore src/**/*.ts", "Run go test ./...", "Fix parse() crash", "Add .gitignore", "Fix title bar",
+			"Name validation rules", `Rename "a" to "b"`, "Compare Vue vs. React", "Why login fails", "Friendly greeting", "Fix user's profile", "Upgrade to v2.0", "Fix a || b precedence", "Port C++ to C#", "Fix café menu", "Add de-DE locale", "First paint latency",
+			"Fix Are you sure dialog", "IT asset tracker", "As-you-type search", "Authentication", "Error handling cleanup", "Add yes/no prompt",
+		},
+		chineseRequest: {"修复登录", "修复无法连接的错误", "无法登录问题排查", "我的订单页面改版", "请求超时重试", "好友列表分页", "修复 OAuth callback", "用户登录失败", "你好世界示例", "友好问候", "OAuth2 PKCE", "完成度统计"},
+		"ログイン画面を修正してください":                     {"ログイン画面を修正", "認証修正"},
+		"Bitte behebe den Fehler im Formular": {"Formularfehler beheben", "Login-Formular reparieren"},
+	} {
+		j := jobFor(t, config.Imperative, request)
+		for _, title := range titles {
+			if got := verdictOn(j, title); got.Kind != Named || got.Title.Topic != title {
+				t.Errorf("%q: %+v", title, got)
+			}
+		}
+	}
+}
+
+func TestStructuredReplies(t *testing.T) {
+	full := Title{"Fix", "Login form", "testing"}
+	for _, c := range []struct {
+		request, reply string
+		want           Title
+	}{
+		{englishRequest, "Fix｜Login form｜testing", full},
+		{englishRequest, "fix | Login form | testing.", full},
+		{englishRequest, "| Fix | **Login form** | testing |", full},
+		{englishRequest, "Fix｜Login form|testing", full},
+		{englishRequest, "0310｜Fix｜\"Login form\"｜testing", full},
+		{englishRequest, "Type｜Topic｜Progress\nFix｜Login form｜testing", full},
+		{englishRequest, "Type: Fix\nTopic: Login form\nProgress: testing", full},
+		{englishRequest, `{"type":"Fix","topic":"Login form","progress":"testing"}`, full},
+		{englishRequest, "Bugfix｜Login form｜testing", full},
+		{englishRequest, "修复｜Login form｜testing", full},
+		{englishRequest, "Fix｜Login form｜done", Title{"Fix", "Login form", "done"}},
+		{englishRequest, "Fix｜Login form｜", Title{"Fix", "Login form", ""}},
+		{englishRequest, "Fix｜Auth｜N/A", Title{"Fix", "Auth", ""}},
+		{englishRequest, "Fix: Login form", Title{"Fix", "Login form", ""}},
+		{englishRequest, "Fix login", Title{"Fix", "Fix login", ""}},
+		{englishRequest, "Fix｜a|b parsing｜testing", Title{"Fix", "a|b parsing", "testing"}},
+		{englishRequest, "Fix｜Login with " + fakeKey + "｜testing", Title{"Fix", "Login", "testing"}},
+		{chineseRequest, "修复｜登录页面｜待审查", Title{"修复", "登录页面", "待审查"}},
+		{chineseRequest, "排障｜登录｜已完成", Title{"排障", "登录", "已完成"}},
+		{chineseRequest, "Fix｜登录页面", Title{"Fix", "登录页面", ""}},
+		{"Bitte behebe den Fehler im Formular", "Fehlerbehebung｜Formular prüfen", Title{"Fehlerbehebung", "Formular prüfen", ""}},
+	} {
+		if got := verdictOn(jobFor(t, config.Structured, c.request), c.reply); got.Kind != Named || got.Title != c.want {
+			t.Errorf("%q: %+v", c.reply, got)
+		}
+	}
+	for _, reply := range []string{"Banana｜Login form｜testing", "Fix", "Fix｜｜testing", "Type｜Topic｜Progress", "Fix｜42", "Fix｜I cannot see the form｜blocked", "Fix｜Login form｜测试中"} {
+		if got := verdictOn(jobFor(t, config.Structured, englishRequest), reply); got.Kind != Again {
+			t.Errorf("%q: %+v", reply, got)
+		}
+	}
+}
+
+func TestKeepAndSkip(t *testing.T) {
+	unnamed := Input{Config: settings(config.Structured), Conversation: transcript.Conversation{user(englishRequest)}}
+	named := unnamed
+	named.Current = Title{Type: "Fix", Topic: "Login"}
+	snapshot := named
+	snapshot.Snapshot = true
+	for _, c := range []struct {
+		in    Input
+		reply string
+		want  OutcomeKind
+	}{
+		{named, "KEEP", Keep}, {named, "**keep**.", Keep}, {named, "<think>x</think>`KEEP`", Keep}, {named, "KEEP - same task", Keep}, {named, "KEEP｜｜", Keep},
+		{named, "SKIP", Skip}, {unnamed, "Skip", Skip}, {unnamed, "KEEP", Skip}, {snapshot, "KEEP", Again}, {snapshot, "SKIP", Again},
+	} {
+		if got := verdictOn(jobOf(t, c.in), c.reply); got.Kind != c.want {
+			t.Errorf("%q: %+v, want %s", c.reply, got, c.want)
+		}
+	}
+	if system := jobOf(t, snapshot).Prompt().System; strings.Contains(system, "KEEP") || strings.Contains(system, "SKIP") {
+		t.Errorf("a snapshot offers a way out: %s", system)
+	}
+}
+
+func TestEmptyRepliesGetMoreRoomThreeTimes(t *testing.T) {
+	j := jobFor(t, config.Short, englishRequest)
+	for _, reply := range []Reply{{Text: "<think>unclosed"}, {}, {Text: "Fix the lo", Truncated: true}} {
+		next, outcome := j.Answer(reply)
+		before, after := j.Prompt(), next.Prompt()
+		if outcome.Kind != Again || after.MaxTokens <= before.MaxTokens || after.System != before.System || after.User != before.User {
+			t.Fatalf("%+v: %+v, then %+v", reply, outcome, after)
+		}
+		j = next
+	}
+	if got := verdictOn(j, ""); got.Kind != Failed || got.Reason == "" {
+		t.Errorf("fourth empty reply: %+v", got)
+	}
+	if got := verdictOn(j, "Fix login form"); got.Kind != Named {
+		t.Errorf("fourth reply, a good one: %+v", got)
+	}
+}
+
+func TestOverTheLimitsRegeneratesOnce(t *testing.T) {
+	words := func(n int) string { return "Fix" + strings.Repeat(" form", n-1) }
+	characters := func(n int) string { return strings.Repeat("修", n) }
+	for _, c := range []struct {
+		style                             config.Style
+		request, most, over, named, other string
+	}{
+		{config.Imperative, englishRequest, words(10), words(11), "10 words", "Chinese"},
+		{config.Imperative, chineseRequest, characters(20) + " " + words(10), characters(21), "20 Chinese characters", "words"},
+		{config.Short, englishRequest, words(5), words(6), "5 words", "Chinese"},
+		{config.Short, chineseRequest, characters(12), characters(13), "12 Chinese characters", "words"},
+		{config.Structured, englishRequest, "Fix｜Login｜" + strings.Repeat("e\u0301", 16), "Fix｜Login｜" + strings.Repeat("e", 17), "16 characters", "Chinese"},
+	} {
+		j := jobFor(t, c.style, c.request)
+		if got := verdictOn(j, c.most); got.Kind != Named {
+			t.Errorf("%q: %+v", c.most, got)
+		}
+		next, first := j.Answer(Reply{Text: c.over})
+		if p := next.Prompt(); first.Kind != Again || !strings.Contains(p.System, c.named) || strings.Contains(p.System, c.other) || p.User != j.Prompt().User {
+			t.Errorf("%q: %+v, then %+v", c.over, first, p)
+		}
+		if got := verdictOn(next, c.over); got.Kind != Failed {
+			t.Errorf("%q twice: %+v", c.over, got)
+		}
+	}
+}
+
+func TestLanguage(t *testing.T) {
+	for _, c := range []struct{ request, forced, hint, good, bad string }{
+		{"Fix the login", "", "", "Fix login", "修复登录"},
+		{"修复登录", "", "", "修复登录", "Fix login"},
+		{"Fix the 登录 button", "", "", "Fix 登录 button", "修复登录按钮"},
+		{"Fix 登录", "", "", "Fix 登录", "修复登录"},
+		{"修复 login", "", "", "修复 login", "Fix login"},
+		{`Why does it print "用户名或密码错误，请重新输入你的密码"?`, "", "", "Explain login message", "解释登录提示"},
+		{"帮我看一下 React useEffect cleanup 的问题", "", "", "排查 useEffect 清理", "Debug useEffect cleanup"},
+		{"这个怎么解决\n```\nerror: the file is not in the index and it was not found\n```", "", "", "解决索引错误", "Fix index error"},
+		{"Исправь ошибку в login form", "", "", "Исправить форму входа", "Fix login form"},
+		{"ログインを修正してください", "", "", "ログインを修正", "Fix login"},
+		{"Arregla el error de la página", "", "", "Arreglar error de página", "Fix page error"},
+		{"Fix the error on the page", "", "", "Fix page error", "Arreglar el error de página"},
+		{"Fix the login", "zh-CN", "", "修复登录", "Fix login"},
+		{"修复登录", "en", "", "Fix login", "修复登录"},
+		{"修复登录 bug", "en", "", "Fix login bug", "修复登录 bug"},
+		{"Fix the login form", "zh", "", "修复登录表单", "Login form"},
+		{"Fix the login", "", "in Chinese please", "修复登录", ""},
+		{"Fix the login", "", "mention the form", "Fix login form", "修复登录"},
+	} {
+		in := Input{Config: settings(config.Imperative), Conversation: transcript.Conversation{user(c.request)}, Hint: c.hint, Snapshot: c.hint != ""}
+		if c.forced != "" {
+			in.Config.NameLanguage = c.forced
+		}
+		j := jobOf(t, in)
+		if got := verdictOn(j, c.good); got.Kind != Named {
+			t.Errorf("%q for %q: %+v", c.good, c.request, got)
+		}
+		if next, got := j.Answer(Reply{Text: c.bad}); c.bad != "" && (got.Kind != Again || !strings.Contains(next.Prompt().System, "wrong language")) {
+			t.Errorf("%q for %q: %+v", c.bad, c.request, got)
+		}
+	}
+}
+
+func TestAnyDressingComesOff(t *testing.T) {
+	j := jobFor(t, config.Imperative, englishRequest)
+	inner := rapid.SampledFrom([]string{`"§"`, "“§”", "「§」", "**§**", "`§`", "Title: §", "§.", "\x1b[1m§\x1b[0m", "\u202b§\u202c"})
+	outer := rapid.SampledFrom([]string{"§", "```\n§\n```", "<think>a\nb</think>§", "a</think>\n§", "Sure!\n§", "§\n\nI hope that helps."})
+	rapid.Check(t, func(t *rapid.T) {
+		title := "Fix " + rapid.StringMatching(`[a-z]{2,6}(_[a-z]{2}|/[a-z]{2}\.go|\(\))? (form|crash)`).Draw(t, "thing")
+		reply := title
+		for _, dress := range append(rapid.SliceOfNDistinct(inner, 0, 4, rapid.ID).Draw(t, "inner"), outer.Draw(t, "outer")) {
+			reply = strings.Replace(dress, "§", reply, 1)
+		}
+		if got := verdictOn(j, reply); got.Title.Topic != title {
+			t.Fatalf("%q: %+v", reply, got)
+		}
+	})
+}
+
+func FuzzReply(f *testing.F) {
+	for _, reply := range []string{"<think>x</think>Fix login", "```\nTitle: \"Fix｜登录|testing\".\n```", `{"title":"a"}`, "KEEP", "\x1b]0;\u202e", "Type: a\nTopic: b", "Fix " + fakeKey} {
+		f.Add(reply)
+	}
+	var jobs []Job
+	for _, style := range styles {
+		jobs = append(jobs, jobFor(f, style, englishRequest), jobFor(f, style, chineseRequest))
+	}
+	f.Fuzz(func(t *testing.T, reply string) {
+		for _, j := range jobs {
+			outcome, requests := Outcome{Kind: Again}, 0
+			for ; outcome.Kind == Again; requests++ {
+				j, outcome = j.Answer(Reply{Text: reply})
+			}
+			if requests > 1+mostRetries {
+				t.Fatalf("%d requests", requests)
+			}
+			if outcome.Kind == Named {
+				checkTitle(t, j.config.Style, outcome.Title)
+			}
+		}
+	})
+}
+
+func checkTitle(t *testing.T, style config.Style, title Title) {
+	t.Helper()
+	for _, segment := range []string{title.Type, title.Topic, title.Progress} {
+		if text.Line(segment) != segment || !utf8.ValidString(segment) || strings.Contains(" "+segment, " "+fakeKey) {
+			t.Fatalf("%s: unclean segment %q", style, segment)
+		}
+	}
+	if title.Topic == "" || len(exceeded(style, title)) > 0 {
+		t.Fatalf("%s: %q is outside the limits", style, title)
+	}
+}
