@@ -1,0 +1,73 @@
+// The parts of OMP that differ from Pi, as far as they are used here. Most are not in its extension API.
+import type { AssistantMessage } from "@earendil-works/pi-ai";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { HostModel } from "./host.ts";
+
+export interface OmpSession {
+	sessionManager: object;
+	isCompacting: boolean;
+	isRetrying: boolean;
+	settings: { get(key: string): string | undefined };
+	extensionRunner: {
+		extensions?: { path: string; commands: Map<string, unknown> }[];
+		createCommandContext(): { reload(): Promise<void> };
+	};
+	retry?(): Promise<boolean>;
+}
+
+export interface OmpSessionManager {
+	titleSource?: "auto" | "user";
+	setSessionName(name: string, source: "auto", trigger: string): Promise<boolean>;
+	onSessionNameChanged(listener: () => void): () => void;
+	captureState(): object;
+	restoreState(state: object): void;
+	appendModelUsage?(usage: object, owner: { sessionId: string; parentId: string | null }): void;
+}
+
+export interface OmpModelRegistry {
+	getApiKey(model: HostModel, sessionId: string): Promise<string | undefined>;
+	authStorage: {
+		keys?: { source(provider: string): { kind: string } | undefined };
+		getCredentialOrigin?(provider: string): { kind: string } | undefined;
+		pollExternalChanges?(): Promise<boolean>;
+		listOAuthAccounts?(provider: string): unknown[];
+		getOAuthAccesses?(provider: string): Promise<{ accessToken?: string }[]>;
+		usage?: { invalidate(): Promise<void>; reports(): Promise<unknown> };
+		invalidateUsageCache?(): Promise<void>;
+		fetchUsageReports?(): Promise<unknown>;
+	};
+}
+
+export type OmpContext = ExtensionContext & {
+	agent?: { kind: string };
+	sessionManager: OmpSessionManager;
+	modelRegistry: OmpModelRegistry;
+};
+
+interface OmpEvents {
+	session_start: unknown;
+	session_switch: unknown;
+	session_branch: unknown;
+	session_shutdown: unknown;
+	session_tree: unknown;
+	session_compact: unknown;
+	input: { text: string };
+	before_agent_start: { prompt: string };
+	agent_start: unknown;
+	message_update: unknown;
+	message_end: unknown;
+	agent_end: { willContinue?: boolean };
+}
+
+export interface OmpApi {
+	pi: {
+		getAgentDir(): string;
+		AgentRegistry: { global(): { list(): { kind: string; session: OmpSession | null }[] } };
+	};
+	on<E extends keyof OmpEvents>(event: E, handler: (event: OmpEvents[E], ctx: OmpContext) => unknown): void;
+}
+
+export interface OmpAi {
+	clampThinkingLevel(model: HostModel, level: string): string;
+	completeSimple(model: HostModel, context: object, options: object): Promise<AssistantMessage>;
+}

@@ -1,0 +1,185 @@
+import type { AssistantMessage } from "@earendil-works/pi-ai";
+import * as ai from "@earendil-works/pi-ai";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import {
+	type Complete,
+	commands,
+	type Guards,
+	type OtherCommand,
+	type Retried,
+	type SessionName,
+} from "../protocol.gen.ts";
+import type { Valet } from "../valet.ts";
+import type { CallOptions, Host, HostModel, Logins } from "./host.ts";
+import type { OmpAi, OmpApi, OmpContext, OmpSession } from "./omp-types.ts";
+
+const ownCommands = commands.filter(({ piOnly }) => !piOnly);
+/** Set when the user, not we, turned OMP's titler off. */
+const titlerWasOff = process.env.PI_NO_TITLE;
+
+/** Translates OMP's events. One copy of the extension serves all of a process's sessions; each subagent loads its own. */
+export function attach(pi: ExtensionAPI, valet: Valet): void {
+	const omp = pi as unknown as OmpApi;
+	let host: OmpHost | undefined;
+	let unwatchName: (() => void) | undefined;
+	/** What was last typed in the terminal, which may turn out to be a command. */
+	let typed: { text: string; queued: boolean } | undefined;
+
+	// OMP builds its completion list before any session starts.
+	for (const command of ownCommands) valet.register(pi, command);
+
+	const open = (_: unknown, ctx: OmpContext): void => {
+		const agent = omp.pi.AgentRegistry.global()
+			.list()
+			.find(({ session }) => session?.sessionManager === ctx.sessionManager);
+		if ((ctx.agent?.kind ?? agent?.kind ?? "main") !== "main") return;
+		const opened = new OmpHost(pi, ctx, agent?.session ?? undefined);
+		host = opened;
+		unwatchName?.();
+		unwatchName = ctx.sessionManager.onSessionNameChanged(() => {
+			const name = opened.name();
+			if (!name.hostAuto || name.name !== opened.ownName) valet.session?.tell("Renamed", name);
+		});
+		valet.open(opened);
+	};
+	omp.on("session_start", open);
+	omp.on("session_switch", open);
+	omp.on("session_branch", open);
+	omp.on("session_shutdown", () => valet.close());
+	omp.on("session_tree", () => valet.session?.navigated());
+	omp.on("session_compact", () => valet.session?.tell("Compacted", {}));
+	omp.on("input", async ({ text }, ctx) => {
+		typed = { text, queued: !ctx.isIdle() };
+		return { handled: await valet.session?.holds(text) };
+	});
+	omp.on("before_agent_start", async ({ prompt }, ctx) => {
+		// Outside the terminal there is no input event to hold.
+		if (await valet.session?.holds(prompt)) return ctx.abort();
+		const slash = typed?.text.startsWith("/") ? typed.text : undefined;
+		valet.session?.tell("Input", { slash, aside: typed?.queued ?? false });
+		typed = undefined;
+	});
+	omp.on("agent_start", () => valet.session?.tell("Started", {}));
+	omp.on("message_update", () => {
+		if (!host?.awaitsOutput) return;
+		host.awaitsOutput = false;
+		valet.session?.tell("Output", {});
+	});
+	omp.on("message_end", () => valet.session?.messageEnded());
+	omp.on("agent_end", ({ willContinue }) => (willContinue ? undefined : valet.session?.settled({ headers: {} })));
+}
+
+class OmpHost implements Host {
+	readonly kind = "omp";
+	readonly canRetry: boolean;
+	readonly agentDir: string;
+	readonly pi: ExtensionAPI;
+	readonly ctx: OmpContext;
+	ownName?: string;
+	awaitsOutput = false;
+	private readonly session?: OmpSession;
+
+	constructor(pi: ExtensionAPI, ctx: OmpContext, session: OmpSession | undefined) {
+		this.pi = pi;
+		this.ctx = ctx;
+		this.session = session;
+		this.canRetry = typeof session?.retry === "function";
+		this.agentDir = (pi as unknown as OmpApi).pi.getAgentDir();
+	}
+
+	name(): SessionName {
+		return { name: this.pi.getSessionName() ?? "", hostAuto: this.ctx.sessionManager.titleSource === "auto" };
+	}
+
+	/** The public call would mark the name as the user's. This one refuses to replace theirs until it is relabelled. */
+	setName(name: string): void {
+		const manager = this.ctx.sessionManager;
+		if (manager.titleSource === "user") manager.restoreState({ ...manager.captureState(), titleSource: "auto" });
+		this.ownName = name;
+		// OMP reports a failure to write its session itself.
+		manager.setSessionName(name, "auto", "pi-valet").catch(() => {});
+	}
+
+	allowTitler(on: boolean): void {
+		process.env.PI_NO_TITLE = on ? (titlerWasOff ?? "") : "1";
+	}
+
+	guards(): Guards {
+		return { tools: this.pi.getActiveTools(), approvalMode: this.session?.settings.get("tools.approvalMode") };
+	}
+
+	/** getCommands would hide a command that shares its name with one of ours. */
+	otherCommands(): OtherCommand[] {
+		return (this.session?.extensionRunner.extensions ?? [])
+			.filter((extension) => !ownCommands.every(({ name }) => extension.commands.has(name)))
+			.flatMap(({ path, commands }) => [...commands.keys()].map((name) => ({ name, path })));
+	}
+
+	async logins(model: HostModel): Promise<Logins> {
+		const { authStorage } = this.ctx.modelRegistry;
+		await authStorage.pollExternalChanges?.();
+		// isUsingOAuth is true under --api-key too.
+		const origin = authStorage.keys?.source(model.provider) ?? authStorage.getCredentialOrigin?.(model.provider);
+		const accounts = this.rotates(model) ? await authStorage.getOAuthAccesses?.(model.provider) : undefined;
+		const found = accounts?.map(({ accessToken }) => accessToken) ?? [await this.apiKey(model)];
+		const tokens = found.filter((token) => token !== undefined);
+		if (origin?.kind === "oauth" && tokens.length === 0) throw new Error("no token");
+		const subscription = origin?.kind === "oauth" || Boolean(tokens[0]?.startsWith("sk-ant-oat"));
+		return { subscription, tokens, baseUrl: model.baseUrl };
+	}
+
+	async complete(model: HostModel, request: Complete, options: CallOptions): Promise<AssistantMessage> {
+		const { clampThinkingLevel, completeSimple } = ai as unknown as OmpAi;
+		const level = clampThinkingLevel(model, request.thinking);
+		// The level "off" would turn Claude's thinking on.
+		const thinking = level === "off" ? { disableReasoning: true } : { reasoning: level };
+		const messages = [{ role: "user", content: request.user, timestamp: Date.now() }];
+		return completeSimple(
+			model,
+			{ systemPrompt: [request.system], messages },
+			{
+				...options,
+				...thinking,
+				apiKey: await this.apiKey(model),
+				maxTokens: request.maxTokens,
+				cacheRetention: "none",
+			},
+		);
+	}
+
+	recordUsage({ api, provider, model, usage, stopReason }: AssistantMessage): void {
+		const manager = this.ctx.sessionManager;
+		const owner = { sessionId: manager.getSessionId(), parentId: manager.getLeafId() };
+		manager.appendModelUsage?.({ purpose: "title", api, provider, model, usage, stopReason }, owner);
+	}
+
+	async retry(stillWanted: () => boolean): Promise<Retried["result"]> {
+		const { session, ctx } = this;
+		if (ctx.model && this.rotates(ctx.model)) await this.refreshAccountRanking().catch(() => {});
+		if (!stillWanted()) return "stale";
+		if (!ctx.isIdle() || session?.isCompacting || session?.isRetrying) return "busy";
+		this.awaitsOutput = true;
+		return (await session?.retry?.()) ? "accepted" : "refused";
+	}
+
+	reload(): void {
+		const commandContext = this.session?.extensionRunner.createCommandContext();
+		// Another extension may cancel the switch. Input then stays held, which is the safe side.
+		commandContext?.reload().catch(() => {});
+	}
+
+	private apiKey(model: HostModel): Promise<string | undefined> {
+		return this.ctx.modelRegistry.getApiKey(model, this.ctx.sessionManager.getSessionId());
+	}
+
+	private rotates({ provider }: HostModel): boolean {
+		return (this.ctx.modelRegistry.authStorage.listOAuthAccounts?.(provider).length ?? 0) > 1;
+	}
+
+	/** OMP picks among accounts by cached usage, which does not know of an early recovery. */
+	private async refreshAccountRanking(): Promise<void> {
+		const { authStorage } = this.ctx.modelRegistry;
+		await (authStorage.usage?.invalidate() ?? authStorage.invalidateUsageCache?.());
+		await (authStorage.usage?.reports() ?? authStorage.fetchUsageReports?.());
+	}
+}

@@ -1,0 +1,212 @@
+import type { AssistantMessage, ThinkingLevel } from "@earendil-works/pi-ai";
+import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
+import {
+	type Complete,
+	commands,
+	type Guards,
+	type OtherCommand,
+	type Retried,
+	type SessionName,
+	type Settled,
+} from "../protocol.gen.ts";
+import type { Valet } from "../valet.ts";
+import type { CallOptions, Host, HostModel, Logins } from "./host.ts";
+
+const triggerType = "pi-valet-retry";
+const reloadCommand = "pi-valet-reload";
+
+/** Translates Pi's events. Pi loads a new copy of the extension for each session. */
+export function attach(pi: ExtensionAPI, valet: Valet): void {
+	let host: PiHost | undefined;
+	let refusal: Omit<Settled, "guards"> = { headers: {} };
+
+	pi.on("session_start", (_, ctx) => {
+		if (host) return;
+		host = new PiHost(pi, ctx, () => valet.session?.tell("Output", {}));
+		valet.open(host);
+		if (!valet.session) return;
+		// Only now, and only by the owner: Pi renames both of two commands that share a name.
+		const taken = host.otherCommands().map(({ name }) => name);
+		for (const command of commands) if (!taken.includes(command.name)) valet.register(pi, command);
+	});
+	pi.on("session_shutdown", () => valet.close());
+	pi.on("session_tree", () => valet.session?.navigated());
+	pi.on("session_compact", () => valet.session?.tell("Compacted", {}));
+	pi.on("model_select", () => valet.session?.tell("ModelChanged", valet.session.using()));
+	pi.on("session_info_changed", ({ name = "" }) => {
+		if (!host?.isEcho(name)) valet.session?.tell("Renamed", { name, hostAuto: false });
+	});
+	pi.on("input", async ({ text, source, streamingBehavior }) => {
+		if (await valet.session?.holds(text)) return { action: "handled" };
+		const aside = source === "extension" || streamingBehavior !== undefined;
+		valet.session?.tell("Input", { slash: text.startsWith("/") ? text : undefined, aside });
+		return { action: "continue" };
+	});
+	pi.on("agent_start", () => {
+		refusal = { headers: {} };
+		valet.session?.tell("Started", {});
+	});
+	pi.on("message_end", ({ message }) => {
+		host?.voidTrigger(message);
+		valet.session?.messageEnded();
+	});
+	pi.on("agent_settled", () => {
+		host?.retryEnded();
+		return valet.session?.settled(refusal);
+	});
+	pi.on("after_provider_response", ({ status, headers }) => {
+		refusal = { headers: status === 429 ? limitHeaders(headers) : {} };
+	});
+	// Over WebSocket, Codex states its reset only here.
+	pi.on("provider_stream_event", ({ data }) => {
+		const event = data as { type?: string; headers?: Record<string, string>; error?: { resets_at?: number } } | null;
+		if (event?.type !== "error") return;
+		refusal = { headers: limitHeaders(event.headers ?? {}), resetsAt: Number(event.error?.resets_at) || undefined };
+	});
+}
+
+function limitHeaders(headers: Record<string, string>): Record<string, string> {
+	const all = Object.entries(headers).map(([name, value]) => [name.toLowerCase(), String(value)] as const);
+	return Object.fromEntries(all.filter(([name]) => /retry-after|ratelimit|^x-codex-(primary|secondary)/.test(name)));
+}
+
+class PiHost implements Host {
+	readonly kind = "pi";
+	readonly canRetry = true;
+	readonly agentDir: string = getAgentDir();
+	readonly pi: ExtensionAPI;
+	readonly ctx: ExtensionContext;
+	private readonly others: OtherCommand[];
+	private readonly onOutput: () => void;
+	private echo?: string;
+	/** The retry in progress. */
+	private run?: { since: number; answered: boolean; output: boolean };
+	private unwatch?: (() => void)[];
+
+	constructor(pi: ExtensionAPI, ctx: ExtensionContext, onOutput: () => void) {
+		this.pi = pi;
+		this.ctx = ctx;
+		this.onOutput = onOutput;
+		this.others = pi
+			.getCommands()
+			.filter(({ source }) => source === "extension")
+			.map(({ name, sourceInfo }) => ({ name, path: sourceInfo.path }));
+	}
+
+	name(): SessionName {
+		return { name: this.pi.getSessionName() ?? "", hostAuto: false };
+	}
+
+	setName(name: string): void {
+		this.echo = name;
+		this.pi.setSessionName(name);
+	}
+
+	/** Pi reports our own renaming like anyone's. */
+	isEcho(name: string): boolean {
+		if (name !== this.echo) return false;
+		this.echo = undefined;
+		return true;
+	}
+
+	/** Pi has no titler. */
+	allowTitler(): void {}
+
+	guards(): Guards {
+		return { tools: this.pi.getActiveTools(), trusted: this.ctx.isProjectTrusted() };
+	}
+
+	otherCommands(): OtherCommand[] {
+		return this.others;
+	}
+
+	async logins(model: HostModel): Promise<Logins> {
+		const registry = this.ctx.modelRegistry;
+		const auth = await registry.getApiKeyAndHeaders(model);
+		if (!auth.ok) throw new Error("no token");
+		// isUsingOAuth misses a Claude login that is given in ANTHROPIC_OAUTH_TOKEN.
+		const subscription = registry.isUsingOAuth(model) || Boolean(auth.apiKey?.startsWith("sk-ant-oat"));
+		return { subscription, tokens: auth.apiKey ? [auth.apiKey] : [], baseUrl: auth.baseUrl ?? model.baseUrl };
+	}
+
+	async complete(model: HostModel, request: Complete, { signal, headers }: CallOptions): Promise<AssistantMessage> {
+		const registry = this.ctx.modelRegistry;
+		const context = {
+			systemPrompt: request.system,
+			messages: [
+				{ role: "user" as const, content: [{ type: "text" as const, text: request.user }], timestamp: Date.now() },
+			],
+		};
+		const reasoning = request.thinking === "off" ? undefined : (request.thinking as ThinkingLevel);
+		const options = { signal, headers, reasoning, maxTokens: request.maxTokens, cacheRetention: "none" as const };
+		if (registry.streamSimple) return registry.streamSimple(model, context, options).result();
+		// Older releases leave the credentials to the caller.
+		const auth = await registry.getApiKeyAndHeaders(model);
+		if (!auth.ok) throw new Error(auth.error);
+		const provider = registry.getProvider(model.provider) as unknown as typeof registry;
+		const authorised = { ...options, apiKey: auth.apiKey, env: auth.env, headers: { ...auth.headers, ...headers } };
+		return provider.streamSimple({ ...model, baseUrl: auth.baseUrl ?? model.baseUrl }, context, authorised).result();
+	}
+
+	recordUsage({ provider, model, usage }: AssistantMessage): void {
+		this.pi.appendUsage?.({ kind: "session-name", provider, model, usage });
+	}
+
+	/** Pi has no retry call. An empty message starts a run, and voidTrigger keeps it out of the session. */
+	async retry(): Promise<Retried["result"]> {
+		this.run = { since: Date.now(), answered: false, output: false };
+		this.unwatch ??= this.watchRun();
+		this.pi.sendMessage({ customType: triggerType, content: [], display: false }, { triggerTurn: true });
+		return "accepted";
+	}
+
+	/**
+	 * Pi neither stores nor sends a message whose role it does not know. This voids the trigger, and what other
+	 * extensions add because of it. Their messages that were queued earlier are delivered as usual.
+	 */
+	voidTrigger(message: { role: string; timestamp: number }): void {
+		const { run } = this;
+		if (!run || run.answered) return;
+		if (message.role === "custom" && message.timestamp >= run.since) message.role = triggerType;
+		run.answered = message.role === "assistant" || message.role === "user";
+	}
+
+	retryEnded(): void {
+		this.run = undefined;
+		// Older releases cannot remove a handler; theirs stay, and do nothing between retries.
+		if (!this.unwatch?.every(Boolean)) return;
+		for (const remove of this.unwatch) remove();
+		this.unwatch = undefined;
+	}
+
+	/** Only for the length of a retry: with a turn_end handler, Pi rebuilds the whole context after every turn. */
+	private watchRun(): (() => void)[] {
+		const firstOutput = this.pi.on("message_update", () => {
+			if (!this.run || this.run.output) return;
+			this.run.output = true;
+			this.onOutput();
+		});
+		// Pi's own retry of a new failure cannot start while an older one is still in the context.
+		const omitOldFailures = this.pi.on("turn_end", ({ context, entries, messageEntryId, outcome }) => {
+			if (!this.run || outcome !== "error") return undefined;
+			const omissions = context.contextEntries
+				.filter(({ sourceEntry }) => sourceEntry.id !== messageEntryId)
+				.filter(({ messages }) => messages.some((m) => m.role === "assistant" && m.stopReason === "error"))
+				.map(({ sourceEntry }) => ({ type: "context_edit" as const, targetId: sourceEntry.id, replacement: null }));
+			return { entries: [...entries, ...omissions] };
+		});
+		return [firstOutput, omitOldFailures];
+	}
+
+	/** Only a command's context may switch sessions, and only a prompt can run a command. */
+	reload(): void {
+		const file = this.ctx.sessionManager.getSessionFile();
+		if (!file) return;
+		this.pi.registerCommand(reloadCommand, {
+			handler: async (_, ctx) => {
+				await ctx.switchSession(file);
+			},
+		});
+		this.pi.sendUserMessage(`/${reloadCommand}`, { expandPromptTemplates: true });
+	}
+}

@@ -1,0 +1,9 @@
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { Valet } from "./valet.ts";
+
+/** Loads in Pi and in Oh My Pi (OMP). It starts nothing before a session does: OMP runs it during install too. */
+export default async function (pi: ExtensionAPI): Promise<void> {
+	const isOmp = (pi as { pi?: { AgentRegistry?: unknown } }).pi?.AgentRegistry !== undefined;
+	const { attach } = isOmp ? await import("./hosts/omp.ts") : await import("./hosts/pi.ts");
+	attach(pi, new Valet());
+}

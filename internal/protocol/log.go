@@ -1,0 +1,61 @@
+package protocol
+
+import (
+	"encoding/json"
+	"log/slog"
+	"os"
+	"slices"
+	"strings"
+)
+
+// loggable lists the keys whose text is never a user's or a model's. Numbers and booleans are always logged.
+const loggable = "version host mode sessionId provider id thinking result level customType failureId ended resetAt url account"
+
+// openLog returns the log that PI_VALET_LOG names, or nil. Processes may share one file.
+func openLog() *slog.Logger {
+	file, err := os.OpenFile(os.Getenv("PI_VALET_LOG"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil
+	}
+	return slog.New(slog.NewJSONHandler(file, nil)).With("pid", os.Getpid())
+}
+
+func (c *Conn) record(direction string, at Place, message any) {
+	if _, isAck := message.(Ack); c.log == nil || isAck {
+		return
+	}
+	if entries, ok := message.(Entries); ok {
+		c.log.Info(direction, "method", Method(message), "seq", at.Seq, "lines", len(entries.Lines))
+		return
+	}
+	var params any
+	data, _ := json.Marshal(message)
+	_ = json.Unmarshal(data, &params)
+	keys := strings.Fields(loggable)
+	switch message.(type) {
+	case Command:
+		keys = append(keys, "name")
+	case Footer:
+		keys = append(keys, "text")
+	}
+	c.log.Info(direction, "method", Method(message), "seq", at.Seq, "params", withoutText(params, false, keys))
+}
+
+// withoutText replaces each string by its length, except under the given keys.
+func withoutText(value any, keep bool, keys []string) any {
+	switch v := value.(type) {
+	case string:
+		if !keep {
+			return len(v)
+		}
+	case []any:
+		for i := range v {
+			v[i] = withoutText(v[i], false, keys)
+		}
+	case map[string]any:
+		for key := range v {
+			v[key] = withoutText(v[key], slices.Contains(keys, key), keys)
+		}
+	}
+	return value
+}
