@@ -51,3 +51,9 @@ func Alive(h Holder) bool {
 
 // differ reports two values that are both known and are not the same.
 func differ(a, b string) bool { return a != "" && b != "" && a != b }
+
+// Running reports whether some process has this id. It may not be the one that had it before.
+func Running(pid int) bool {
+	_, err := processStart(pid)
+	return pid > 0 && !errors.Is(err, errGone)
+}

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/pi-valet/pi-valet/internal/text"
 )
 
 const barWidth = 20
@@ -35,13 +37,8 @@ func resetNote(reset, now time.Time) string {
 	if reset.IsZero() {
 		return ""
 	}
-	reset = reset.In(now.Location())
-	layout := "Mon Jan 2 15:04"
-	if reset.Format(time.DateOnly) == now.Format(time.DateOnly) {
-		layout = "15:04"
-	}
 	if reset.Before(now) {
-		return "  was due to reset " + reset.Format(layout)
+		return "  was due to reset " + text.Clock(reset, now)
 	}
-	return "  resets " + reset.Format(layout)
+	return "  resets " + text.Clock(reset, now)
 }

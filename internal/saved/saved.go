@@ -1,0 +1,39 @@
+// Package saved defines the custom entries that pi-valet stores in a session.
+// They are a released format: add fields freely, and raise Version only with a migration.
+package saved
+
+import (
+	"encoding/json"
+
+	"github.com/pi-valet/pi-valet/internal/transcript"
+)
+
+// Version is the format that this build writes.
+const Version = 1
+
+// The customType of each entry.
+const (
+	NameType = "pi-valet-name"
+	WaitType = "pi-valet-wait"
+)
+
+// Newer reports whether the last entry of a type comes from a later format,
+// whose meaning this build cannot know.
+func Newer(customs []transcript.Entry, customType string) bool {
+	last, _ := Last[struct {
+		V int `json:"v"`
+	}](customs, customType)
+	return last.V > Version
+}
+
+// Last decodes the last entry of a type. It reports false if there is none, or if that one does not fit T.
+func Last[T any](customs []transcript.Entry, customType string) (T, bool) {
+	var data T
+	for i := len(customs) - 1; i >= 0; i-- {
+		if customs[i].CustomType == customType {
+			err := json.Unmarshal(customs[i].Data, &data)
+			return data, err == nil
+		}
+	}
+	return data, false
+}

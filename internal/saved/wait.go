@@ -1,0 +1,48 @@
+package saved
+
+import (
+	"time"
+
+	"github.com/pi-valet/pi-valet/internal/transcript"
+)
+
+// Wait records the quota episode of one failed turn.
+type Wait struct {
+	V int `json:"v"`
+	// SessionID tells the session that waits from its forks, which copy the entry.
+	SessionID string `json:"sessionId"`
+	// FailureID is the entry id of the failed assistant message.
+	FailureID string `json:"failureId"`
+	// Ended says why the wait is over. It is empty while the wait stands.
+	Ended string `json:"ended,omitempty"`
+	// ResetAt is the best known reset, without slack.
+	ResetAt time.Time `json:"resetAt,omitzero"`
+	// Attempts counts the retries that the provider has refused in a row.
+	Attempts int     `json:"attempts,omitempty"`
+	Guards   *Guards `json:"guards,omitempty"`
+}
+
+// Guards are the limits that a session ran under, which reopening its file does not bring back.
+type Guards struct {
+	Provider string   `json:"provider"`
+	Model    string   `json:"model"`
+	Tools    []string `json:"tools"`
+	// Trusted is whether the host trusted the project, on hosts that ask.
+	Trusted *bool `json:"trusted,omitempty"`
+	// ApprovalMode is OMP's tool approval setting.
+	ApprovalMode string `json:"approvalMode,omitempty"`
+	// Args are the host arguments to repeat, such as -e, with absolute paths.
+	Args []string `json:"args,omitempty"`
+	// Withheld names the host flags that were given but whose values are not stored.
+	Withheld []string `json:"withheld,omitempty"`
+}
+
+// WaitFor returns the last wait recorded for a failed message, by this session or one it was forked from.
+func WaitFor(customs []transcript.Entry, failureID string) (Wait, bool) {
+	for end := len(customs); end > 0; end-- {
+		if wait, ok := Last[Wait](customs[end-1:end], WaitType); ok && wait.FailureID == failureID {
+			return wait, true
+		}
+	}
+	return Wait{}, false
+}
