@@ -55,6 +55,7 @@ line. Output in a pipe is plain, and NO_COLOR turns colours off on a terminal.`,
 		newLsCommand(streams),
 		newFindCommand(streams),
 		newVersionCommand(streams),
+		newServeCommand(),
 	)
 	return root
 }

@@ -1,0 +1,25 @@
+package cli
+
+import (
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pi-valet/pi-valet/internal/engine"
+)
+
+func newServeCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    "serve",
+		Short:  "Be the engine of the host that starts this",
+		Hidden: true,
+		Args:   cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			// The terminal's signals are meant for the host. The engine ends, and tidies up, when the host has gone.
+			signal.Ignore(os.Interrupt, syscall.SIGHUP, syscall.SIGPIPE)
+			return engine.Serve(os.Stdin, os.Stdout)
+		},
+	}
+}

@@ -1,0 +1,35 @@
+package engine
+
+import (
+	"slices"
+	"time"
+
+	"github.com/pi-valet/pi-valet/internal/lease"
+	"github.com/pi-valet/pi-valet/internal/protocol"
+)
+
+// A person has opened a session that `pi-valet resume` is running. That command sees their lease and stops.
+// Their host loaded the file before it did, so it must write nothing until it has loaded it again.
+
+const (
+	heldInput    = "`pi-valet resume` is handing this session over. Send that again in a moment."
+	handoverPoll = 100 * time.Millisecond
+)
+
+func isHeadless(h lease.Holder) bool { return h.Headless }
+
+func (s *session) awaitHandover() {
+	s.send(protocol.Hold{Text: heldInput})
+	s.send(protocol.Footer{Text: "taking over from pi-valet resume…"})
+	s.handoverAt = time.Now().Add(handoverPoll)
+}
+
+func (s *session) pollHandover() {
+	if slices.ContainsFunc(s.earlierHolders(), isHeadless) {
+		s.handoverAt = time.Now().Add(handoverPoll)
+		return
+	}
+	// The reload opens the session anew. Should it fail, it is asked for again.
+	s.handoverAt = time.Now().Add(5 * time.Second)
+	s.send(protocol.Reload{Notice: "Took this session over from `pi-valet resume`. Its finished work is here; a step in progress was aborted."})
+}

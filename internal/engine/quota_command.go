@@ -1,0 +1,71 @@
+package engine
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/pi-valet/pi-valet/internal/config"
+	"github.com/pi-valet/pi-valet/internal/protocol"
+	"github.com/pi-valet/pi-valet/internal/recovery"
+	"github.com/pi-valet/pi-valet/internal/text"
+)
+
+const quotaUsage = "Usage: /quota-resume status | check | now | cancel | interval MINUTES | on | off"
+
+func (s *session) quotaCommand(args string) {
+	if s.noRecovery != "" {
+		s.sayOfQuota(protocol.Warning(s.noRecovery))
+		return
+	}
+	words := strings.Fields(strings.ToLower(args))
+	if len(words) == 2 && words[0] == "interval" {
+		s.setInterval(words[1])
+		return
+	}
+	switch strings.Join(words, " ") {
+	case "", "status":
+		s.recover(recovery.Status{})
+	case "check":
+		s.recover(recovery.Check{})
+	case "cancel":
+		s.recover(recovery.Cancel{})
+	case "now":
+		var now recovery.Now
+		if failure, ok := s.mirror.Failure(protocol.Settled{}, s.guards(s.opened.Guards)); ok {
+			now.Failure = &failure
+		}
+		s.recover(now)
+	case "on":
+		s.setQuota("enabled", true, "Quota recovery is on.")
+	case "off":
+		// This session's wait ends even if the setting cannot be saved.
+		s.recover(recovery.TurnedOff)
+		s.setQuota("enabled", false, "Quota recovery is off, in every session.")
+	default:
+		s.sayOfQuota(protocol.Warning(quotaUsage))
+	}
+}
+
+func (s *session) setInterval(typed string) {
+	minutes, err := strconv.ParseFloat(typed, 64)
+	switch {
+	case err != nil:
+		s.sayOfQuota(protocol.Warning("The interval is a number of minutes: 0.25 to 60, or 0 for no periodic checks."))
+	case minutes == 0:
+		s.setQuota("pollMinutes", 0, "Periodic usage checks are off. A known reset is still checked.")
+	default:
+		s.setQuota("pollMinutes", minutes, fmt.Sprintf("A waiting turn now checks usage every %g min.", minutes))
+	}
+}
+
+func (s *session) setQuota(key string, value any, done string) {
+	if err := config.SetQuota(s.hello.AgentDir, key, value); err != nil {
+		s.sayOfQuota(protocol.Warning("Not saved: " + text.Line(err.Error())))
+		return
+	}
+	s.sayOfQuota(protocol.Info(done))
+	s.recover(recovery.Tick{})
+}
+
+func (s *session) sayOfQuota(notice protocol.Notify) { s.perform(notice, quotaTag) }

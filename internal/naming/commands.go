@@ -1,0 +1,130 @@
+package naming
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pi-valet/pi-valet/internal/config"
+	"github.com/pi-valet/pi-valet/internal/protocol"
+	"github.com/pi-valet/pi-valet/internal/text"
+)
+
+const nothingToName = "There is no task to name the session after yet."
+
+// shown makes a name safe to print. The user's may hold anything.
+func shown(name string) string { return text.Cut(text.Line(name), 200) }
+
+func (m *Machine) command(c protocol.Command) {
+	if m.newer && c.Name != protocol.CommandStatus {
+		m.emit(protocol.Warning("A newer pi-valet has named this session, so this one leaves the name alone. Update pi-valet."))
+		return
+	}
+	switch c.Name {
+	case protocol.CommandRefresh:
+		if !m.mayReplace() {
+			m.emit(protocol.Info("The name is locked. /session-name-unlock frees it; /auto-rename replaces it."))
+		} else if !m.start(refresh, "") {
+			m.emit(protocol.Warning(nothingToName))
+		}
+	case protocol.CommandAutoRename, protocol.CommandRename:
+		if !m.start(regenerate, strings.TrimSpace(c.Args)) {
+			m.emit(protocol.Warning(nothingToName))
+		}
+	case protocol.CommandLock:
+		m.lock()
+	case protocol.CommandUnlock:
+		m.unlock()
+	case protocol.CommandUndo:
+		m.undo()
+	case protocol.CommandStatus:
+		m.emit(protocol.Info(m.status()))
+	}
+}
+
+func (m *Machine) lock() {
+	m.cancel()
+	if record := m.record; !record.Locked {
+		record.Locked = true
+		m.save(record)
+	}
+	m.emit(protocol.Info("The name is locked. /session-name-unlock frees it."))
+}
+
+func (m *Machine) unlock() {
+	if !m.mayReplace() {
+		record := m.record
+		if record.Name != m.name.Name {
+			record = m.recordFor(m.name.Name)
+		}
+		record.Locked = false
+		m.save(record)
+	}
+	m.emit(protocol.Info("The name is automatic again. /session-name-refresh updates it now."))
+}
+
+func (m *Machine) undo() {
+	past := m.history()
+	if len(past) == 0 {
+		m.emit(protocol.Info("There is no earlier name to restore."))
+		return
+	}
+	record := m.recordFor(past[len(past)-1].Name)
+	// The name that is undone leaves the history, so that undoing again goes further back.
+	record.History, record.Locked = past[:len(past)-1], true
+	m.newRequest(undo)
+	m.set(record)
+}
+
+func (m *Machine) status() string {
+	lines := []string{"Name: " + shown(m.name.Name)}
+	if m.name.Name == "" {
+		lines[0] = "Name: none yet"
+	}
+	switch off := m.offReason(); {
+	case m.chosenByUser():
+		lines = append(lines, "Locked: you chose this name. /session-name-unlock hands it to automatic naming.")
+	case m.record.Locked:
+		lines = append(lines, "Locked. /session-name-unlock frees it.")
+	case off == "":
+		lines = append(lines, fmt.Sprintf("Unlocked; %s style, model %s. Next check: %s.", m.Config.Style, text.Line(m.Config.Model), m.nextCheck()))
+	}
+	if off := m.offReason(); off != "" {
+		lines = append(lines, "Automatic naming is off: "+off+".")
+	}
+	if f := m.lastFailure; f.reason != "" {
+		lines = append(lines, fmt.Sprintf("Last failure, at %s: %s.", text.Clock(f.at, m.Now), f.reason))
+	}
+	if past := m.history(); len(past) > 0 {
+		lines = append(lines, "History, newest first:")
+		for _, p := range slices.Backward(past) {
+			line := "  " + shown(p.Name)
+			if !p.Until.IsZero() {
+				line += "  (until " + text.Clock(p.Until, m.Now) + ")"
+			}
+			lines = append(lines, line)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (m *Machine) nextCheck() string {
+	runs := 1
+	switch style, every := m.Config.Style, m.Config.CheckEveryTurns; {
+	case m.request != nil:
+		return "under way"
+	case style == config.Imperative && (m.spent || m.session.HadHistory):
+		return "none, as this style names a new session once"
+	case style == config.Imperative:
+		return "at the first message"
+	case m.name.Name == "":
+	case style == config.Short:
+		runs += m.runs % 2
+	case m.owed:
+	case every == 0:
+		return "after a compaction, as periodic checks are off"
+	default:
+		runs = max(1, every-(m.runs-m.checkedRun))
+	}
+	return "after " + text.Count(runs, "more run")
+}

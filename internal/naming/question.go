@@ -1,0 +1,65 @@
+package naming
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/pi-valet/pi-valet/internal/config"
+	"github.com/pi-valet/pi-valet/internal/protocol"
+	"github.com/pi-valet/pi-valet/internal/redact"
+	"github.com/pi-valet/pi-valet/internal/text"
+	"github.com/pi-valet/pi-valet/internal/title"
+)
+
+// Question is a title job and the model to put it to. The live machine and `pi-valet name` both ask through it.
+type Question struct {
+	job title.Job
+	// Models are the configured one, if any, and then the session's own. No other is ever asked.
+	Models   []protocol.Model
+	thinking string
+}
+
+// NewQuestion reports false if there is nothing to name from.
+func NewQuestion(in title.Input, using protocol.Using) (Question, bool) {
+	q := Question{Models: []protocol.Model{using.Model}, thinking: in.Config.ThinkingLevel}
+	if provider, id, ok := strings.Cut(in.Config.Model, "/"); ok {
+		q.Models = []protocol.Model{{Provider: provider, ID: id}, using.Model}
+	}
+	if q.thinking == config.Inherit {
+		q.thinking = using.Thinking
+	}
+	in.Thinking = q.thinking != "off"
+	var ok bool
+	q.job, ok = title.NewJob(in)
+	return q, ok
+}
+
+// Effect is the request to send now.
+func (q *Question) Effect(id int) protocol.Complete {
+	prompt := q.job.Prompt()
+	return protocol.Complete{ID: id, Models: q.Models, Thinking: q.thinking, System: prompt.System, User: prompt.User, MaxTokens: prompt.MaxTokens}
+}
+
+// Timeout is how long the model gets for each request.
+func (q *Question) Timeout() time.Duration {
+	if q.thinking == "off" {
+		return 30 * time.Second
+	}
+	return 120 * time.Second
+}
+
+// TimedOut is the reason to give when it has not answered by then.
+func (q *Question) TimedOut() string {
+	return fmt.Sprintf("the model did not answer within %.0f s", q.Timeout().Seconds())
+}
+
+// Answer judges the host's reply. After Again, Effect is the next request.
+func (q *Question) Answer(reply protocol.Completed) title.Outcome {
+	if reply.Error != "" {
+		return title.Outcome{Kind: title.Failed, Reason: strings.TrimRight(text.Cut(redact.Secrets(text.Line(reply.Error)), 200), ".")}
+	}
+	var outcome title.Outcome
+	q.job, outcome = q.job.Answer(title.Reply{Text: reply.Text, Truncated: reply.Truncated})
+	return outcome
+}
