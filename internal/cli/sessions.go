@@ -140,7 +140,7 @@ func (l sessionList) table(out *bufio.Writer, streams *streams) {
 	for i, row := range rows {
 		for column, width := range widths {
 			c := row[column]
-			out.WriteString(streams.styled(c.style, c.text) + strings.Repeat(" ", width-ansi.StringWidth(c.text)))
+			fmt.Fprint(out, streams.styled(c.style, c.text), strings.Repeat(" ", width-ansi.StringWidth(c.text)))
 		}
 		if i == 0 {
 			fmt.Fprintln(out, streams.styled(faint, "NAME"))

@@ -4,7 +4,10 @@
 // a fixed window, so its memory depends on neither the size of the file nor the length of a line.
 package transcript
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Role says who a message is from.
 type Role string
@@ -84,18 +87,18 @@ func (c Conversation) Failure() (Message, bool) {
 
 // ContextTokens returns the last known size of the context, or 0.
 func (c Conversation) ContextTokens() int {
-	for i := len(c) - 1; i >= 0; i-- {
-		if c[i].Tokens > 0 {
-			return c[i].Tokens
+	for _, m := range slices.Backward(c) {
+		if m.Tokens > 0 {
+			return m.Tokens
 		}
 	}
 	return 0
 }
 
 func (c Conversation) last() Message {
-	for i := len(c) - 1; i >= 0; i-- {
-		if c[i].Role != Summary {
-			return c[i]
+	for _, m := range slices.Backward(c) {
+		if m.Role != Summary {
+			return m
 		}
 	}
 	return Message{}
