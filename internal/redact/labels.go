@@ -56,27 +56,25 @@ var patterns = sync.OnceValue(func() labelPatterns {
 	}
 })
 
-func labelled(s, lower string) (found []span) {
-	follow := func(kind label, name span) int {
-		secret, ok := valueOf(s, kind, name)
-		if !ok {
-			return name.end
+func labelRules() (rules []rule) {
+	follow := func(s string, kind label, name span) (span, int) {
+		if secret, ok := valueOf(s, kind, name); ok {
+			return secret, secret.end
 		}
-		found = append(found, secret)
-		return secret.end
+		return span{}, name.end
 	}
 	for cue := range strings.FieldsSeq(nameCues) {
-		eachCue(lower, cue, func(at int) int {
+		rules = append(rules, rule{cue, func(s, lower string, at int) (span, int) {
 			name := nameAround(s, at)
-			return follow(kindOf(lower, name), name)
-		})
+			return follow(s, kindOf(lower, name), name)
+		}})
 	}
 	for kind, cues := range map[label]string{password: foreignPasswords, token: foreignTokens} {
 		for cue := range strings.FieldsSeq(cues) {
-			eachCue(lower, cue, func(at int) int { return follow(kind, span{at, at + len(cue)}) })
+			rules = append(rules, rule{cue, func(s, _ string, at int) (span, int) { return follow(s, kind, span{at, at + len(cue)}) }})
 		}
 	}
-	return found
+	return rules
 }
 
 func nameAround(s string, at int) span {

@@ -133,7 +133,7 @@ func FuzzSecrets(f *testing.F) {
 
 func BenchmarkSecrets(b *testing.B) {
 	for name, s := range map[string]string{
-		"name":  "0310｜Fix｜Handle OAuth callback errors｜testing",
+		"name":  "0310｜Fix｜Handle checkout callback errors｜testing",
 		"prose": strings.Repeat("The sidebar does not collapse on small screens, so the content is pushed out of view.\n", 10000),
 		"cues":  strings.Repeat(strings.Join(ordinary, "\n"), 500),
 	} {

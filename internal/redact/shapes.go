@@ -2,76 +2,67 @@ package redact
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
 
-// A shape is a secret known by its own form, or by the syntax around it.
-type shape struct {
-	cues []string // lower case; the pattern is tried where one occurs
-	// pattern's last matching group is the secret, or the whole match if it has none.
-	pattern *regexp.Regexp
-	accept  func(secret string) bool // nil accepts all
-}
-
-func newShape(cues, pattern string, accept func(string) bool) shape {
-	return shape{strings.Fields(cues), regexp.MustCompile(`^(?:` + pattern + `)`), accept}
+// shape makes the rules for a secret known by its own form, or by the syntax around it.
+// The secret is the last group that matches, or the whole match. A nil accept takes all.
+func shape(cues, expr string, accept func(secret string) bool) (rules []rule) {
+	pattern := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:` + expr + `)`) })
+	find := func(s, _ string, at int) (span, int) {
+		if isAlnum(s[at]) && insideWord(s, at) {
+			return span{}, at
+		}
+		match := pattern().FindStringSubmatchIndex(s[at:])
+		if match == nil {
+			return span{}, at
+		}
+		secret := lastGroup(match, at)
+		if accept != nil && !accept(s[secret.start:secret.end]) {
+			secret = span{}
+		}
+		return secret, at + match[1]
+	}
+	for cue := range strings.FieldsSeq(cues) {
+		rules = append(rules, rule{cue, find})
+	}
+	return rules
 }
 
 const shellWord = `(?:'([^'\n]+)'|"([^"\n]+)"|([^\s'"\x60]+))`
 
-var shapes = sync.OnceValue(func() []shape {
-	return []shape{
-		newShape("sk-", `sk-[\w-]{12,}`, notWords),
-		newShape("ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", `(?:gh[pousr]|github_pat)_\w{16,}`, nil),
-		newShape("sk_ rk_ gsk_ hf_ npm_ r8_ whsec_ dop_v1_ shpat_ lin_api_ sbp_ ntn_",
+func shapeRules() []rule {
+	return slices.Concat(
+		shape("sk-", `sk-[\w-]{12,}`, notWords),
+		shape("ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", `(?:gh[pousr]|github_pat)_\w{16,}`, nil),
+		shape("sk_ rk_ gsk_ hf_ npm_ r8_ whsec_ dop_v1_ shpat_ lin_api_ sbp_ ntn_",
 			`[a-z8]+_(?:(?:live|test|v1|api)_)?[A-Za-z0-9]{20,}`, notWords),
-		newShape("glpat- xai- pplx- pypi- gocspx- nvapi- tvly-", `[A-Za-z]+-[\w.-]{19,}\w`, notWords),
-		newShape("xox xapp-", `(?:xox[a-z]|xapp)[-.][\w.-]{9,}\w`, nil),
-		newShape("akia asia ltai", `(?:A[KS]IA[A-Z0-9]{16}|LTAI[A-Za-z0-9]{12,24})\b`, nil),
-		newShape("aiza ya29.", `AIza[\w-]{30,}|ya29\.[\w.-]{19,}\w`, nil),
-		newShape("sg.", `SG\.[\w-]{16,}\.[\w-]{16,}`, nil),
-		newShape("age-secret-key-", `AGE-SECRET-KEY-\w+`, nil),
-		newShape(":aa", `:(AA[\w-]{30,})`, notWords), // Telegram
-		newShape("eyj", `eyJ[\w-]{8,}(?:\.[\w-]+)*`, func(s string) bool { return strings.Contains(s, ".") }),
-		newShape("hooks.slack.com/ /api/webhooks/", `(?:hooks\.slack\.com/[a-z]+|/api/webhooks)/([\w/-]{20,})`, hasDigit),
+		shape("glpat- xai- pplx- pypi- gocspx- nvapi- tvly-", `[A-Za-z]+-[\w.-]{19,}\w`, notWords),
+		shape("xox xapp-", `(?:xox[a-z]|xapp)[-.][\w.-]{9,}\w`, nil),
+		shape("akia asia ltai", `(?:A[KS]IA[A-Z0-9]{16}|LTAI[A-Za-z0-9]{12,24})\b`, nil),
+		shape("aiza ya29.", `AIza[\w-]{30,}|ya29\.[\w.-]{19,}\w`, nil),
+		shape("sg.", `SG\.[\w-]{16,}\.[\w-]{16,}`, nil),
+		shape("age-secret-key-", `AGE-SECRET-KEY-\w+`, nil),
+		shape(":aa", `:(AA[\w-]{30,})`, notWords), // Telegram
+		shape("eyj", `eyJ[\w-]{8,}(?:\.[\w-]+)*`, func(s string) bool { return strings.Contains(s, ".") }),
+		shape("hooks.slack.com/ /api/webhooks/", `(?:hooks\.slack\.com/[a-z]+|/api/webhooks)/([\w/-]{20,})`, hasDigit),
 
-		newShape("bearer", `(?i:bearer) +([\w.~+/-]{5,}[\w+/]=*)`, notWords),
-		newShape("authorization", `(?i:authorization)\\?["']?\s*[:=]\s*\\?["']?(?:(?i:basic|bearer|token|bot|apikey) +([\w.~+/:-]{6,}=*)|([\w.~+/-]{16,}=*))`,
+		shape("bearer", `(?i:bearer) +([\w.~+/-]{5,}[\w+/]=*)`, notWords),
+		shape("authorization", `(?i:authorization)\\?["']?\s*[:=]\s*\\?["']?(?:(?i:basic|bearer|token|bot|apikey) +([\w.~+/:-]{6,}=*)|([\w.~+/-]{16,}=*))`,
 			func(s string) bool { return notWords(s) || len(s) >= 16 && !strings.ContainsAny(s, "._-") }),
-		newShape("cookie", `(?i:cookie)["']?: *["']?([\w.-]+=[^\s"';]+(?:; ?[\w.-]+=[^\s"';]+)*)`, nil),
-		newShape("://", `://([^\s/:@"'<>\[]*:[^\s/"'<>]{1,256}|[^\s/:@"'<>\[]*:\d*[^\d\s/:@"'<>][^\s:@"'<>]{1,256}|[\w.~%-]{16,})@[\w\[]`,
+		shape("cookie", `(?i:cookie)["']?: *["']?([\w.-]+=[^\s"';]+(?:; ?[\w.-]+=[^\s"';]+)*)`, nil),
+		shape("://", `://([^\s/:@"'<>\[]*:[^\s/"'<>]{1,256}|[^\s/:@"'<>\[]*:\d*[^\d\s/:@"'<>][^\s:@"'<>]{1,256}|[\w.~%-]{16,})@[\w\[]`,
 			func(s string) bool { return notReference(s[strings.IndexByte(s, ':')+1:]) }),
-		newShape("?key= &key= ?sig= &sig= signature= ?code= &code=", `(?i)[?&]?[a-z]+=([\w%.~+/-]{12,}=*)`, notWords),
-		newShape("curl", `curl(?: [^\n]{0,300}?)? (?:-u ?|--(?:proxy-)?user[ =])["']?([^\s:"']*:[^\s"']+)`, nil),
-		newShape("mysql mariadb", `[a-z]+(?: [^\n]{0,200}?)? -p`+shellWord, notReference),
-		newShape("sshpass docker podman mongo", `(?:sshpass|(?:docker|podman) login|mongo[a-z]*)(?: [^\n]{0,200}?)?? -p +`+shellWord,
+		shape("?key= &key= ?sig= &sig= signature= ?code= &code=", `(?i)[?&]?[a-z]+=([\w%.~+/-]{12,}=*)`, notWords),
+		shape("curl", `curl(?: [^\n]{0,300}?)? (?:-u ?|--(?:proxy-)?user[ =])["']?([^\s:"']*:[^\s"']+)`, nil),
+		shape("mysql mariadb", `[a-z]+(?: [^\n]{0,200}?)? -p`+shellWord, notReference),
+		shape("sshpass docker podman mongo", `(?:sshpass|(?:docker|podman) login|mongo[a-z]*)(?: [^\n]{0,200}?)?? -p +`+shellWord,
 			func(s string) bool { return notReference(s) && strings.Trim(s, "0123456789") != ":" }),
-		newShape("redis-cli", `redis-cli(?: [^\n]{0,200}?)? -a +`+shellWord, notReference),
-		newShape("identified", `(?i:identified (?:with \w+ )?by) +(?:'([^'\n]+)'|"([^"\n]+)")`, nil),
-	}
-})
-
-func shaped(s, lower string) (found []span) {
-	for _, shape := range shapes() {
-		for _, cue := range shape.cues {
-			eachCue(lower, cue, func(at int) int {
-				if isAlnum(cue[0]) && insideWord(s, at) {
-					return at
-				}
-				match := shape.pattern.FindStringSubmatchIndex(s[at:])
-				if match == nil {
-					return at
-				}
-				secret := lastGroup(match, at)
-				if value := s[secret.start:secret.end]; value != Mark && (shape.accept == nil || shape.accept(value)) {
-					found = append(found, secret)
-				}
-				return at + match[1]
-			})
-		}
-	}
-	return found
+		shape("redis-cli", `redis-cli(?: [^\n]{0,200}?)? -a +`+shellWord, notReference),
+		shape("identified", `(?i:identified (?:with \w+ )?by) +(?:'([^'\n]+)'|"([^"\n]+)")`, nil),
+	)
 }
 
 // lastGroup locates the last group that took part in a match made at offset at.
@@ -158,24 +149,20 @@ var keyBlock = sync.OnceValues(func() (begin, body *regexp.Regexp) {
 			`(?:(?:` + gap + `)?[A-Za-z0-9+/=]{16,})*(?:(?:\r?\n|\\n)[A-Za-z0-9+/=]+(?m:\r?$))?`)
 })
 
-// privateKeys finds PEM and PGP blocks. One with no end line stops where its base64 does.
-func privateKeys(s string) (found []span) {
+// privateKey finds a PEM or PGP block. One with no end line stops where its base64 does.
+func privateKey(s, _ string, at int) (span, int) {
 	const longestKey = 16 << 10
-	eachCue(s, "BEGIN ", func(at int) int {
-		begin, body := keyBlock()
-		head := begin.FindString(s[at:])
-		if head == "" {
-			return at
-		}
-		end := at + len(head)
-		rest := s[end:min(len(s), end+longestKey)]
-		if before, after, ok := strings.Cut(rest, "PRIVATE KEY"); ok && strings.Contains(before[max(0, len(before)-40):], "END ") {
-			end += len(rest) - len(strings.TrimLeft(strings.TrimPrefix(after, " BLOCK"), "-"))
-		} else {
-			end += len(body.FindString(s[end:]))
-		}
-		found = append(found, span{len(strings.TrimRight(s[:at], "-")), end})
-		return end
-	})
-	return found
+	begin, body := keyBlock()
+	head := begin.FindString(s[at:])
+	if head == "" {
+		return span{}, at
+	}
+	end := at + len(head)
+	rest := s[end:min(len(s), end+longestKey)]
+	if before, after, ok := strings.Cut(rest, "PRIVATE KEY"); ok && strings.Contains(before[max(0, len(before)-40):], "END ") {
+		end += len(rest) - len(strings.TrimLeft(strings.TrimPrefix(after, " BLOCK"), "-"))
+	} else {
+		end += len(body.FindString(s[end:]))
+	}
+	return span{len(strings.TrimRight(s[:at], "-")), end}, end
 }

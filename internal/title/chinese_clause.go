@@ -32,7 +32,10 @@ func chineseClause(s string) task {
 		return chineseOrder(wanted, spaced(match[1]+match[2], match[3]))
 	}
 	faultAt := chineseSymptom().FindStringIndex(s)
-	if isOrder && (v.kind == fix || faultAt == nil || rest != strings.TrimSpace(s[len(v.typed):]) || handlesFault().MatchString(s[faultAt[1]:])) && !(v.kind != optimization && chineseSlowness().MatchString(s)) {
+	// 导出失败 and 导出太慢 start with a verb, but report a fault. A measure word after the verb shows an order.
+	reportsFault := isOrder && v.kind != fix && faultAt != nil && rest == strings.TrimSpace(s[len(v.typed):]) && !handlesFault().MatchString(s[faultAt[1]:])
+	reportsSlowness := v.kind != optimization && chineseSlowness().MatchString(s)
+	if isOrder && !reportsFault && !reportsSlowness {
 		return chineseOrder(v, rest)
 	}
 	if at := chineseSlowness().FindStringIndex(s); at != nil {

@@ -25,7 +25,8 @@ func (r reading) after(c config.Naming, message string, context []string) (readi
 	}
 	opening := strings.ToValidUTF8(strings.TrimSpace(message[:min(len(message), 200)]), "")
 	announced := announcesNewTask().MatchString(opening)
-	if !announced && continuesTask().MatchString(opening) {
+	own := termsOf(r.object)
+	if !announced && (slices.ContainsFunc(termsOf(opening), func(term string) bool { return slices.Contains(own, term) }) || continuesTask().MatchString(opening)) {
 		return r, false
 	}
 	later := readRequest(c, message, laterRequestReach)
@@ -38,7 +39,7 @@ func (r reading) after(c config.Naming, message string, context []string) (readi
 		return r, false
 	}
 	terms := termsOf(next.object)
-	return next, len(terms) >= 3 && !r.shares(terms, context) && !overlap(r.request, later)
+	return next, len(terms) >= 3 && !wereDiscussed(terms, context) && !overlap(r.request, later)
 }
 
 // overlap reports whether two requests have more in common than a stray word.
@@ -50,18 +51,15 @@ func overlap(a, b request) bool {
 	})) >= 2
 }
 
-// shares reports whether terms were in the task, or a fair part of them in the talk about it.
-func (r reading) shares(terms, context []string) bool {
+// wereDiscussed reports whether a fair part of terms came up in recent messages.
+func wereDiscussed(terms, context []string) bool {
 	const remembered, reach = 30, 2000
 	var talk strings.Builder
 	for _, message := range last(context, remembered) {
 		talk.WriteString(strings.ToLower(message[:min(len(message), reach)]) + "\n")
 	}
-	own, heard := termsOf(r.object), 0
+	heard := 0
 	for _, term := range terms {
-		if slices.Contains(own, term) {
-			return true
-		}
 		if strings.Contains(talk.String(), term) {
 			heard++
 		}

@@ -99,7 +99,7 @@ func startsClause(before, words []string) bool {
 		return isOrder > 0 || opensClause(first) || substance(before) != 1
 	case strings.HasSuffix(previous, ","):
 		return isOrder > 0 || opensClause(first) || leadIn().MatchString(strings.Join(words[:min(4, len(words))], " ")) && first != "and" ||
-			opensCondition(before[0]) || substance(before) == 0
+			opensCondition(before[0]) || substance(before) == 0 || len(words) > 4 && slices.ContainsFunc(before, isCopula)
 	case len(words) == 1:
 		return false
 	case first == "i'll", first == "then" && previous != "and" && isPlainVerb(bare(words[1])):
@@ -122,6 +122,7 @@ func startsClause(before, words []string) bool {
 var (
 	rephrasings = pattern(`(?i)^(?:(?:take|have) a (?:\w+ )?look at|(walk) me through|show me|tell me about|give me an? (?:\w+ )?(overview|summary|tour) of|(make sure)(?: that)?|find and fix|teach me(?: about)?|what (?:do )?you think (?:about|of)|check (?:if|whether) there(?:'s| is| are)(?: any)?)\b ?`)
 	wish        = pattern(`(?i)^(?:(?:i|we)(?: really| also| still)?(?:'d| would)? (?:need|want|like|love)|need|.{0,30}\bask(?:s|ed|ing) for|it(?:'d| would) be (?:nice|great|good) to have|have|get) ((?:an?|some|more|new|better|support) .+|.+)`)
+	plainWish   = pattern(`(?i)^what (?:i|we)(?:'d)? (?:want|need|like) is (an? .+)`)
 	lacks       = pattern(`(?i)^(.+?) (?:needs?|should have|could use) (.+)`)
 	ought       = pattern(`(?i)^(.+?) (?:should|must|needs? to|has to|have to)(?: be able to| also| always)? (.+)`)
 	doubt       = pattern(`(?i)^i don'?t think (.+?) (?:works|is working)\b`)
@@ -149,6 +150,9 @@ func (e *englishReader) clause(s string) task {
 		s = verb + rest
 	}
 	words := strings.Fields(s)
+	if match := plainWish().FindStringSubmatch(s); match != nil {
+		return e.orderOf("build " + match[1])
+	}
 	if t, ok := e.question(s); ok {
 		return t
 	}
@@ -187,130 +191,6 @@ func (e *englishReader) orderOf(s string) task {
 	return t
 }
 
-var isParticle = oneOf("up out off down back")
-
-func (e *englishReader) order(words []string) (task, bool) {
-	if len(words) > 2 && isPronoun(words[1]) && isParticle(bare(words[2])) { // speed it up
-		words = slices.Concat(words[:1], []string{bare(words[2]), words[1]}, words[3:])
-	}
-	v, n := verbAt(words)
-	if n == 0 && len(words) > 2 && takesObject(words[0], words[1]) {
-		v, n = verb{kind: feature, strength: partial}, 1
-	}
-	if n == 0 || v.kind != fix && usesVerbAsNoun(words) {
-		return task{}, false
-	}
-	name, object := strings.ToLower(withoutEndPunctuation(strings.Join(words[:n], " "))), words[n:]
-	if len(object) > 1 && (object[0] == "me" || object[0] == "us") {
-		object = object[1:]
-	}
-	if len(object) > 0 && isPronoun(bare(object[0])) {
-		determines := len(object) > 1 && !isFunctionWord(bare(object[1])) && bare(object[0]) != "it" && bare(object[0]) != "them"
-		if determines {
-			object = object[1:]
-		} else if object = slices.Concat(e.subject, object[1:]); len(e.subject) == 0 {
-			v.strength = min(v.strength, remark)
-			object = slices.Concat(words[n:n+1], object)
-		}
-	}
-	t := task{kind: v.kind, verb: capitalized(name), implied: v.implied, object: strings.Join(object, " ")}
-	t.object = strings.TrimPrefix(t.object, "over ")
-	if len(object) > 1 && object[0] == "why" {
-		if fault, ok := e.question(t.object); ok && fault.kind != exploration {
-			return fault, true
-		}
-	}
-	if len(object) > 0 && (object[0] == "how" || object[0] == "what" || object[0] == "if" || object[0] == "whether") {
-		v.strength = max(v.strength, partial)
-	}
-	if t.kind == fix && t.implied {
-		t.object = strings.Join(faultPhrase(object), " ")
-	}
-	t.refine()
-	t.strength = min(v.strength, strengthOf(object))
-	if t.kind != feature && t.kind != exploration && v.kind == feature {
-		t.strength = strengthOf(object)
-	}
-	if t.strength > vague {
-		e.subject = headOf(object)
-	}
-	return t, true
-}
-
-var (
-	inflected   = pattern(`(?:[^s]s|ed|ing|ly|n'?t)$`)
-	opensObject = oneOf("the a an my our all them")
-)
-
-// takesObject recognises a verb that is in no list by what follows it: "hash the passwords".
-func takesObject(word, next string) bool {
-	return opensObject(next) && plainWord().MatchString(word) && !inflected().MatchString(word) && substance([]string{word}) == 1 && !symptom().MatchString(word) && !strings.HasSuffix(word, ",")
-}
-
-// usesVerbAsNoun recognises "Build fails on CI" and "Export button is broken".
-func usesVerbAsNoun(words []string) bool {
-	if len(words) > 1 && takesParticle(words[0]) && (words[1] == "in" || words[1] == "out") {
-		return true
-	}
-	for i, word := range words[1:] {
-		switch w := bare(word); {
-		case isFinite(w) && symptom().MatchString(w) || i == 0 && isFinite(w) && len(words) > 2 && !isPreposition(words[2]), w == "is", w == "are", w == "keeps", w == "takes", negation().MatchString(w):
-			return true
-		case i > 0 && (w == "broken" || w == "failing" || w == "not") && !isModifier(words[i]):
-			return true
-		case isArticle(w) && i == 0, isJoiner(w), isPronoun(w), w == "to":
-			return false
-		}
-	}
-	return false
-}
-
-var (
-	fasterGoal = pattern(`(?i)\b(?:faster|quicker|more efficient)\b`)
-	version    = pattern(`(?i)^(?:\S+ ){0,2}?(?:release|v\d+\.\d+)\b`)
-)
-
-// refine lets the object decide the kind of work where the verb is a general one.
-func (t *task) refine() {
-	head := strings.Join(headOf(strings.Fields(t.object)), " ")
-	general := t.kind == feature || t.verb == "Improve" || t.verb == "Rewrite" || t.verb == "Cut"
-	switch {
-	case !general:
-	case aboutDocs().MatchString(head) || aboutDocs().MatchString(t.object) && !strings.Contains(t.object, " page") && t.kind == feature:
-		t.kind = documentation
-	case aboutTest().MatchString(t.object):
-		t.kind = testWork
-	case fasterGoal().MatchString(t.object):
-		t.kind = optimization
-	case strings.HasSuffix(head, " audit") || strings.HasSuffix(head, " review"):
-		t.kind = review
-	case version().MatchString(head):
-		t.kind = release
-	case t.verb == "Remove" || t.verb == "Delete" || t.verb == "Migrate" || t.verb == "Convert" || t.verb == "Replace" || t.verb == "Move":
-		t.kind = refactoring
-	}
-}
-
-func strengthOf(object []string) strength {
-	switch n := substance(object); {
-	case n == 0:
-		return vague
-	case n == 1:
-		return partial
-	}
-	return stated
-}
-
-// headOf returns the first noun phrase.
-func headOf(words []string) []string {
-	for i, word := range words {
-		if w := bare(word); i > 0 && (isPreposition(w) || isJoiner(w) || isAuxiliary(w) || isFinite(w) || isCopula(w)) {
-			return withoutDangling(words[:i])
-		}
-	}
-	return withoutDangling(words)
-}
-
 func (e *englishReader) statement(words []string) task {
 	s := strings.Join(words, " ")
 	if match := background().FindStringSubmatch(s); match != nil && !symptom().MatchString(s) && !slowness().MatchString(s) {
@@ -319,6 +199,9 @@ func (e *englishReader) statement(words []string) task {
 	}
 	if first := bare(words[0]); (first == "it" || first == "they") && len(e.subject) > 0 {
 		words = slices.Concat(e.subject, words[1:])
+	}
+	if first := bare(words[0]); (first == "this" || first == "these") && len(words) > 2 && substance(words[1:2]) > 0 && !isFinite(words[1]) && !symptom().MatchString(words[1]) {
+		words = words[1:]
 	}
 	head, fault := headOf(words), faultPhrase(words)
 	known := len(fault) > 0 && !isPronoun(bare(fault[0])) && substance(headOf(fault)) > 0

@@ -8,8 +8,9 @@ import (
 var (
 	reporter = pattern(`(?i)^(?:(?:i|we)(?:'m|'re|'ve| am| are| keep| have)?(?: still| always| been)? (?:get|getting|got|see|seeing|have|having|hit|hitting|ran into|running into)|getting|seeing|something(?:'s| is| seems) (?:off|wrong|broken|weird) (?:with|in)|` +
 		`there(?:'s| is| are| seems to be)|(?:users|customers|people) (?:are )?(?:report|reporting|complain|complaining|say|get|getting|see|seeing)(?: that)?|(?:an? |the )?(?:\w+ )?(?:bug|issue|problem) (?:where|that|in which)) `)
-	inability = pattern(`(?i)^(?:(?:i|we)(?:'m| am| are)? )?(?:can'?t|cannot|can not|unable to|couldn't) `)
-	ownAction = pattern(`(?i)\b(when|whenever|after|while|before|if|every time) (?:i|we|you)(?: try to)? ([a-z]+)\b`)
+	inability      = pattern(`(?i)^(?:(?:i|we)(?:'m| am| are)? )?(?:can'?t|cannot|can not|unable to|couldn't) `)
+	worksElsewhere = pattern(` (?:pass|passes|works?)(?: \S+){1,3} but `)
+	ownAction      = pattern(`(?i)\b(when|whenever|after|while|before|if|every time) (?:i|we|you)(?: try to)? ([a-z]+)\b`)
 )
 
 // faultPhrase turns the report of a fault into a noun phrase that can follow
@@ -17,6 +18,7 @@ var (
 func faultPhrase(words []string) []string {
 	s := strings.Join(words, " ")
 	s = reporter().ReplaceAllString(reporter().ReplaceAllString(s, ""), "")
+	s = worksElsewhere().ReplaceAllString(s, " ")
 	words = strings.Fields(inability().ReplaceAllString(s, "failure to "))
 	for i := 1; i < len(words); i++ {
 		subject, w, rest := words[:i], bare(words[i]), words[i+1:]
@@ -44,7 +46,8 @@ func faultPhrase(words []string) []string {
 			return slices.Concat(subject, []string{"doing"}, rest)
 		case isCopula(w) && len(rest) > 0:
 			return withoutCopula(subject, rest)
-		case isFinite(w) && !isArticle(words[i-1]) && !isPreposition(words[i-1]) && !(strings.HasSuffix(w, "s") && len(rest) > 0 && isAuxiliary(rest[0])):
+		case isFinite(w) && len(rest) > 0 && isAuxiliary(rest[0]): // a noun, as in "the logs are empty"
+		case isFinite(w) && !isArticle(words[i-1]) && !isPreposition(words[i-1]):
 			return slices.Concat(subject, []string{gerund(w)}, rest)
 		}
 	}

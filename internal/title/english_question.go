@@ -82,7 +82,11 @@ func (e *englishReader) question(s string) (task, bool) {
 		if words := strings.Fields(s); isPronoun(bare(words[1])) && bare(words[1]) != "there" && substance(words) < 2 {
 			return task{}, true
 		}
-		t, _ := ask(exploration, "Check if", true, match[2])
+		verb := "Check if"
+		if strings.EqualFold(strings.Fields(s)[1], "there") {
+			verb = "Find"
+		}
+		t, _ := ask(exploration, verb, true, match[2])
 		t.strength = min(t.strength, partial)
 		return t, true
 	}

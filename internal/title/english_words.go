@@ -99,7 +99,7 @@ var (
 	aboutTest = pattern(`(?i)^(?:\S+ ){0,3}?(?:tests?|test cases?|coverage)(?: (?:for|to|of|in|that)\b|$)`)
 
 	// isFinite holds the verbs with which faults are commonly reported.
-	isFinite = oneOf(`crashes crashed fails failed breaks broke hangs freezes froze throws threw returns returned shows gives leaks panics segfaults dies overlaps overflows flickers disappears
+	isFinite = oneOf(`crashes crashed fail fails failed breaks broke hangs freezes froze throws threw returns returned shows gives leaks panics segfaults dies overlaps overflows flickers disappears
 		ignores drops loses times takes sends fires renders redirects resets stops runs uses causes prints logs eats spins loops jumps goes gets says reports exits skips deletes creates appears reconnects restarts closes opens loads`)
 	isCopula = oneOf("is are was were seems seem looks look keeps keep kept started has have been became feels")
 )

@@ -70,7 +70,7 @@ var otherLanguages = sync.OnceValue(func() []phrasebook {
 		isCommon: oneOf("il lo la i gli le un una di del della dei al alla nel nella in con su per e o ma che quando perché se è sono mio mia questo questa come puoi non"),
 		verbs: verbsOf("aggiungi aggiungere crea creare implementa implementare scrivi scrivere modifica aggiorna", "progetta progettare",
 			"correggi correggere sistema sistemare risolvi risolvere", "ottimizza ottimizzare migliora migliorare", "pubblica pubblicare rilascia",
-			"spiega spiegami spiegare trova", "documenta documentare", "confronta analizza indaga", "rifattorizza rimuovi rimuovere"),
+			"spiega spiegami spiegare trova", "documenta", "confronta analizza indaga", "rifattorizza rimuovi rimuovere"),
 		courtesy: phrases(`ciao|buongiorno|buonasera|grazie(?: mille)?|per (?:favore|piacere)|(?:mi )?(?:puoi|potresti)(?: aiutarmi a)?|vorrei|voglio|ho bisogno di|sì`),
 		symptom:  pattern(`(?i)errore|\bnon |fallisce|si blocca|rotto`), question: phrases(`come|perché|cosa|dove|quale`),
 	}, {
