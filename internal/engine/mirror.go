@@ -16,6 +16,7 @@ const (
 	keptRequests  = 40
 	keptSummaries = 4
 	keptWaits     = 32
+	keptOrigins   = 256
 )
 
 // Mirror is what is known of a host's open session. Its size does not follow the session's.
@@ -25,6 +26,13 @@ type Mirror struct {
 	Using        protocol.Using
 	// input is the prompt whose message has not come yet.
 	input *protocol.Input
+	// origins are the prompts that their messages do not show, for when a branch is sent again.
+	origins []origin
+}
+
+type origin struct {
+	messageID string
+	input     protocol.Input
 }
 
 // News is what a batch of entries added.
@@ -47,7 +55,7 @@ func (m *Mirror) Add(entries protocol.Entries) (news News) {
 			m.record(entry)
 		case message == nil:
 		case message.Role == transcript.User:
-			m.attribute(message)
+			m.attribute(message, entries.Replay)
 			news.Prompted = true
 		case message.Role == transcript.Assistant && message.Stop != "error" && message.Stop != "aborted":
 			news.Progressed = true
@@ -59,20 +67,33 @@ func (m *Mirror) Add(entries protocol.Entries) (news News) {
 }
 
 // attribute tells a message from its prompt: the file shows neither who sent it, nor that it was a template.
-func (m *Mirror) attribute(message *transcript.Message) {
-	input := m.input
-	if input == nil {
+func (m *Mirror) attribute(message *transcript.Message, replay bool) {
+	if i := slices.IndexFunc(m.origins, func(o origin) bool { return o.messageID == message.ID }); i >= 0 {
+		restore(message, m.origins[i].input)
 		return
 	}
-	message.Injected = message.Injected || input.Aside
+	if m.input == nil || replay {
+		return
+	}
+	input := *m.input
 	// Messages that were queued come later, and are asides all the same.
 	m.input = &protocol.Input{Aside: true}
-	if input.Slash == "" || strings.HasPrefix(message.Text, "/") || strings.HasPrefix(input.Slash, "/skill:") {
+	if input != (protocol.Input{}) {
+		m.origins = append(m.origins[max(0, len(m.origins)+1-keptOrigins):], origin{message.ID, input})
+		restore(message, input)
+	}
+}
+
+// restore marks an aside, and puts a template's arguments in the place of its body.
+func restore(message *transcript.Message, input protocol.Input) {
+	message.Injected = message.Injected || input.Aside
+	words := strings.Fields(input.Slash)
+	// A skill shows in its message, and a command that the host did not expand is still there.
+	if len(words) == 0 || strings.HasPrefix(words[0], "/skill:") || strings.HasPrefix(message.Text, words[0]) {
 		return
 	}
-	command := strings.Fields(input.Slash)[0]
-	if args := strings.TrimSpace(input.Slash[len(command):]); args != "" {
-		message.Text = args
+	if _, args, _ := strings.Cut(input.Slash, words[0]); len(words) > 1 {
+		message.Text = strings.TrimSpace(args)
 	} else {
 		message.SkillBody = true
 	}
@@ -94,16 +115,21 @@ func (m *Mirror) record(entry transcript.Entry) {
 	m.Records = append(m.Records, entry)
 }
 
-// thin drops the middle of a long conversation, apart from its latest requests and summaries.
+// thin drops the middle of a long conversation, apart from its first request and its latest requests and summaries.
 func (m *Mirror) thin() {
 	c := m.Conversation
 	if len(c) <= 2*(keptFirst+keptLast+keptRequests) {
 		return
 	}
 	room := map[transcript.Role]int{transcript.User: keptRequests, transcript.Summary: keptSummaries}
+	firstRequest := slices.IndexFunc(c, func(m transcript.Message) bool { return m.Role == transcript.User && !m.Injected })
 	var kept transcript.Conversation
 	for i, message := range slices.Backward(c) {
-		if room[message.Role]--; room[message.Role] >= 0 || i < keptFirst || i >= len(c)-keptLast {
+		wanted := !message.Injected && room[message.Role] > 0
+		if wanted {
+			room[message.Role]--
+		}
+		if wanted || i == firstRequest || i < keptFirst || i >= len(c)-keptLast {
 			kept = append(kept, message)
 		}
 	}

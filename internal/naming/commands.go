@@ -7,6 +7,7 @@ import (
 
 	"github.com/pi-valet/pi-valet/internal/config"
 	"github.com/pi-valet/pi-valet/internal/protocol"
+	"github.com/pi-valet/pi-valet/internal/saved"
 	"github.com/pi-valet/pi-valet/internal/text"
 )
 
@@ -44,36 +45,42 @@ func (m *Machine) command(c protocol.Command) {
 
 func (m *Machine) lock() {
 	m.cancel()
-	if record := m.record; !record.Locked {
-		record.Locked = true
-		m.save(record)
+	if m.mayReplace() {
+		m.saveLocked(true)
+	}
+	if m.name.Name == "" {
+		m.emit(protocol.Info("The session is locked without a name. /session-name-unlock frees it."))
+		return
 	}
 	m.emit(protocol.Info("The name is locked. /session-name-unlock frees it."))
 }
 
 func (m *Machine) unlock() {
-	if !m.mayReplace() {
-		record := m.record
-		if record.Name != m.name.Name {
-			record = m.recordFor(m.name.Name)
-		}
-		record.Locked = false
-		m.save(record)
+	if m.request != nil && m.request.origin == undo {
+		m.cancel()
 	}
-	m.emit(protocol.Info("The name is automatic again. /session-name-refresh updates it now."))
+	if !m.mayReplace() {
+		m.saveLocked(false)
+	}
+	if off := m.offReason(); off != "" {
+		m.emit(protocol.Info("The name is unlocked, but automatic naming is off: " + off + "."))
+		return
+	}
+	m.emit(protocol.Info("The name is unlocked. /session-name-refresh updates it now."))
 }
 
 func (m *Machine) undo() {
-	past := m.history()
-	if len(past) == 0 {
+	last := len(m.history) - 1
+	for last >= 0 && m.history[last].Name == m.name.Name {
+		last--
+	}
+	if last < 0 {
 		m.emit(protocol.Info("There is no earlier name to restore."))
 		return
 	}
-	record := m.recordFor(past[len(past)-1].Name)
-	// The name that is undone leaves the history, so that undoing again goes further back.
-	record.History, record.Locked = past[:len(past)-1], true
 	m.newRequest(undo)
-	m.set(record)
+	// The name that is undone stays out of the history, so that undoing again goes further back.
+	m.set(saved.Name{V: saved.Version, Name: m.history[last].Name, Locked: true, History: m.history[:last]})
 }
 
 func (m *Machine) status() string {
@@ -92,12 +99,15 @@ func (m *Machine) status() string {
 	if off := m.offReason(); off != "" {
 		lines = append(lines, "Automatic naming is off: "+off+".")
 	}
+	if m.standIn.ID != "" {
+		lines = append(lines, "The configured model was unavailable, so "+text.Line(m.standIn.String())+" was asked.")
+	}
 	if f := m.lastFailure; f.reason != "" {
 		lines = append(lines, fmt.Sprintf("Last failure, at %s: %s.", text.Clock(f.at, m.Now), f.reason))
 	}
-	if past := m.history(); len(past) > 0 {
+	if len(m.history) > 0 {
 		lines = append(lines, "History, newest first:")
-		for _, p := range slices.Backward(past) {
+		for _, p := range slices.Backward(m.history) {
 			line := "  " + shown(p.Name)
 			if !p.Until.IsZero() {
 				line += "  (until " + text.Clock(p.Until, m.Now) + ")"
@@ -113,7 +123,7 @@ func (m *Machine) nextCheck() string {
 	switch style, every := m.Config.Style, m.Config.CheckEveryTurns; {
 	case m.request != nil:
 		return "under way"
-	case style == config.Imperative && (m.spent || m.session.HadHistory):
+	case style == config.Imperative && m.spent:
 		return "none, as this style names a new session once"
 	case style == config.Imperative:
 		return "at the first message"
@@ -126,5 +136,8 @@ func (m *Machine) nextCheck() string {
 	default:
 		runs = max(1, every-(m.runs-m.checkedRun))
 	}
-	return "after " + text.Count(runs, "more run")
+	if runs == 1 {
+		return "after the next run"
+	}
+	return fmt.Sprintf("after %d more runs", runs)
 }

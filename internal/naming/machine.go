@@ -10,6 +10,7 @@ import (
 	"github.com/pi-valet/pi-valet/internal/config"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/saved"
+	"github.com/pi-valet/pi-valet/internal/title"
 	"github.com/pi-valet/pi-valet/internal/transcript"
 )
 
@@ -55,12 +56,14 @@ type Machine struct {
 	record    saved.Name
 	inherited []string
 	newer     bool
+	// history is the names before the current one, oldest first. It is stored with the next name.
+	history []saved.PastName
 
 	// runs counts since the session was opened, and checkedRun is the count at the last request.
 	runs, checkedRun int
 	// owed means that the next run is an occasion, since the last one could not be used in full.
 	owed bool
-	// spent means that the imperative style has had its one request.
+	// spent means that the imperative style's one occasion, the first usable message, has passed.
 	spent     bool
 	slowRunAt time.Time
 
@@ -68,6 +71,8 @@ type Machine struct {
 	request     *request
 	lastID      int
 	lastFailure failure
+	// standIn is the model that took the last request because the configured one was unavailable.
+	standIn protocol.Model
 	// limits holds the resets that naming requests have run into.
 	limits map[protocol.Model]time.Time
 
@@ -82,6 +87,11 @@ func New(session Session) *Machine {
 	m.record, _ = saved.Last[saved.Name](session.Records, saved.NameType)
 	m.newer = saved.Newer(session.Records, saved.NameType)
 	m.inherited = inheritedNames(session.Records)
+	m.history = m.record.History
+	if m.record.Name != m.name.Name {
+		// Someone else replaced it, and nothing says when.
+		m.history = withPast(m.history, m.record.Name, time.Time{})
+	}
 	m.session.Records = nil
 	return m
 }
@@ -110,11 +120,10 @@ func (m *Machine) Step(w World, event any) []protocol.Effect {
 	case Tick:
 		m.tick()
 	case protocol.Compacted:
-		if m.Config.Style == config.Structured {
-			m.occasion()
-		}
+		m.compacted()
 	case protocol.Navigated:
 		m.cancel()
+		m.slowRunAt = time.Time{}
 	case protocol.Renamed:
 		m.renamed(e.SessionName)
 	case protocol.Command:
@@ -130,31 +139,43 @@ func (m *Machine) Step(w World, event any) []protocol.Effect {
 
 func (m *Machine) emit(effect protocol.Effect) { m.effects = append(m.effects, effect) }
 
-// opened makes up for a request that was lost with the engine before this one.
 func (m *Machine) opened() {
-	if !m.session.Restarted || m.name.Name != "" {
-		return
-	}
-	m.prompted()
-	if !m.session.Busy && m.Config.Style != config.Imperative {
+	// A request may have been lost with the engine before this one.
+	lost := m.session.Restarted && m.name.Name == ""
+	m.spent = m.session.HadHistory || (!lost && m.hasRequest())
+	switch {
+	case !lost:
+	case m.session.Busy || m.Config.Style == config.Imperative:
+		m.prompted()
+	default:
 		m.occasion()
 	}
 }
 
+// hasRequest reports whether the user has written anything that a name could be made from.
+func (m *Machine) hasRequest() bool {
+	firstMessageOnly := config.Naming{Style: config.Imperative}
+	_, ok := title.NewJob(title.Input{Config: firstMessageOnly, Conversation: m.Conversation})
+	return ok
+}
+
 func (m *Machine) prompted() {
-	switch {
-	case m.Config.Style == config.Imperative && !m.spent && !m.session.HadHistory:
-		m.spent = m.occasion()
-	case m.Config.Style == config.Structured && m.runs == 0 && m.name.Name == "" && m.slowRunAt.IsZero() && !m.owed:
-		if m.offReason() == "" && len(m.Conversation) > 0 {
-			m.slowRunAt = m.Now.Add(slowRun)
-		}
+	switch style := m.Config.Style; {
+	case m.spent:
+	case style == config.Imperative && m.mayName():
+		m.spent = m.start(automatic, "")
+	default:
+		m.spent = m.hasRequest()
+	}
+	if m.Config.Style == config.Structured && m.runs == 0 && m.name.Name == "" && m.slowRunAt.IsZero() && !m.owed && m.mayName() {
+		m.slowRunAt = m.Now.Add(slowRun)
 	}
 }
 
 func (m *Machine) ran() {
 	m.runs++
 	m.slowRunAt = time.Time{}
+	m.forgetLimit()
 	nameless := m.name.Name == "" && m.request == nil
 	due := false
 	switch every := m.Config.CheckEveryTurns; m.Config.Style {
@@ -168,6 +189,15 @@ func (m *Machine) ran() {
 	}
 }
 
+func (m *Machine) compacted() {
+	if m.Config.Style != config.Structured {
+		return
+	}
+	m.occasion()
+	// In the middle of a first run, this does not take the place of the check at its end.
+	m.owed = m.owed || !m.slowRunAt.IsZero()
+}
+
 func (m *Machine) tick() {
 	if r := m.request; r != nil && !r.deadline.IsZero() && !m.Now.Before(r.deadline) {
 		m.emit(protocol.Cancel{ID: r.id})
@@ -175,22 +205,30 @@ func (m *Machine) tick() {
 	}
 	if m.request == nil && !m.slowRunAt.IsZero() && !m.Now.Before(m.slowRunAt) {
 		m.slowRunAt = time.Time{}
-		m.occasion()
-		m.owed = true
+		if m.name.Name == "" {
+			m.occasion()
+			m.owed = true
+		}
 	}
 }
 
-// occasion names the session if that is ours to do, and reports whether there was something to name it from.
-func (m *Machine) occasion() bool {
-	if m.offReason() != "" || !m.mayReplace() || (m.request != nil && m.request.origin != automatic) {
-		return false
-	}
-	m.owed = false
-	return m.start(automatic, "")
+// mayName reports whether the session may be named unasked. A request that the user made goes first.
+func (m *Machine) mayName() bool {
+	return m.offReason() == "" && m.mayReplace() && (m.request == nil || m.request.origin == automatic)
 }
 
-// LeavesNaming reports whether the host's own titler should run in our place.
-func (m *Machine) LeavesNaming(c config.Naming) bool { return !c.Enabled || m.session.LeftTo != "" }
+// occasion names the session if that is ours to do.
+func (m *Machine) occasion() {
+	if m.mayName() {
+		m.owed = false
+		m.start(automatic, "")
+	}
+}
+
+// LeavesNaming reports whether the host's own titler should run in our place. It would not respect a lock.
+func (m *Machine) LeavesNaming(c config.Naming) bool {
+	return (!c.Enabled || m.session.LeftTo != "") && !m.record.Locked
+}
 
 // offReason says why there is no automatic naming, whoever owns the name.
 func (m *Machine) offReason() string {

@@ -1,7 +1,6 @@
 package naming
 
 import (
-	"encoding/json"
 	"maps"
 	"slices"
 	"time"
@@ -32,27 +31,50 @@ func inheritedNames(records []transcript.Entry) []string {
 	if ok && !namer.ManualLock {
 		names = append(names, namer.AutoName)
 	}
-	fields, _ := saved.Last[map[string]json.RawMessage](records, "pi-auto-name")
-	for value := range maps.Values(fields) {
-		var name string
-		if json.Unmarshal(value, &name) == nil {
-			names = append(names, name)
+	data, _ := saved.Last[any](records, "pi-auto-name")
+	return append(names, stringsIn(data)...)
+}
+
+// stringsIn returns every string in decoded JSON: which field of pi-auto-name's entry holds the name is not documented.
+func stringsIn(value any) (found []string) {
+	switch v := value.(type) {
+	case string:
+		return []string{v}
+	case map[string]any:
+		return stringsIn(slices.Collect(maps.Values(v)))
+	case []any:
+		for _, item := range v {
+			found = append(found, stringsIn(item)...)
 		}
 	}
-	return names
+	return found
+}
+
+// observe notes the name that the host has now.
+func (m *Machine) observe(name protocol.SessionName) {
+	m.history = m.historyBefore(name.Name)
+	m.name = name
 }
 
 func (m *Machine) renamed(name protocol.SessionName) {
 	if !name.HostAuto {
 		m.cancel()
 	}
-	m.name = name
+	m.observe(name)
 	if name.Name == "" || name.HostAuto || !m.mayReplace() || m.newer {
 		return
 	}
 	// The user chose the very name that passes for automatic, so only a lock can say whose it is.
+	m.saveLocked(true)
+}
+
+// saveLocked records the current name as automatic, and whether it is locked.
+func (m *Machine) saveLocked(locked bool) {
 	record := m.record
-	record.Locked = true
+	if record.Name != m.name.Name {
+		record = saved.Name{Name: m.name.Name}
+	}
+	record.History, record.Locked = m.history, locked
 	m.save(record)
 }
 
@@ -63,21 +85,23 @@ func (m *Machine) save(record saved.Name) {
 	m.emit(protocol.Append{CustomType: saved.NameType, Data: record})
 }
 
-// history is the names before the current one, oldest first.
-func (m *Machine) history() []saved.PastName {
-	past := slices.Clone(m.record.History)
-	if m.record.Name != "" && m.record.Name != m.name.Name {
-		// Someone else replaced it, and nothing says when.
-		past = append(past, saved.PastName{Name: m.record.Name})
+// historyBefore is what the history would be if the session took a name now.
+func (m *Machine) historyBefore(name string) []saved.PastName {
+	if name == m.name.Name {
+		return m.history
 	}
-	return past
+	return withPast(m.history, m.name.Name, m.Now.UTC().Truncate(time.Second))
+}
+
+func withPast(history []saved.PastName, name string, until time.Time) []saved.PastName {
+	if name == "" {
+		return history
+	}
+	history = append(slices.Clone(history), saved.PastName{Name: name, Until: until})
+	return history[max(0, len(history)-historyLength):]
 }
 
 // recordFor starts the record of a name, which may be the current one.
 func (m *Machine) recordFor(name string) saved.Name {
-	past := m.history()
-	if m.name.Name != "" && m.name.Name != name {
-		past = append(past, saved.PastName{Name: m.name.Name, Until: m.Now.UTC().Truncate(time.Second)})
-	}
-	return saved.Name{V: saved.Version, Name: name, History: past[max(0, len(past)-historyLength):]}
+	return saved.Name{V: saved.Version, Name: name, History: m.historyBefore(name)}
 }

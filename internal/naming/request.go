@@ -2,6 +2,7 @@ package naming
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pi-valet/pi-valet/internal/config"
@@ -52,6 +53,7 @@ func (m *Machine) cancel() {
 func (m *Machine) newRequest(from origin) *request {
 	m.cancel()
 	m.lastID++
+	m.spent = m.spent || from != automatic
 	m.request = &request{id: m.lastID, origin: from}
 	return m.request
 }
@@ -96,6 +98,13 @@ func (m *Machine) exhausted(model protocol.Model) bool {
 	return m.Now.Before(m.limits[model]) || m.Exhausted(model)
 }
 
+// forgetLimit drops what is known against a model that has just answered a turn: a quota can come back early.
+func (m *Machine) forgetLimit() {
+	if m.Conversation.State() == transcript.Done {
+		delete(m.limits, m.Using.Model)
+	}
+}
+
 // currentTitle is what the model is told the session is called. A local title is not worth keeping.
 func (m *Machine) currentTitle() title.Title {
 	switch r := m.record; {
@@ -104,7 +113,16 @@ func (m *Machine) currentTitle() title.Title {
 	case r.Name == m.name.Name && r.Topic != "":
 		return title.Title{Type: r.Type, Topic: r.Topic, Progress: r.Progress}
 	}
-	return title.Title{Topic: m.name.Name}
+	return segmentsOf(m.name.Name)
+}
+
+// segmentsOf takes apart a name that came without segments: one that was adopted, restored or unlocked.
+func segmentsOf(name string) title.Title {
+	parts := strings.Split(name, "｜")
+	if _, err := time.Parse("0102", parts[0]); err != nil || len(parts) < 3 {
+		return title.Title{Topic: name}
+	}
+	return title.Title{Type: parts[1], Topic: parts[2], Progress: strings.Join(parts[3:], " ")}
 }
 
 func (m *Machine) localTitle(hint string) (title.Title, bool) {
@@ -129,6 +147,10 @@ func (m *Machine) completed(reply protocol.Completed) {
 	if reading := quota.Read(quota.Failure{Provider: reply.Model.Provider, Text: reply.Error, At: m.Now}); reading.Kind == quota.Window {
 		m.limits[reply.Model] = reading.ResetAt
 	}
+	m.standIn = protocol.Model{}
+	if reply.Model != r.Models[0] {
+		m.standIn = reply.Model
+	}
 	outcome := r.Answer(reply)
 	if outcome.Kind != title.Again && outcome.Kind != title.Failed {
 		m.lastFailure.standing = false
@@ -141,7 +163,6 @@ func (m *Machine) completed(reply protocol.Completed) {
 	case title.Named:
 		m.apply(outcome.Title, false)
 	default:
-		m.spent = m.spent && m.name.Name != ""
 		m.unchanged()
 	}
 }
@@ -194,12 +215,12 @@ func (m *Machine) set(record saved.Name) {
 
 func (m *Machine) nameSet(result protocol.NameSet) {
 	first := m.name.Name == ""
-	m.name = result.SessionName
+	m.observe(result.SessionName)
 	r := m.request
 	if r == nil || r.id != result.ID {
 		return
 	}
-	if result.Result == "stale" {
+	if result.Result == "stale" || (result.Result == "taken" && result.HostAuto) {
 		// Whatever came first did not cancel the request, so it still stands.
 		m.set(r.setting)
 		return
@@ -208,7 +229,7 @@ func (m *Machine) nameSet(result protocol.NameSet) {
 	if result.Result != "set" {
 		return
 	}
-	m.record = r.setting
+	m.record, m.history = r.setting, r.setting.History
 	switch {
 	case r.origin == undo:
 		m.emit(protocol.Info("Restored and locked: " + shown(m.name.Name)))
