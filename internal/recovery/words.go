@@ -99,6 +99,8 @@ func (m *Machine) outlook() string {
 		outlook += ", when quiet hours end"
 	case ready && !onHint:
 		outlook += ", as usage shows room"
+	case !m.Config.ResumeAtHintIfUsageUnavailable:
+		outlook += ", if usage then shows room"
 	case m.episode.observed.IsZero():
 		outlook += ", going by the error's reset hint"
 	}

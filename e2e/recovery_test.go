@@ -1,0 +1,440 @@
+package e2e
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/pi-valet/pi-valet/e2e/fake"
+	"github.com/pi-valet/pi-valet/e2e/harness"
+)
+
+const (
+	task        = "Fix the login timeout in auth.go"
+	limitNotice = "Usage limit reached"
+	quickQuota  = `{"minResumeDelaySeconds": 5, "resetSlackSeconds": 1}`
+)
+
+// quickWorld has the shortest delays that a user can set, and names without a model.
+func quickWorld(t *testing.T, host harness.Host, plan harness.Plan) *harness.World {
+	t.Helper()
+	w := harness.NewWorld(t, host, plan)
+	w.QuotaConfig(quickQuota)
+	w.NamingConfig(`{"model": "local"}`)
+	return w
+}
+
+// onHosts plays a story on each host, in parallel.
+func onHosts(t *testing.T, hosts []harness.Host, story func(*testing.T, harness.Host)) {
+	t.Parallel()
+	for _, host := range hosts {
+		t.Run(string(host), func(t *testing.T) {
+			t.Parallel()
+			story(t, host)
+		})
+	}
+}
+
+func onEveryPlan(t *testing.T, story func(*testing.T, *harness.World)) {
+	onHosts(t, harness.Hosts(), func(t *testing.T, host harness.Host) {
+		for _, plan := range harness.Subscriptions() {
+			t.Run(string(plan), func(t *testing.T) {
+				t.Parallel()
+				story(t, quickWorld(t, host, plan))
+			})
+		}
+	})
+}
+
+var currentHosts = []harness.Host{harness.Pi, harness.OMP}
+
+// startWaiting starts a session whose turn is stopped for an hour.
+func startWaiting(w *harness.World, options ...harness.Option) *harness.Session {
+	w.Provider.ExhaustFor(time.Hour)
+	s := w.Start(options...)
+	s.Prompt(task)
+	s.AwaitNotice(limitNotice)
+	return s
+}
+
+// recoverEarly gives the quota back, and has the session look.
+func recoverEarly(w *harness.World, s *harness.Session) {
+	w.Provider.Recover()
+	s.Prompt("/quota-resume check")
+}
+
+func turns(w *harness.World, status int) []fake.Request {
+	return slices.DeleteFunc(w.Provider.Requests(fake.Turn), func(r fake.Request) bool { return r.Status != status })
+}
+
+// ourUsageRequests leaves out those that OMP makes for itself.
+func ourUsageRequests(w *harness.World) []fake.Request {
+	return slices.DeleteFunc(w.Provider.Requests(fake.Usage), func(r fake.Request) bool {
+		return !strings.HasPrefix(r.Header.Get("User-Agent"), "pi-valet/")
+	})
+}
+
+func expect[V comparable](t *testing.T, what string, got, want V) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+func expectText(t *testing.T, what, got string, wanted ...string) {
+	t.Helper()
+	for _, want := range wanted {
+		if !strings.Contains(got, want) {
+			t.Errorf("%s lacks %q:\n%s", what, want, got)
+		}
+	}
+}
+
+// expectCleanResume checks that the last turn was the refused one again, and that no message was added for it.
+func expectCleanResume(t *testing.T, w *harness.World, file harness.SessionFile) {
+	t.Helper()
+	refused, answered := turns(w, 429), turns(w, 200)
+	if len(refused) == 0 || len(answered) == 0 {
+		t.Fatalf("%d turns were refused and %d answered, want some of each", len(refused), len(answered))
+	}
+	failed, retried := refused[len(refused)-1], answered[len(answered)-1]
+	if !slices.Equal(failed.Conversation, retried.Conversation) {
+		t.Errorf("the retry sent\n%v\nbut the failed request had\n%v", retried.Conversation, failed.Conversation)
+	}
+	expect(t, "user messages", file.UserMessages(), 1)
+	expect(t, "custom messages", file.CustomMessages(), 0)
+}
+
+func awaitWaitEnded(w *harness.World, file harness.SessionFile, reason string) {
+	w.Await("the wait to end with "+reason, func() bool {
+		waits := file.Customs("pi-valet-wait")
+		return len(waits) > 0 && waits[len(waits)-1].Get("data.ended").Str == reason
+	})
+}
+
+func TestAStoppedTurnResumesAtTheReset(t *testing.T) {
+	onEveryPlan(t, func(t *testing.T, w *harness.World) {
+		w.Provider.Queue(fake.Bash("echo ran >> ran.txt"), fake.Exhaust(w.ShortLimit()))
+		s := w.Start()
+		s.Prompt(task)
+		s.AwaitNotice(limitNotice)
+		s.AwaitStatus("resumes")
+		s.AwaitReply(fake.DefaultText)
+		awaitWaitEnded(w, s.File(), "succeeded")
+
+		expectCleanResume(t, w, s.File())
+		expect(t, "the tool's work", w.ReadFile("ran.txt"), "ran\n")
+		expect(t, "answered turns", len(turns(w, 200)), 2)
+		expect(t, "notices of the limit", len(s.Notices(limitNotice)), 1)
+		expect(t, "notices of the retry", len(s.Notices("Resuming the stopped turn: usage shows room")), 1)
+		expect(t, "footer", s.Footer(), "")
+		expectText(t, "name", s.Name(), "｜Fix｜Login timeout")
+		if retried := turns(w, 200)[1]; retried.Time.Before(w.Provider.ResetAt()) {
+			t.Errorf("retried at %v, before the reset at %v", retried.Time, w.Provider.ResetAt())
+		}
+	})
+}
+
+func TestAWaitSurvivesClosingAndASecondFailure(t *testing.T) {
+	onEveryPlan(t, func(t *testing.T, w *harness.World) {
+		first := startWaiting(w)
+		file := first.File()
+		first.Close()
+		w.Provider.Recover()
+		w.Provider.Queue(fake.Bash("echo ran >> ran.txt"), fake.Exhaust(w.ShortLimit()))
+
+		s := w.Start(harness.Open(file))
+		s.AwaitReply(fake.DefaultText)
+		awaitWaitEnded(w, file, "succeeded")
+
+		expectCleanResume(t, w, file)
+		if failed, retried := turns(w, 429)[0], turns(w, 200)[0]; !slices.Equal(failed.Texts(fake.User), retried.Texts(fake.User)) {
+			t.Errorf("after reopening the provider got %v, want %v", retried.Conversation, failed.Conversation)
+		}
+		expect(t, "the tool's work", w.ReadFile("ran.txt"), "ran\n")
+		expect(t, "notices of the limit after reopening", len(s.Notices(limitNotice)), 0)
+		expect(t, "notices of a retry", len(s.Notices("Resuming the stopped turn")), 2)
+	})
+}
+
+// Pi retries a Claude 429 by itself, which it cannot do while an older failure is still in the context.
+func TestARefusedRetryKeepsTheWait(t *testing.T) {
+	onHosts(t, harness.Hosts(), func(t *testing.T, host harness.Host) {
+		w := quickWorld(t, host, harness.Claude)
+		w.Provider.Queue(fake.Exhaust(w.ShortLimit()), fake.Exhaust(w.ShortLimit()))
+		s := w.Start()
+		s.Prompt(task)
+		s.AwaitReply(fake.DefaultText)
+
+		expectCleanResume(t, w, s.File())
+		expect(t, "notices of the limit", len(s.Notices(limitNotice)), 1)
+		expect(t, "notices of a retry", len(s.Notices("Resuming the stopped turn")), 2)
+		expect(t, "errors of the host's", strings.Contains(s.Stdout(), "Cannot continue"), false)
+	})
+}
+
+func TestTheEditorStaysUsableDuringAWait(t *testing.T) {
+	onHosts(t, harness.Hosts(), func(t *testing.T, host harness.Host) {
+		w := quickWorld(t, host, harness.Claude)
+		w.Provider.ExhaustFor(time.Hour)
+		term := w.StartTerminal()
+		term.Submit(task)
+		term.AwaitScreen(limitNotice)
+		term.AwaitScreen("· in ")
+		term.Submit("/quota-resume status")
+		term.AwaitScreen("████████████████████ 100%")
+
+		gate := fake.NewGate()
+		w.Provider.Recover()
+		w.Provider.OverrideUsage(fake.HTTP(200, `{"five_hour":{"utilization":1},"seven_day":{"utilization":1}}`).HeldBy(gate))
+		term.Submit("/quota-resume check")
+		term.Type("half a thought")
+		gate.Open()
+		term.AwaitScreen(fake.DefaultText)
+		term.AwaitGone("· in ")
+
+		expectText(t, "the screen", term.Screen(), "half a thought")
+		expectCleanResume(t, w, w.SessionFiles()[0])
+	})
+}
+
+func TestAnAPIKeyNeverWaits(t *testing.T) {
+	onHosts(t, harness.Hosts(), func(t *testing.T, host harness.Host) {
+		w := quickWorld(t, host, harness.ClaudeAPIKey)
+		w.Provider.ExhaustFor(time.Hour)
+		s := w.Start()
+		s.Ask(task)
+		s.Prompt("/quota-resume check")
+
+		expectText(t, "the report", s.AwaitNotice("Quota recovery is on").Text, "No turn is waiting", "only for a Codex or Claude subscription")
+		expect(t, "saved waits", len(s.File().Customs("pi-valet-wait")), 0)
+		expect(t, "usage requests", len(ourUsageRequests(w)), 0)
+	})
+}
+
+func TestTheUsageRequestIsBounded(t *testing.T) {
+	onHosts(t, currentHosts, func(t *testing.T, host harness.Host) {
+		w := quickWorld(t, host, harness.CodexWebSocket)
+		s := startWaiting(w)
+		expect(t, "the account header", ourUsageRequests(w)[0].Header.Get("ChatGPT-Account-Id"), fake.AccountID)
+
+		for _, reply := range []fake.Reply{
+			fake.Redirect("https://" + fake.ClaudeHost + "/elsewhere"),
+			fake.HTTP(403, "<html>"+fake.Email+"</html>"),
+			fake.HTTP(200, `{"rate_limit":{"allowed":true},"pad":"`+strings.Repeat("x", 1<<20)+`"}`),
+			fake.Hang(),
+		} {
+			w.Provider.OverrideUsage(reply)
+			s.Prompt("/quota-resume check")
+			expectText(t, "the report", s.AwaitNotice("Quota recovery is on").Text, "The last check", "failed", "100%")
+		}
+		for _, r := range w.Provider.Requests() {
+			if r.Path == "/elsewhere" && strings.HasPrefix(r.Header.Get("User-Agent"), "pi-valet/") {
+				t.Errorf("a redirect was followed: %v", r)
+			}
+		}
+		expect(t, "answered turns", len(turns(w, 200)), 0)
+	})
+}
+
+// With the usage endpoint down, each host's own way of stating the reset is all there is.
+func TestTheHintFallback(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		host harness.Host
+		plan harness.Plan
+	}{{harness.Pi, harness.Claude}, {harness.Pi, harness.CodexWebSocket}, {harness.OMP, harness.Claude}} {
+		t.Run(fmt.Sprint(c.host, "/", c.plan), func(t *testing.T) {
+			t.Parallel()
+			w := quickWorld(t, c.host, c.plan)
+			w.Provider.OverrideUsage(fake.HTTP(429, "{}"))
+			w.Provider.ExhaustFor(10 * time.Second)
+			s := w.Start()
+			s.Prompt(task)
+			s.AwaitNotice("going by the error's reset hint")
+			s.AwaitNotice("on the reset hint")
+			s.AwaitReply(fake.DefaultText)
+			expectCleanResume(t, w, s.File())
+			expect(t, "retries", len(s.Notices("Resuming the stopped turn")), 1)
+		})
+	}
+}
+
+func TestARetryThatTheProviderLosesKeepsTheWait(t *testing.T) {
+	onHosts(t, currentHosts, func(t *testing.T, host harness.Host) {
+		w := quickWorld(t, host, harness.Claude)
+		w.QuotaConfig(`{"minResumeDelaySeconds": 5, "maxResumesPerEpisode": 1}`)
+		s := startWaiting(w)
+		w.Provider.AnswerTurns(func(fake.Request) fake.Reply {
+			return fake.HTTP(500, `{"type":"error","error":{"type":"api_error","message":"Internal server error"}}`)
+		})
+		recoverEarly(w, s)
+		s.AwaitNotice("Resuming the stopped turn")
+		file := s.File()
+		w.Await("the wait to be saved for the new failure", func() bool {
+			waits := file.Customs("pi-valet-wait")
+			return waits[0].Get("data.failureId").Str != waits[len(waits)-1].Get("data.failureId").Str
+		})
+		w.Provider.AnswerTurns(func(fake.Request) fake.Reply { return fake.Text("Back again.") })
+		s.AwaitReply("Back again.")
+		expectCleanResume(t, w, file)
+	})
+}
+
+func TestWhatEndsAWait(t *testing.T) {
+	onHosts(t, harness.Hosts(), func(t *testing.T, host harness.Host) {
+		w := quickWorld(t, host, harness.Claude)
+		s := startWaiting(w)
+		file := s.File()
+
+		s.Prompt("Also look at the logout")
+		s.AwaitNotice(limitNotice)
+		expect(t, "waits ended by input", len(slices.DeleteFunc(file.Customs("pi-valet-wait"), func(wait gjson.Result) bool {
+			return wait.Get("data.ended").Str != "new input"
+		})), 1)
+
+		s.Prompt("/quota-resume cancel")
+		awaitWaitEnded(w, file, "cancelled")
+		s = s.Reopen()
+		s.Prompt("/quota-resume status")
+		expectText(t, "the status after reopening", s.AwaitNotice("Quota recovery").Text, "No turn is waiting")
+
+		s.Prompt("And the signup")
+		s.AwaitNotice(limitNotice)
+		provider, model, _ := strings.Cut(host.Model(harness.Codex), "/")
+		s.Call("set_model", harness.Fields{"provider": provider, "modelId": model})
+		recoverEarly(w, s)
+		awaitWaitEnded(w, file, "another model")
+		expect(t, "answered turns", len(turns(w, 200)), 0)
+
+		s.Prompt("/quota-resume now")
+		s.AwaitReply(fake.DefaultText)
+		expect(t, "the model that now used", turns(w, 200)[0].Model, model)
+		expect(t, "user messages", file.UserMessages(), 3)
+		expect(t, "custom messages", file.CustomMessages(), 0)
+	})
+}
+
+func TestSettingsCommandsKeepTheUsersFile(t *testing.T) {
+	t.Parallel()
+	w := quickWorld(t, harness.Pi, harness.Codex)
+	w.QuotaConfig("\ufeff{\r\n  // Mine.\r\n  \"minResumeDelaySeconds\": 5,\r\n  \"polMinutes\": 1,\r\n}\r\n")
+	waiting := startWaiting(w)
+	expect(t, "warnings of the misspelt key", len(waiting.Notices("pollMinutes")), 1)
+
+	other := w.Start()
+	other.Prompt("/quota-resume interval 90")
+	other.AwaitNotice("Not saved")
+	other.Prompt("/quota-resume interval 0.5")
+	other.AwaitNotice("every 0.5 min")
+	other.Prompt("/quota-resume off")
+	other.AwaitNotice("is off")
+
+	awaitWaitEnded(w, waiting.File(), "turned off")
+	expectText(t, "the file", w.ReadFile(filepath.Join(w.AgentDir, "quota-auto-continue.json")),
+		"// Mine.", `"polMinutes": 1`, `"pollMinutes": 0.5`, `"enabled": false`)
+}
+
+func TestAWaitBelongsToOneSessionAndOneOpener(t *testing.T) {
+	onHosts(t, currentHosts, func(t *testing.T, host harness.Host) {
+		w := quickWorld(t, host, harness.Claude)
+		owner := startWaiting(w)
+		file := owner.File()
+
+		second := w.Start(harness.Open(file))
+		second.AwaitNotice("already open in another process")
+		fork := w.Start(harness.Args("--fork", file.Path))
+		for _, s := range []*harness.Session{second, fork} {
+			s.Prompt("/quota-resume status")
+			expectText(t, "the status", s.AwaitNotice("Quota recovery").Text, "No turn is waiting")
+		}
+
+		recoverEarly(w, owner)
+		owner.AwaitReply(fake.DefaultText)
+		expect(t, "answered turns", len(turns(w, 200)), 1)
+	})
+}
+
+func TestPrintModeSavesTheWaitAndExits(t *testing.T) {
+	onHosts(t, harness.Hosts(), func(t *testing.T, host harness.Host) {
+		w := quickWorld(t, host, harness.Claude)
+		done := w.Print(task)
+		expectText(t, "a good run's output", done.Stdout, fake.DefaultText)
+		expect(t, "its exit code", done.Code, 0)
+
+		w.Provider.ExhaustFor(time.Hour)
+		for i, mode := range []string{"text", "json"} {
+			stopped := w.Print(task, harness.Args("--mode", mode))
+			expect(t, "notices on stderr", strings.Count(stopped.Stderr, "[quota-auto-continue] "+limitNotice), 1)
+			expect(t, "notices on stdout", strings.Contains(stopped.Stdout, limitNotice+"."), false)
+			expect(t, "saved waits", len(w.SessionFiles()[i+1].Customs("pi-valet-wait")), 1)
+		}
+		expect(t, "usage requests", len(ourUsageRequests(w)), 0)
+	})
+}
+
+func TestOtherExtensionsAddNothingToARetry(t *testing.T) {
+	t.Parallel()
+	w := quickWorld(t, harness.Pi, harness.Codex)
+	reminder := w.WriteFile("reminder.ts", `export default (pi) => pi.on("before_agent_start", () =>
+		({ message: { customType: "reminder", content: "Mind the style guide.", display: false } }));`)
+	s := startWaiting(w, harness.Extension(reminder))
+	recoverEarly(w, s)
+	s.AwaitReply(fake.DefaultText)
+
+	expect(t, "the retried request", turns(w, 200)[0].Body, turns(w, 429)[0].Body)
+	expect(t, "custom messages, all from the first prompt", s.File().CustomMessages(), 1)
+}
+
+func TestOMPsRefusalEndsTheEpisode(t *testing.T) {
+	t.Parallel()
+	w := quickWorld(t, harness.OMP, harness.Claude)
+	s := startWaiting(w)
+	s.Call("bash", harness.Fields{"command": "true"})
+	recoverEarly(w, s)
+	s.AwaitNotice("The host will not retry")
+	awaitWaitEnded(w, s.File(), "refused by the host")
+}
+
+func TestSixProcessesShareOneAccount(t *testing.T) {
+	t.Parallel()
+	for _, plan := range harness.Subscriptions() {
+		t.Run(string(plan), func(t *testing.T) {
+			t.Parallel()
+			w := quickWorld(t, harness.Pi, plan)
+			hosts := []harness.Host{harness.Pi, harness.OMP, harness.Pi, harness.Pi, harness.OMP, harness.Pi}
+			w.AddHost(harness.OMP)
+			w.WriteFile(filepath.Join(w.Home, ".omp/agent/quota-auto-continue.json"), quickQuota)
+			w.Provider.ExhaustFor(time.Hour)
+			var sessions []*harness.Session
+			for i, host := range hosts {
+				w.Host = host
+				s := w.Start()
+				s.Prompt(fmt.Sprint("Task number ", i))
+				s.AwaitNotice(limitNotice)
+				sessions = append(sessions, s)
+			}
+			expect(t, "usage requests for six failures", len(ourUsageRequests(w)), 1)
+
+			sessions[0].Kill()
+			recoverEarly(w, sessions[5])
+			for _, s := range sessions[1:] {
+				s.AwaitReply(fake.DefaultText)
+			}
+			retries := turns(w, 200)
+			expect(t, "retries", len(retries), 5)
+			expect(t, "usage requests in all", len(ourUsageRequests(w)), 2)
+			for i, retry := range retries {
+				expectText(t, "the retry in this place", strings.Join(retry.Texts(fake.User), " "), fmt.Sprint("Task number ", i+1))
+				if i > 0 && retry.Time.Sub(retries[i-1].Time) < 3*time.Second {
+					t.Errorf("retry %d came %v after the one before", i, retry.Time.Sub(retries[i-1].Time))
+				}
+			}
+		})
+	}
+}

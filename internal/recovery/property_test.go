@@ -1,0 +1,86 @@
+package recovery
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/pi-valet/pi-valet/internal/protocol"
+	"github.com/pi-valet/pi-valet/internal/transcript"
+)
+
+func TestRetriesKeepTheirPromises(t *testing.T) {
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true")); err != nil {
+		t.Fatal(err)
+	}
+	everywhere := []string{
+		"wait 1s", "wait 30s", "wait 15m", "wait 1h", "jump 3h", "jump -1h", "blocked-for 0s", "blocked-for 10m",
+		"usage real", "usage room", "usage 429", "usage offline", "usage stuck",
+		"turns real", "turns refused", "turns network", "turns long-task",
+	}
+	actions := []string{
+		"fails", "fails", "fails " + limitText + " Try again in ~5 min.", "types", "cancel", "check", "status", "navigates",
+		"opens", "is-killed", "host busy", "host idle", "host idle",
+	}
+	retries := 0
+	rapid.Check(t, func(t *rapid.T) {
+		s := newSim()
+		s.config.MaxResumesPerEpisode = rapid.IntRange(1, 3).Draw(t, "limit")
+		// calledOff holds the length of the conversation when a session's wait was ended by its user.
+		calledOff := map[*simSession]int{}
+		// episodeStart is where the latest failure that no retry caused stands.
+		episodeStart := map[*simSession]int{}
+		s.onRetry = func(who *simSession, _ protocol.Retry) {
+			retries++
+			story := strings.Join(s.log, "\n")
+			if who.running {
+				t.Fatalf("two retries at once in %s:\n%s", who.name, story)
+			}
+			if who.conversation.State() != transcript.Failed || calledOff[who] > episodeStart[who] {
+				t.Fatalf("a retry in %s after success, new input or a cancel:\n%s", who.name, story)
+			}
+			if n := refusalsInARow(who.conversation[episodeStart[who]+1:]); n >= s.config.MaxResumesPerEpisode {
+				t.Fatalf("a retry in %s after %d refusals:\n%s", who.name, n, story)
+			}
+		}
+		for range rapid.IntRange(20, 80).Draw(t, "steps") {
+			line := rapid.SampledFrom(everywhere).Draw(t, "line")
+			if rapid.Bool().Draw(t, "in a session") {
+				who, action := s.session(rapid.SampledFrom([]string{"A", "B"}).Draw(t, "who")), rapid.SampledFrom(actions).Draw(t, "action")
+				switch {
+				case who.running && action != "cancel" && action != "is-killed":
+					continue
+				case strings.HasPrefix(action, "fails"):
+					s.step(who, NewInput)
+					s.add(who, transcript.Message{Role: transcript.User})
+					episodeStart[who] = len(who.conversation)
+				case (action == "cancel" || action == "navigates") && who.machine != nil && who.machine.episode != nil:
+					calledOff[who] = len(who.conversation)
+				}
+				line = fmt.Sprint(who.name, " ", action)
+			}
+			if err := s.play(line); err != nil {
+				t.Fatal(err)
+			}
+		}
+	})
+	if retries < 100 {
+		t.Errorf("only %d retries were seen, too few to show anything", retries)
+	}
+}
+
+func refusalsInARow(c transcript.Conversation) (n int) {
+	for _, m := range c {
+		if m.Stop == "stop" {
+			// The failure that follows progress starts the count; it is no refusal.
+			n = -1
+		} else if m.Error == limitText {
+			n++
+		}
+	}
+	return n
+}
