@@ -271,7 +271,8 @@ func TestARetryThatTheProviderLosesKeepsTheWait(t *testing.T) {
 		w.QuotaConfig(`{"minResumeDelaySeconds": 5, "maxResumesPerEpisode": 1}`)
 		s := startWaiting(w)
 		w.Provider.AnswerTurns(func(fake.Request) fake.Reply {
-			return fake.HTTP(500, `{"type":"error","error":{"type":"api_error","message":"Internal server error"}}`)
+			return fake.HTTP(500, `{"type":"error","error":{"type":"api_error","message":"Internal server error"}}`).
+				WithHeader("x-should-retry", "false")
 		})
 		recoverEarly(w, s)
 		s.AwaitNotice("Resuming the stopped turn")

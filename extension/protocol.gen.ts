@@ -120,6 +120,7 @@ export interface Hello {
 	host: "pi" | "omp";
 	pid: number;
 	agentDir: string;
+	startedAt: string;
 	args: string[];
 	launchDir: string;
 	secret?: string;
@@ -317,6 +318,7 @@ export interface Guards {
 	tools: string[];
 	trusted?: boolean;
 	approvalMode?: string;
+	extensions?: string[];
 }
 
 export interface OtherCommand {

@@ -40,6 +40,7 @@ export class Valet {
 				host: host.kind,
 				pid: process.pid,
 				agentDir: host.agentDir,
+				startedAt: new Date(performance.timeOrigin).toISOString(),
 				args: withoutApiKey(process.argv.slice(2)),
 				launchDir: process.cwd(),
 			});

@@ -14,6 +14,7 @@ import (
 // Session is a host in RPC mode.
 type Session struct {
 	*Process
+	host    Host
 	stdin   io.WriteCloser
 	options []Option
 	calls   int
@@ -35,7 +36,7 @@ func (w *World) Start(options ...Option) *Session {
 	cmd := w.HostCommand(slices.Concat(options, []Option{Args("--mode", "rpc")})...)
 	stdin, err := cmd.StdinPipe()
 	w.must(err)
-	s := &Session{Process: w.Spawn(cmd), stdin: stdin, options: options, awaited: map[int]bool{}}
+	s := &Session{Process: w.Spawn(cmd), host: w.Host, stdin: stdin, options: options, awaited: map[int]bool{}}
 	s.describe = s.story
 	s.State()
 	return s
@@ -136,7 +137,7 @@ func (s *Session) passRunsBefore(index int) {
 }
 
 func (s *Session) endsRun(r gjson.Result) bool {
-	if s.w.Host == OMP {
+	if s.host == OMP {
 		return r.Get("type").Str == "agent_end" && r.Get("isTerminal").Type != gjson.False
 	}
 	return r.Get("type").Str == "agent_settled"
@@ -146,7 +147,7 @@ func (s *Session) endsRun(r gjson.Result) bool {
 func (s *Session) AwaitSettled() {
 	s.w.t.Helper()
 	s.AwaitRecord("the end of a run", s.endsRun)
-	if s.w.Host == OMP {
+	if s.host == OMP {
 		// OMP announces the end a moment before it takes prompts again.
 		s.Await("OMP to be idle", func() bool { return !s.State().Get("isStreaming").Bool() })
 	}

@@ -13,7 +13,11 @@ export interface OmpSession {
 		createCommandContext(): { reload(): Promise<void> };
 	};
 	retry?(): Promise<boolean>;
+	prompt?: Submit;
+	sendUserMessage?: Submit;
 }
+
+type Submit = (content: string | { text?: string }[], ...rest: unknown[]) => unknown;
 
 export interface OmpSessionManager {
 	titleSource?: "auto" | "user";

@@ -24,6 +24,9 @@ export function attach(pi: ExtensionAPI, valet: Valet): void {
 	let unwatchName: (() => void) | undefined;
 	/** What was last typed in the terminal, which may turn out to be a command. */
 	let typed: { text: string; queued: boolean } | undefined;
+	/** What last reached the session as a prompt, in any mode, and what an extension last sent. */
+	const heard: Heard = {};
+	let running = false;
 
 	// OMP builds its completion list before any session starts.
 	for (const command of ownCommands) valet.register(pi, command);
@@ -34,7 +37,9 @@ export function attach(pi: ExtensionAPI, valet: Valet): void {
 			.find(({ session }) => session?.sessionManager === ctx.sessionManager);
 		if ((ctx.agent?.kind ?? agent?.kind ?? "main") !== "main") return;
 		const opened = new OmpHost(pi, ctx, agent?.session ?? undefined);
+		if (!host && agent?.session) overhearPrompts(agent.session, heard);
 		host = opened;
+		running = false;
 		unwatchName?.();
 		unwatchName = ctx.sessionManager.onSessionNameChanged(() => {
 			const name = opened.name();
@@ -55,18 +60,40 @@ export function attach(pi: ExtensionAPI, valet: Valet): void {
 	omp.on("before_agent_start", async ({ prompt }, ctx) => {
 		// Outside the terminal there is no input event to hold.
 		if (await valet.session?.holds(prompt)) return ctx.abort();
-		const slash = typed?.text.startsWith("/") ? typed.text : undefined;
-		valet.session?.tell("Input", { slash, aside: typed?.queued ?? false });
-		typed = undefined;
+		const raw = typed?.text ?? heard.prompt;
+		// A queued message has this event too, in the middle of a run.
+		const aside = running || prompt === heard.sendUserMessage || (typed?.queued ?? false);
+		valet.session?.tell("Input", { slash: raw?.startsWith("/") ? raw : undefined, aside });
+		typed = heard.prompt = heard.sendUserMessage = undefined;
 	});
-	omp.on("agent_start", () => valet.session?.tell("Started", {}));
+	omp.on("agent_start", () => {
+		running = true;
+		valet.session?.tell("Started", {});
+	});
 	omp.on("message_update", () => {
 		if (!host?.awaitsOutput) return;
 		host.awaitsOutput = false;
 		valet.session?.tell("Output", {});
 	});
 	omp.on("message_end", () => valet.session?.messageEnded());
-	omp.on("agent_end", ({ willContinue }) => (willContinue ? undefined : valet.session?.settled({ headers: {} })));
+	omp.on("agent_end", ({ willContinue }) => {
+		running = false;
+		return willContinue ? undefined : valet.session?.settled({ headers: {} });
+	});
+}
+
+type Heard = { prompt?: string; sendUserMessage?: string };
+
+/** No event says that an extension sent a prompt, nor, outside the terminal, that it named a template. The calls pass through unchanged. */
+function overhearPrompts(session: OmpSession, heard: Heard): void {
+	for (const method of ["prompt", "sendUserMessage"] as const) {
+		const original = session[method];
+		if (!original) continue;
+		session[method] = (content, ...rest) => {
+			heard[method] = Array.isArray(content) ? content.flatMap(({ text }) => text ?? []).join("\n") : content;
+			return original.call(session, content, ...rest);
+		};
+	}
 }
 
 class OmpHost implements Host {
@@ -105,7 +132,11 @@ class OmpHost implements Host {
 	}
 
 	guards(): Guards {
-		return { tools: this.pi.getActiveTools(), approvalMode: this.session?.settings.get("tools.approvalMode") };
+		return {
+			tools: this.pi.getActiveTools(),
+			approvalMode: this.session?.settings.get("tools.approvalMode"),
+			extensions: this.session?.extensionRunner.extensions?.map(({ path }) => path),
+		};
 	}
 
 	/** getCommands would hide a command that shares its name with one of ours. */

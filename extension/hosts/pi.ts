@@ -1,5 +1,10 @@
 import type { AssistantMessage, ThinkingLevel } from "@earendil-works/pi-ai";
-import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
+import {
+	type ExtensionAPI,
+	type ExtensionContext,
+	getAgentDir,
+	hasTrustRequiringProjectResources,
+} from "@earendil-works/pi-coding-agent";
 import {
 	type Complete,
 	commands,
@@ -78,6 +83,8 @@ class PiHost implements Host {
 	readonly ctx: ExtensionContext;
 	private readonly others: OtherCommand[];
 	private readonly onOutput: () => void;
+	/** Pi calls a project with nothing to load trusted, which is no consent to what the agent may add later. */
+	private readonly hadResources: boolean;
 	private echo?: string;
 	/** The retry in progress. */
 	private run?: { since: number; answered: boolean; output: boolean };
@@ -87,6 +94,7 @@ class PiHost implements Host {
 		this.pi = pi;
 		this.ctx = ctx;
 		this.onOutput = onOutput;
+		this.hadResources = hasTrustRequiringProjectResources(ctx.cwd);
 		this.others = pi
 			.getCommands()
 			.filter(({ source }) => source === "extension")
@@ -113,7 +121,8 @@ class PiHost implements Host {
 	allowTitler(): void {}
 
 	guards(): Guards {
-		return { tools: this.pi.getActiveTools(), trusted: this.ctx.isProjectTrusted() };
+		const trusted = this.ctx.isProjectTrusted();
+		return { tools: this.pi.getActiveTools(), trusted: trusted && !this.hadResources ? undefined : trusted };
 	}
 
 	otherCommands(): OtherCommand[] {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -47,11 +46,10 @@ func runLs(opts lsOptions) error {
 	all := catalog.List(opts.streams.warn)
 	sessions := all
 	if !opts.all {
-		dir, err := os.Getwd()
-		if err != nil {
-			return fmt.Errorf("cannot tell which directory this is (%w); use --all", err)
+		var err error
+		if sessions, err = inThisDir(all); err != nil {
+			return err
 		}
-		sessions = catalog.InDir(all, dir)
 	}
 	switch {
 	case opts.json:

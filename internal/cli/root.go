@@ -41,7 +41,7 @@ line. Output in a pipe is plain, and NO_COLOR turns colours off on a terminal.`,
 		SilenceUsage:               true,
 		SuggestionsMinimumDistance: 2,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if !streams.inTTY || !streams.outTTY || os.Getenv("TERM") == "dumb" {
+			if !streams.inTTY || !streams.outTTY || isDumb() {
 				return cmd.Help()
 			}
 			return runPick(streams)
@@ -54,6 +54,12 @@ line. Output in a pipe is plain, and NO_COLOR turns colours off on a terminal.`,
 	root.AddCommand(
 		newLsCommand(streams),
 		newFindCommand(streams),
+		newNameCommand(streams),
+		newStatusCommand(streams),
+		newResumeCommand(streams),
+		newInstallCommand(streams),
+		newUninstallCommand(streams),
+		newDoctorCommand(streams),
 		newVersionCommand(streams),
 		newServeCommand(),
 	)

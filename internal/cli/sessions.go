@@ -3,6 +3,7 @@ package cli
 import (
 	"bufio"
 	"fmt"
+	"os"
 	"strings"
 	"time"
 	"unicode"
@@ -35,19 +36,31 @@ type sessionJSON struct {
 func sessionsJSON(sessions []catalog.Session) []sessionJSON {
 	objects := make([]sessionJSON, len(sessions))
 	for i, s := range sessions {
-		objects[i] = sessionJSON{
-			ID: printable(s.ID), Host: s.Host, Path: printable(s.Path), Cwd: printable(s.Cwd),
-			FirstMessage: s.FirstMessage, CreatedAt: jsonTime(s.CreatedAt), UpdatedAt: jsonTime(s.UpdatedAt),
-			State: s.State, Open: s.Open, Excerpt: s.Excerpt,
-		}
-		if s.Name != "" {
-			objects[i].Name = &sessions[i].Name
-		}
-		if !s.ResetAt.IsZero() {
-			objects[i].ResetAt = new(jsonTime(s.ResetAt))
-		}
+		objects[i] = newSessionJSON(s)
 	}
 	return objects
+}
+
+func newSessionJSON(s catalog.Session) sessionJSON {
+	return sessionJSON{
+		ID: printable(s.ID), Host: s.Host, Path: printable(s.Path), Cwd: printable(s.Cwd), Name: orNull(s.Name),
+		FirstMessage: s.FirstMessage, CreatedAt: jsonTime(s.CreatedAt), UpdatedAt: jsonTime(s.UpdatedAt),
+		State: s.State, ResetAt: jsonTimeOrNull(s.ResetAt), Open: s.Open, Excerpt: s.Excerpt,
+	}
+}
+
+func orNull(s string) *string {
+	if s == "" {
+		return nil
+	}
+	return &s
+}
+
+func jsonTimeOrNull(t time.Time) *time.Time {
+	if t.IsZero() {
+		return nil
+	}
+	return new(jsonTime(t))
 }
 
 // jsonTime is t in UTC, to the millisecond, within the years that RFC 3339 can write.
@@ -124,7 +137,7 @@ func (l sessionList) table(out *bufio.Writer, streams *streams) {
 	if !l.showDir {
 		widths = widths[:len(widths)-1]
 	}
-	width := streams.width()
+	width := widthOf(streams.out)
 	nameWidth := width
 	for column := range widths {
 		for _, row := range rows {
@@ -164,6 +177,14 @@ func stateCell(s catalog.Session) cell {
 		return cell{string(s.State), ansi.Style{}.ForegroundColor(ansi.Red)}
 	}
 	return cell{string(s.State), nil}
+}
+
+func inThisDir(sessions []catalog.Session) ([]catalog.Session, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return nil, fmt.Errorf("cannot tell which directory this is: %w", err)
+	}
+	return catalog.InDir(sessions, dir), nil
 }
 
 // completeSessions offers ids for a SESSION argument. When none fits, the shell offers files.

@@ -22,18 +22,28 @@ type streams struct {
 func systemStreams() *streams {
 	s := &streams{in: os.Stdin, out: os.Stdout, err: os.Stderr}
 	s.inTTY, s.outTTY, s.errTTY = isTerminal(s.in), isTerminal(s.out), isTerminal(s.err)
-	s.color = s.outTTY && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	s.color = s.outTTY && os.Getenv("NO_COLOR") == "" && !isDumb()
 	return s
 }
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
-// width is the number of columns of standard output.
-func (s *streams) width() int {
-	if width, _, err := term.GetSize(int(s.out.Fd())); err == nil && width > 0 {
+func isDumb() bool { return os.Getenv("TERM") == "dumb" }
+
+// widthOf is a terminal's number of columns.
+func widthOf(f *os.File) int {
+	if width, _, err := term.GetSize(int(f.Fd())); err == nil && width > 0 {
 		return width
 	}
 	return 80
+}
+
+// fitted cuts a line that would wrap on a terminal.
+func (s *streams) fitted(line string) string {
+	if !s.outTTY {
+		return line
+	}
+	return ansi.Truncate(line, widthOf(s.out), "…")
 }
 
 // styled applies a style where standard output may have one.

@@ -1,5 +1,7 @@
 package config
 
+import "time"
+
 // Quota holds the settings of quota-auto-continue.json.
 type Quota struct {
 	Enabled                        bool    `json:"enabled"`
@@ -54,4 +56,12 @@ func quotaFile() file {
 			{"maxResumeTokens", "The largest context that resumes by itself.", orNone(integer(1, 1_000_000_000), 0.0)},
 		},
 	}
+}
+
+// WithSlack is when a stated reset is acted on. An unknown one stays zero.
+func (q Quota) WithSlack(reset time.Time) time.Time {
+	if reset.IsZero() {
+		return reset
+	}
+	return reset.Add(time.Duration(q.ResetSlackSeconds * float64(time.Second)))
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pi-valet/pi-valet/internal/herdr"
 	"github.com/pi-valet/pi-valet/internal/lease"
+	"github.com/pi-valet/pi-valet/internal/naming"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/recovery"
 )
@@ -26,6 +27,10 @@ type engine struct {
 	// mirror is set from Opening on, and session from Opened on.
 	mirror  *Mirror
 	session *session
+	// left is the naming of the session before, whose lock a fork keeps.
+	left naming.Left
+	// reloadedAt is when the host was last asked to read a session again.
+	reloadedAt time.Time
 	// warned holds what is said once in a process.
 	warned map[string]bool
 }
@@ -109,6 +114,7 @@ func (e *engine) warnOnce(message string) {
 func (e *engine) close() {
 	if e.session != nil {
 		e.session.recover(recovery.Closed{})
+		e.left = e.session.namer.Leave()
 	}
 	e.session, e.mirror = nil, nil
 }

@@ -14,9 +14,20 @@ import (
 const (
 	heldInput    = "`pi-valet resume` is handing this session over. Send that again in a moment."
 	handoverPoll = 100 * time.Millisecond
+	// longestLoad bounds the time from a host's reading a file to its lease.
+	longestLoad = 30 * time.Second
 )
 
 func isHeadless(h lease.Holder) bool { return h.Headless }
+
+// mayBeBehind takes the lease, and reports whether the command has the session or had it while the host was loading it.
+func (s *session) mayBeBehind() bool {
+	if slices.ContainsFunc(s.earlierHolders(), isHeadless) {
+		return true
+	}
+	changedAt := s.leases.ChangedAt(s.opened.SessionID)
+	return !s.opened.Restarted && time.Since(changedAt) < longestLoad && changedAt.After(s.hello.StartedAt) && changedAt.After(s.reloadedAt)
+}
 
 func (s *session) awaitHandover() {
 	s.send(protocol.Hold{Text: heldInput})
@@ -30,6 +41,6 @@ func (s *session) pollHandover() {
 		return
 	}
 	// The reload opens the session anew. Should it fail, it is asked for again.
-	s.handoverAt = time.Now().Add(5 * time.Second)
+	s.reloadedAt, s.handoverAt = time.Now(), time.Now().Add(5*time.Second)
 	s.send(protocol.Reload{Notice: "Took this session over from `pi-valet resume`. Its finished work is here; a step in progress was aborted."})
 }

@@ -46,7 +46,7 @@ func openSession(e *engine, opened protocol.Opened) *session {
 	if opened.Mode == protocol.TUI {
 		s.sidebar.pane = e.pane
 	}
-	namingSession := naming.Session{Opened: opened, Records: s.mirror.Records}
+	namingSession := naming.Session{Opened: opened, Records: s.mirror.Records, Before: e.left}
 	for _, other := range replaced.Loaded(opened.Others) {
 		if other.Job == replaced.Naming {
 			namingSession.LeftTo = other.Package
@@ -62,7 +62,7 @@ func openSession(e *engine, opened protocol.Opened) *session {
 	}
 	s.namer = naming.New(namingSession)
 	s.waiter = NewWatcher(s.recoverySession(), e.settings)
-	if slices.ContainsFunc(s.earlierHolders(), isHeadless) {
+	if s.mayBeBehind() {
 		s.awaitHandover()
 		return s
 	}
@@ -186,15 +186,15 @@ func (s *session) entries(entries protocol.Entries) {
 func (s *session) name(event any) {
 	settings, problems := s.settings.Naming()
 	s.warn(problems)
-	if on := s.namer.LeavesNaming(settings); on != s.titlerOn {
-		s.titlerOn = on
-		s.send(protocol.HostTitler{On: on})
-	}
 	world := naming.World{
 		Now: time.Now().Round(0), Config: settings, Conversation: s.mirror.Conversation, Using: s.mirror.Using, Exhausted: s.exhausted,
 	}
 	for _, effect := range s.namer.Step(world, event) {
 		s.perform(effect, namingTag)
+	}
+	if on := s.namer.LeavesNaming(settings); on != s.titlerOn {
+		s.titlerOn = on
+		s.send(protocol.HostTitler{On: on})
 	}
 	s.sidebar.showName(s.namer.Name())
 }
@@ -249,8 +249,5 @@ func (s *session) warn(problems []string) {
 
 // guards adds the command line's part to what the host has reported.
 func (s *session) guards(live protocol.Guards) *saved.Guards {
-	model := s.mirror.Using.Model
-	g := &saved.Guards{Provider: model.Provider, Model: model.ID, Tools: live.Tools, Trusted: live.Trusted, ApprovalMode: live.ApprovalMode}
-	g.Args, g.Withheld = host.GuardArgs(host.Kind(s.hello.Host), s.hello.Args, s.hello.LaunchDir)
-	return g
+	return saved.GuardsOf(s.mirror.Using.Model, live, host.ParseArgs(host.Kind(s.hello.Host), s.hello.Args, s.hello.LaunchDir))
 }

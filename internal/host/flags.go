@@ -7,63 +7,80 @@ import (
 	"strings"
 )
 
-// flag says what becomes of a host's flag when its session is run again.
-type flag struct {
-	takesValue bool
-	// repeat is set for a flag that limits or instructs the agent, and that the session's file does not bring back.
-	repeat bool
-	// withhold is set for one that matters as much, but whose value must not be stored or is not known to be safe to repeat.
-	withhold bool
+// role says what becomes of a host's flag when its session is run again.
+type role int
+
+const (
+	// withheld is for a flag whose value must not be stored, or that is not known to be safe to repeat.
+	withheld role = iota
+	// repeated is for one that limits or instructs the agent, and that the session's file does not bring back.
+	repeated
+	// dropped is for the rest. Tools, trust, approval and the model are read from the running host, since they can change in it.
+	dropped
+)
+
+var shortFlags = map[string]string{
+	"-e": "--extension", "-t": "--tools", "-xt": "--exclude-tools", "-nt": "--no-tools", "-nbt": "--no-builtin-tools",
+	"-ne": "--no-extensions", "-ns": "--no-skills", "-np": "--no-prompt-templates", "-nc": "--no-context-files",
+	"-a": "--approve", "-na": "--no-approve", "-p": "--print", "-c": "--continue", "-r": "--resume", "-n": "--name",
 }
 
-func lookUpFlag(kind Kind, name string) (flag, bool) {
+func lookUpFlag(kind Kind, name string) (r role, takesValue bool) {
 	in := func(names string) bool { return slices.Contains(strings.Fields(names), name) }
 	switch {
-	case in(`-e --extension --system-prompt --append-system-prompt --skill --prompt-template --exclude-tools -xt
-		--hook --trusted-extension --plugin-dir --config --add-dir --skills --max-time --service-tier --smol --slow`):
-		return flag{takesValue: true, repeat: true}, true
-	case in(`--no-extensions -ne --no-skills -ns --no-prompt-templates -np --no-context-files -nc --no-builtin-tools -nbt
-		--no-mcp --no-lsp --no-pty --no-rules --offline --allow-home`):
-		return flag{repeat: true}, true
-	case in(`--api-key`):
-		return flag{takesValue: true, withhold: true}, true
-	// Tools, trust, approval and the model are read from the running host, since they can change in it.
-	case in(`--mode --provider --model --models --thinking --tools -t --approval-mode --name -n --session --session-id
-		--fork --session-dir --theme --use-theme --tui-mode --cwd --profile --provider-session-id --prompt-cache-key`):
-		return flag{takesValue: true}, true
-	case in(`-p --print -c --continue -r --resume --no-tools -nt --approve -a --no-approve -na --auto-approve --yolo
-		--no-session --no-themes --verbose --no-title --hide-thinking --print-thoughts --from-claude --from-codex`):
-		return flag{}, true
 	// On Pi, --plan can only be an extension's.
-	case kind == OMP && name == "--plan":
-		return flag{takesValue: true, repeat: true}, true
+	case kind == OMP && name == "--plan", in(`--extension --system-prompt --append-system-prompt --skill --prompt-template
+		--exclude-tools --hook --trusted-extension --plugin-dir --config --add-dir --skills --max-time --service-tier --smol --slow`):
+		return repeated, true
+	case in(`--no-extensions --no-skills --no-prompt-templates --no-context-files --no-builtin-tools
+		--no-mcp --no-lsp --no-pty --no-rules --offline`):
+		return repeated, false
+	case in(`--mode --provider --model --models --thinking --tools --approval-mode --name --session --session-id
+		--fork --session-dir --theme --use-theme --tui-mode --cwd --profile --provider-session-id --prompt-cache-key`):
+		return dropped, true
+	case in(`--print --continue --resume --no-tools --approve --no-approve --auto-approve --yolo --allow-home
+		--no-session --no-themes --verbose --no-title --hide-thinking --print-thoughts --from-claude --from-codex`):
+		return dropped, false
 	}
-	return flag{}, false
+	return withheld, name == "--api-key"
 }
 
-// GuardArgs picks, from a host's command line, the arguments to repeat when its session is run again, with
-// paths made absolute. Withheld names the flags that only the user can give again, such as an extension's own.
-func GuardArgs(kind Kind, args []string, launchDir string) (repeat, withheld []string) {
-	for i := 0; i < len(args) && args[i] != "--"; i++ {
-		name, value, joined := strings.Cut(args[i], "=")
-		if !strings.HasPrefix(name, "-") || strings.ContainsAny(name, " \n") {
+// Arg is a flag, by its long name and with its value, or a word of a host's command line that is no flag.
+type Arg struct {
+	// Flag is empty for a word, which is then Value.
+	Flag, Value string
+	hasValue    bool
+	role        role
+}
+
+// Args is a host's command line.
+type Args []Arg
+
+// ParseArgs reads a command line that was typed in dir. Paths in flags that are repeated become absolute.
+func ParseArgs(kind Kind, words []string, dir string) Args {
+	var args Args
+	flagsEnded := false
+	for i := 0; i < len(words); i++ {
+		name, value, joined := strings.Cut(words[i], "=")
+		flagsEnded = flagsEnded || words[i] == "--"
+		if flagsEnded || !strings.HasPrefix(name, "-") || strings.ContainsAny(name, " \n") {
+			args = append(args, Arg{Value: words[i], role: dropped})
 			continue
 		}
-		f, known := lookUpFlag(kind, name)
-		if f.takesValue && !joined && i+1 < len(args) {
+		if long, ok := shortFlags[name]; ok {
+			name = long
+		}
+		r, takesValue := lookUpFlag(kind, name)
+		if takesValue && !joined && i+1 < len(words) {
 			i++
-			value = args[i]
+			value, joined = words[i], true
 		}
-		switch {
-		case !known || f.withhold:
-			withheld = append(withheld, name)
-		case f.repeat && f.takesValue:
-			repeat = append(repeat, name, absoluteIfPath(value, launchDir))
-		case f.repeat:
-			repeat = append(repeat, name)
+		if r == repeated {
+			value = absoluteIfPath(value, dir)
 		}
+		args = append(args, Arg{Flag: name, Value: value, hasValue: joined, role: r})
 	}
-	return repeat, withheld
+	return args
 }
 
 func absoluteIfPath(value, dir string) string {
@@ -72,4 +89,43 @@ func absoluteIfPath(value, dir string) string {
 		return value
 	}
 	return path
+}
+
+// Has reports whether any of the flags is given.
+func (args Args) Has(flags ...string) bool {
+	return slices.ContainsFunc(args, func(a Arg) bool { return slices.Contains(flags, a.Flag) })
+}
+
+// Repeated returns the flags to give again when the session is run again.
+func (args Args) Repeated() Args {
+	return slices.DeleteFunc(slices.Clone(args), func(a Arg) bool { return a.role != repeated })
+}
+
+// Withheld names the flags that only the user can give again, such as an extension's own.
+func (args Args) Withheld() []string {
+	var flags []string
+	for _, a := range args {
+		if a.role == withheld {
+			flags = append(flags, a.Flag)
+		}
+	}
+	return flags
+}
+
+// Words writes the command line out.
+func (args Args) Words() []string {
+	var words []string
+	for _, a := range args {
+		switch {
+		case a.Flag == "":
+			words = append(words, a.Value)
+		case !a.hasValue:
+			words = append(words, a.Flag)
+		case a.role == withheld && a.Flag != "--api-key":
+			words = append(words, a.Flag+"="+a.Value)
+		default:
+			words = append(words, a.Flag, a.Value)
+		}
+	}
+	return words
 }

@@ -100,7 +100,7 @@ func (a *Account) RecordUsage(at time.Time, usages []quota.Usage) {
 	a.Error, a.Offline, a.Failures, a.Overdue, a.Checker = "", false, 0, 0, Claim{}
 	for _, usage := range usages {
 		for _, w := range usage.Windows {
-			if (w.Percent >= 100 || w.Refused) && !w.ResetAt.IsZero() && !w.ResetAt.After(at) {
+			if w.Exhausted() && !w.ResetAt.IsZero() && !w.ResetAt.After(at) {
 				a.Overdue = overdue
 			}
 		}

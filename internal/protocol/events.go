@@ -21,6 +21,8 @@ type Hello struct {
 	Host     string `json:"host" ts:"'pi' | 'omp'"`
 	PID      int    `json:"pid"`
 	AgentDir string `json:"agentDir"`
+	// StartedAt is when the host's process began.
+	StartedAt time.Time `json:"startedAt"`
 	// Args is the host's command line without the value of --api-key, and LaunchDir is where it was typed.
 	Args      []string `json:"args"`
 	LaunchDir string   `json:"launchDir"`
@@ -104,6 +106,8 @@ type Guards struct {
 	Tools        []string `json:"tools"`
 	Trusted      *bool    `json:"trusted,omitempty"`
 	ApprovalMode string   `json:"approvalMode,omitempty"`
+	// Extensions are the paths of those loaded, on a host that goes on without one that fails.
+	Extensions []string `json:"extensions,omitempty"`
 }
 
 // OtherCommand is a slash command, and the file of the extension that registered it.

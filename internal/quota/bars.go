@@ -3,14 +3,11 @@ package quota
 import (
 	"fmt"
 	"math"
-	"strings"
 	"time"
 	"unicode/utf8"
 
 	"github.com/pi-valet/pi-valet/internal/text"
 )
-
-const barWidth = 20
 
 // Bars draws one plain line for each window, with times in now's location.
 func (u Usage) Bars(now time.Time) []string {
@@ -20,15 +17,14 @@ func (u Usage) Bars(now time.Time) []string {
 	}
 	lines := make([]string, len(u.Windows))
 	for i, w := range u.Windows {
-		// Rounding down keeps a full bar and 100% for a window that really is used up.
-		filled, figure := int(max(0, min(w.Percent, 100))*barWidth/100), fmt.Sprintf("%3.0f%%", math.Floor(w.Percent))
+		// Rounding down keeps 100% for a window that really is used up.
+		filled, figure := w.Percent, fmt.Sprintf("%3.0f%%", math.Floor(w.Percent))
 		if w.Refused {
-			filled, figure = barWidth, "blocked"
+			filled, figure = 100, "blocked"
 		} else if w.Unknown {
 			filled, figure = 0, "unknown"
 		}
-		bar := strings.Repeat("█", filled) + strings.Repeat("░", barWidth-filled)
-		lines[i] = fmt.Sprintf("%-*s  %s %s%s", width, w.Label, bar, figure, resetNote(w.ResetAt, now))
+		lines[i] = fmt.Sprintf("%-*s  %s %s%s", width, w.Label, text.Bar(filled, 100), figure, resetNote(w.ResetAt, now))
 	}
 	return lines
 }

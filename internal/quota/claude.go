@@ -118,10 +118,10 @@ func addStricter(windows []UsageWindow, w UsageWindow) []UsageWindow {
 	if w.Percent > kept.Percent {
 		kept, other = other, kept
 	}
-	if kept.ResetAt.IsZero() || other.exhausted() {
+	if kept.ResetAt.IsZero() || other.Exhausted() {
 		kept.ResetAt = latest(kept.ResetAt, other.ResetAt)
 	}
-	kept.Unknown = (kept.Unknown || other.Unknown) && !kept.exhausted()
+	kept.Unknown = (kept.Unknown || other.Unknown) && !kept.Exhausted()
 	windows[i] = kept
 	return windows
 }

@@ -63,7 +63,7 @@ func (c clock) codexMeter(meter gjson.Result, name, scope string) []UsageWindow 
 	allowed := meter.Get("allowed").Type
 	whole := UsageWindow{Label: cmp.Or(name, "account"), Scope: scope}
 	whole.Refused = allowed == gjson.False || meter.Get("limit_reached").Type == gjson.True
-	if whole.Refused && !slices.ContainsFunc(windows, UsageWindow.exhausted) || allowed == gjson.True && windows == nil {
+	if whole.Refused && !slices.ContainsFunc(windows, UsageWindow.Exhausted) || allowed == gjson.True && windows == nil {
 		windows = append(windows, whole)
 	}
 	return windows

@@ -96,7 +96,7 @@ func (u Usage) For(modelID string) Verdict {
 	}
 	var verdict Verdict
 	for _, w := range windows {
-		if w.exhausted() && (verdict.State != Blocked || w.ResetAt.After(verdict.ResetAt)) {
+		if w.Exhausted() && (verdict.State != Blocked || w.ResetAt.After(verdict.ResetAt)) {
 			verdict = Verdict{State: Blocked, ResetAt: w.ResetAt, Window: w.Label}
 		}
 	}
@@ -106,7 +106,8 @@ func (u Usage) For(modelID string) Verdict {
 	return verdict
 }
 
-func (w UsageWindow) exhausted() bool { return w.Refused || w.Percent >= 100 }
+// Exhausted reports whether the window has no room.
+func (w UsageWindow) Exhausted() bool { return w.Refused || w.Percent >= 100 }
 
 // scoped returns the windows that have one of the scopes.
 func (u Usage) scoped(scopes ...string) []UsageWindow {

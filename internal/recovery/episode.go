@@ -9,8 +9,10 @@ import (
 	"github.com/pi-valet/pi-valet/internal/saved"
 )
 
-// staleAfter is the age past which reopening a session no longer runs its work.
-const staleAfter = 72 * time.Hour
+// Stale reports whether a failure is so old that reopening its session no longer runs its work.
+func Stale(failedAt, resetAt, now time.Time) bool {
+	return now.Sub(latest(failedAt, resetAt)) > 72*time.Hour
+}
 
 type phase int
 
@@ -72,13 +74,15 @@ func (m *Machine) failed(f Failed) {
 func (m *Machine) nominate(f Failed) {
 	inherited := f.At.Before(m.session.ForkedAt) || (f.Saved != nil && f.Saved.SessionID != m.session.Session)
 	switch {
+	case !m.Config.Enabled && m.session.Setting == InCommand:
+		m.emit(protocol.Warning(turnedOff))
 	case !m.Config.Enabled || inherited || (f.Saved != nil && !f.standing()):
 	case f.Kind.Incurable() && !f.Reopened:
 		m.emit(protocol.Warning(incurable(f.Kind)))
 	case !f.Waitable():
 	case f.Shared:
 		m.emit(protocol.Info(sharedSession))
-	case f.Reopened && m.session.Setting == InHost && m.Now.Sub(latest(f.At, f.knownReset())) > staleAfter:
+	case f.Reopened && m.session.Setting == InHost && Stale(f.At, f.knownReset(), m.Now):
 		m.emit(protocol.Info(m.tooOld(f.At)))
 	default:
 		m.begin(f.Failure)
@@ -131,8 +135,10 @@ func earliest(a, b time.Time) time.Time {
 // arm decides, once the login is known, whether this is a wait that we can see through.
 func (m *Machine) arm() {
 	e, login := m.episode, m.probe.login
-	switch {
-	case quota.NeedsSubscription(login.Model.Provider, login.BaseURL) && !login.Subscription:
+	switch onKey := quota.NeedsSubscription(login.Model.Provider, login.BaseURL) && !login.Subscription; {
+	case onKey && m.session.Setting == InCommand:
+		m.giveUp(noWindow)
+	case onKey:
 		m.drop()
 	case !m.session.CanRetry:
 		m.giveUp(noRetry)
@@ -185,7 +191,7 @@ func (m *Machine) refused(f Failure) {
 		return
 	case e.attempts > 0 && e.attempts == limit-1 && !e.hint.IsZero():
 		// Usage has been wrong so far, so the last attempt waits for the reset that the error states.
-		e.backoffUntil = latest(e.backoffUntil, m.withSlack(e.hint))
+		e.backoffUntil = latest(e.backoffUntil, m.Config.WithSlack(e.hint))
 	}
 	e.phase, e.model, e.retry = nominated, protocol.Model{}, retry{}
 }

@@ -20,6 +20,9 @@ const (
 // advance does whatever is due in the episode, and asks to be woken for the next thing.
 func (m *Machine) advance() {
 	if e := m.episode; e != nil && !m.Config.Enabled && e.phase <= waiting {
+		if m.session.Setting == InCommand {
+			m.emit(protocol.Warning(turnedOff))
+		}
 		m.end(TurnedOff)
 	}
 	if e := m.episode; e != nil && e.phase == nominated && m.freshLogin() {
@@ -37,13 +40,17 @@ func (m *Machine) wait() {
 	e := m.episode
 	m.learn()
 	m.save("")
+	if m.tooLarge() && m.session.Setting == InCommand {
+		m.giveUp(m.outlook() + ".")
+		return
+	}
 	if !e.announced && (!m.probe.hasEndpoint || m.informed()) {
 		e.announced = true
 		m.emit(protocol.Warning(m.notice()))
 	}
 	ready, onHint := m.ready()
 	me := ledger.Waiter{
-		Member: m.session.Member, Model: e.model.ID, FailedAt: e.failedAt, ResetAt: m.withSlack(e.resetAt()),
+		Member: m.session.Member, Model: e.model.ID, FailedAt: e.failedAt, ResetAt: m.Config.WithSlack(e.resetAt()),
 		NotBefore: m.startAt(m.Now), Aside: e.hostBusy || m.tooLarge(),
 	}
 	due := !me.NotBefore.After(m.Now)
@@ -113,7 +120,7 @@ func (m *Machine) informed() bool {
 // ready reports whether there is reason to think that the quota is back, and whether that reason is only a stated reset.
 func (m *Machine) ready() (ready, onHint bool) {
 	e, a := m.episode, m.account()
-	statedAt := m.withSlack(latest(e.hint, e.observed))
+	statedAt := m.Config.WithSlack(latest(e.hint, e.observed))
 	if !m.probe.hasEndpoint {
 		return !statedAt.IsZero() && !m.Now.Before(statedAt), true
 	}
@@ -145,22 +152,15 @@ func (m *Machine) resumeAt() time.Time {
 // nextReset is the stated reset, with slack, that has yet to be looked at.
 func (m *Machine) nextReset() time.Time {
 	e, a := m.episode, m.account()
-	reset := m.withSlack(e.resetAt())
+	reset := m.Config.WithSlack(e.resetAt())
 	if a.Error != "" && !a.CheckedAt.Before(reset) {
 		// With no usage to go by, a retry waits for the later of the two statements.
-		reset = m.withSlack(latest(e.hint, e.observed))
+		reset = m.Config.WithSlack(latest(e.hint, e.observed))
 	}
 	if m.probe.hasEndpoint && !a.CheckedAt.Before(reset) {
 		return time.Time{}
 	}
 	return reset
-}
-
-func (m *Machine) withSlack(reset time.Time) time.Time {
-	if reset.IsZero() {
-		return reset
-	}
-	return reset.Add(seconds(m.Config.ResetSlackSeconds))
 }
 
 func (m *Machine) tooLarge() bool {

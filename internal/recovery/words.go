@@ -13,6 +13,8 @@ import (
 const (
 	noRetry       = "Usage limit reached. This host cannot retry a turn without adding a message, so nothing will be sent."
 	hostRefused   = "The host will not retry the stopped turn, as after a compaction or a shell command. Send a message to go on."
+	turnedOff     = "Quota recovery is off: `enabled` is false in quota-auto-continue.json."
+	noWindow      = "The host uses an API key for this model, and a key has no usage window to wait for."
 	sharedSession = "This session was already open in another process, so its stopped turn will not resume here."
 )
 

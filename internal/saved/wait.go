@@ -3,6 +3,8 @@ package saved
 import (
 	"time"
 
+	"github.com/pi-valet/pi-valet/internal/host"
+	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/transcript"
 )
 
@@ -27,7 +29,7 @@ type Guards struct {
 	Provider string   `json:"provider"`
 	Model    string   `json:"model"`
 	Tools    []string `json:"tools"`
-	// Trusted is whether the host trusted the project, on hosts that ask.
+	// Trusted is whether the host trusted the project. It is absent if there was nothing to trust, or the host does not ask.
 	Trusted *bool `json:"trusted,omitempty"`
 	// ApprovalMode is OMP's tool approval setting.
 	ApprovalMode string `json:"approvalMode,omitempty"`
@@ -35,6 +37,14 @@ type Guards struct {
 	Args []string `json:"args,omitempty"`
 	// Withheld names the host flags that were given but whose values are not stored.
 	Withheld []string `json:"withheld,omitempty"`
+}
+
+// GuardsOf joins what a running host reports to what its command line says.
+func GuardsOf(model protocol.Model, live protocol.Guards, args host.Args) *Guards {
+	return &Guards{
+		Provider: model.Provider, Model: model.ID, Tools: live.Tools, Trusted: live.Trusted, ApprovalMode: live.ApprovalMode,
+		Args: args.Repeated().Words(), Withheld: args.Withheld(),
+	}
 }
 
 // WaitFor returns the last wait recorded for a failed message, by this session or one it was forked from.

@@ -2,8 +2,16 @@ package text
 
 import (
 	"fmt"
+	"strings"
 	"time"
 )
+
+// Bar draws how much of a whole is there. It rounds down, so that only the whole fills it.
+func Bar(part, whole float64) string {
+	const width = 20
+	filled := int(max(0, min(part, whole)) * width / whole)
+	return strings.Repeat("█", filled) + strings.Repeat("░", width-filled)
+}
 
 // Count puts a number before a noun that takes an s.
 func Count(n int, noun string) string {

@@ -18,10 +18,19 @@ func Line(s string) string {
 
 // Block is Line for text that keeps its line breaks.
 func Block(s string) string {
+	return cleanLines(s, func(line string) string { return strings.Join(strings.Fields(line), " ") })
+}
+
+// Verbatim is Block for text that keeps its spaces and tabs too, such as code.
+func Verbatim(s string) string {
+	return cleanLines(s, func(line string) string { return line })
+}
+
+func cleanLines(s string, finish func(string) string) string {
 	lines := strings.Split(lineBreaksAsLF(strings.ToValidUTF8(s, "\uFFFD")), "\n")
 	for i, line := range lines {
 		// Line by line, so that an unterminated sequence hides no more than its own line.
-		lines[i] = strings.Join(strings.Fields(strings.Map(visible, ansi.Strip(line))), " ")
+		lines[i] = finish(strings.Map(visible, ansi.Strip(line)))
 	}
 	return strings.Trim(strings.Join(lines, "\n"), "\n")
 }
@@ -45,7 +54,7 @@ func lineBreaksAsLF(s string) string {
 // visible keeps the zero-width joiner and non-joiner, which emoji and Persian need.
 func visible(r rune) rune {
 	switch {
-	case r >= ' ' && r <= '~':
+	case r >= ' ' && r <= '~', r == '\t':
 		return r
 	case unicode.IsSpace(r):
 		return ' '

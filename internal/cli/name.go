@@ -1,0 +1,206 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pi-valet/pi-valet/internal/backfill"
+	"github.com/pi-valet/pi-valet/internal/catalog"
+	"github.com/pi-valet/pi-valet/internal/config"
+	"github.com/pi-valet/pi-valet/internal/text"
+)
+
+// manyRequests is the most that are made without asking.
+const manyRequests = 10
+
+type nameOptions struct {
+	streams *streams
+	backfill.Options
+	sessions        []string
+	all, local, yes bool
+}
+
+func newNameCommand(streams *streams) *cobra.Command {
+	opts := nameOptions{streams: streams}
+	cmd := &cobra.Command{
+		Use:   "name [SESSION...]",
+		Short: "Name closed sessions that have no name",
+		Long: `Name the given sessions, or this directory's, if they have no name. The style and
+the model are those of session-namer.json, and the date is each session's own.
+
+Requests go through a headless host, four at a time. Before more than ten, it
+asks. After Ctrl-C or a quota error, run it again to go on.
+
+The conversation and the file's modification time stay as they are. A session
+that is open, changed in the last 10 minutes, torn at its end or, on OMP, without
+a title slot is skipped with the reason, which is no failure.
+
+Each new name is printed after its session's id and a tab.`,
+		Example: `  pi-valet name --all --local --dry-run
+  pi-valet name --all --model anthropic/claude-haiku-4-5
+  pi-valet name 019a3f2c`,
+		ValidArgsFunction: completeSessions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			opts.sessions = args
+			provider, id, _ := strings.Cut(opts.Model, "/")
+			switch {
+			case opts.all && len(args) > 0:
+				return usageError{errors.New("give sessions or --all, not both")}
+			case opts.local:
+				opts.Model = config.Local
+			case cmd.Flags().Changed("model") && opts.Model != config.Local && (provider == "" || id == ""):
+				return usageError{fmt.Errorf("--model takes provider/id, such as anthropic/claude-haiku-4-5, not %q", opts.Model)}
+			}
+			return interruptible(func(ctx context.Context) error { return runName(ctx, opts) })
+		},
+	}
+	cmd.Flags().BoolVarP(&opts.all, "all", "a", false, "name the sessions of every directory")
+	cmd.Flags().BoolVar(&opts.local, "local", false, "use the local titler, and no model")
+	cmd.Flags().BoolVarP(&opts.DryRun, "dry-run", "n", false, "show what would be named; write nothing and ask no model")
+	cmd.Flags().StringVar(&opts.Model, "model", "", "ask this model, as `provider/id`")
+	cmd.Flags().BoolVarP(&opts.yes, "yes", "y", false, "do not ask before many requests")
+	cmd.MarkFlagsMutuallyExclusive("local", "model")
+	return cmd
+}
+
+func runName(ctx context.Context, opts nameOptions) error {
+	sessions, err := opts.choose()
+	if err != nil {
+		return err
+	}
+	progress := &nameProgress{console: console{streams: opts.streams}, total: len(sessions), dryRun: opts.DryRun}
+	if len(sessions) == 0 {
+		progress.Say(opts.nothingToName())
+		return nil
+	}
+	progress.Status("Reading " + text.Count(len(sessions), "session") + "…")
+	plan, err := backfill.NewPlan(ctx, sessions, opts.Options, progress)
+	progress.Status("")
+	if err != nil {
+		return err
+	}
+	if err := opts.confirm(ctx, plan.Requests()); err != nil {
+		return err
+	}
+	progress.draw()
+	err = plan.Run(ctx)
+	progress.Status("")
+	progress.Say(progress.summary())
+	if err == nil && progress.failed > 0 {
+		return exitCode(1)
+	}
+	return err
+}
+
+// choose leaves named sessions out, unless they were asked for and so deserve a word.
+func (opts nameOptions) choose() ([]catalog.Session, error) {
+	var sessions []catalog.Session
+	for _, arg := range opts.sessions {
+		s, err := catalog.Resolve(arg)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(sessions, func(o catalog.Session) bool { return o.Path == s.Path }) {
+			sessions = append(sessions, s)
+		}
+	}
+	if len(sessions) > 0 {
+		return sessions, nil
+	}
+	sessions = slices.DeleteFunc(catalog.List(opts.streams.warn), func(s catalog.Session) bool { return s.Name != "" })
+	if opts.all {
+		return sessions, nil
+	}
+	return inThisDir(sessions)
+}
+
+func (opts nameOptions) nothingToName() string {
+	if opts.all {
+		return "No session lacks a name."
+	}
+	return "No session in this directory lacks a name. Use --all for those of every directory."
+}
+
+func (opts nameOptions) confirm(ctx context.Context, requests int) error {
+	if requests <= manyRequests {
+		return nil
+	}
+	fmt.Fprintf(opts.streams.err, "Naming takes %d model requests, which count against your quota.\n", requests)
+	if opts.yes {
+		return nil
+	}
+	if !opts.streams.inTTY {
+		return errors.New("nothing was named; add --yes to make the requests, or --local to need none")
+	}
+	fmt.Fprint(opts.streams.err, "Go on? [y/N] ")
+	answers := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(opts.streams.in).ReadString('\n')
+		answers <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case answer := <-answers:
+		if answer != "y" && answer != "yes" {
+			return errors.New("nothing was named")
+		}
+		return nil
+	}
+}
+
+// nameProgress prints each session's result, and keeps count.
+type nameProgress struct {
+	console
+	dryRun                        bool
+	total, named, skipped, failed int
+}
+
+func (p *nameProgress) Warn(problem string) { p.Say("pi-valet: " + problem) }
+
+func (p *nameProgress) Done(r backfill.Result) {
+	id := printable(r.Session.ID)
+	_, isSkip := errors.AsType[catalog.Skip](r.Err)
+	switch {
+	case isSkip:
+		p.skipped++
+		p.Say(fmt.Sprintf("Skipped %s: %v", id, r.Err))
+	case r.Err != nil:
+		p.failed++
+		p.Say(fmt.Sprintf("Could not name %s: %v", id, r.Err))
+	default:
+		p.named++
+		p.print(p.streams.out, id+"\t"+text.Line(cmp.Or(r.Name, fmt.Sprintf("(%s would name) %s", r.Model, text.Cut(r.Session.Label(), 60)))))
+		if r.Note != "" {
+			p.Say(fmt.Sprintf("%s has a local title: %s.", id, r.Note))
+		}
+	}
+	p.draw()
+}
+
+func (p *nameProgress) done() int { return p.named + p.skipped + p.failed }
+
+func (p *nameProgress) draw() {
+	p.Status(fmt.Sprintf("%s %d of %d", text.Bar(float64(p.done()), float64(p.total)), p.done(), p.total))
+}
+
+func (p *nameProgress) summary() string {
+	summary := "Named " + text.Count(p.named, "session")
+	if p.dryRun {
+		summary = "Would name " + text.Count(p.named, "session")
+	}
+	if p.skipped > 0 {
+		summary += fmt.Sprintf(", skipped %d", p.skipped)
+	}
+	if left := p.total - p.named - p.skipped; left > 0 {
+		summary += fmt.Sprintf(", %d left. Run it again to go on", left)
+	}
+	return summary + "."
+}

@@ -1,0 +1,142 @@
+// Package headless runs a host in RPC mode for a command, which takes the place of that host's engine.
+// The host loads the extension that is embedded in this binary, so nothing need be installed.
+package headless
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/pi-valet/pi-valet/extension"
+	"github.com/pi-valet/pi-valet/internal/engine"
+	"github.com/pi-valet/pi-valet/internal/host"
+	"github.com/pi-valet/pi-valet/internal/protocol"
+)
+
+// startTimeout leaves a host time to load a session of gigabytes.
+const startTimeout = 2 * time.Minute
+
+// Options say which host to start, and how.
+type Options struct {
+	Kind     host.Kind
+	AgentDir string
+	// Dir is where it runs. Without one it runs in an empty folder, where no project's files can load.
+	Dir  string
+	Args []string
+	// Spawned is told the process id before the host has loaded anything.
+	Spawned func(pid int) error
+	// Declined is told the title of each dialog that was turned down. It is called from another goroutine.
+	Declined func(title string)
+}
+
+// Host is a running host, with its session reported.
+type Host struct {
+	Opened protocol.Opened
+	// Mirror holds the session as it was opened. Entries that Next returns are the caller's to add.
+	Mirror  *engine.Mirror
+	process *process
+	channel *channel
+	scratch string
+}
+
+// Start returns once the host's extension has connected and reported its session.
+func Start(ctx context.Context, opts Options) (_ *Host, err error) {
+	h := &Host{Mirror: &engine.Mirror{}}
+	defer func() {
+		if err != nil {
+			h.Close()
+		}
+	}()
+	if h.scratch, err = os.MkdirTemp("", "pi-valet-"); err != nil {
+		return nil, err
+	}
+	packageDir, invitation := filepath.Join(h.scratch, "pi-valet"), filepath.Join(h.scratch, "invitation.json")
+	if err := extension.Write(packageDir); err != nil {
+		return nil, err
+	}
+	if h.channel, err = listen(invitation); err != nil {
+		return nil, err
+	}
+	if opts.Dir == "" {
+		opts.Dir = h.scratch
+	}
+	if h.process, err = spawn(opts, packageDir, invitation); err != nil {
+		return nil, err
+	}
+	if opts.Spawned != nil {
+		if err := opts.Spawned(h.process.cmd.Process.Pid); err != nil {
+			return nil, err
+		}
+	}
+	if err := h.awaitSession(ctx, opts.Kind); err != nil {
+		return nil, err
+	}
+	return h, nil
+}
+
+func (h *Host) awaitSession(ctx context.Context, kind host.Kind) error {
+	for deadline := time.Now().Add(startTimeout); time.Now().Before(deadline); {
+		event, err := h.Next(ctx, deadline)
+		if err != nil {
+			return err
+		}
+		switch event := event.(type) {
+		case protocol.Entries:
+			h.Mirror.Add(event)
+		case protocol.Opened:
+			h.Opened, h.Mirror.Using = event, event.Using
+			return nil
+		}
+	}
+	return fmt.Errorf("%s did not load pi-valet's extension within %.0f s%s", kind, startTimeout.Seconds(), h.process.lastWords())
+}
+
+// Next returns the host's next event, or nil at about wakeAt. An error means that the host or ctx has ended.
+func (h *Host) Next(ctx context.Context, wakeAt time.Time) (protocol.Event, error) {
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case <-engine.Alarm(wakeAt):
+		return nil, nil
+	case in, open := <-h.channel.events:
+		if open {
+			h.channel.at = in.Place
+			return in.Event, nil
+		}
+		// The connection ends first when a host dies, and its exit says more.
+		if !within(time.Second, h.process.exited) {
+			return nil, errors.New("the host closed its connection to pi-valet")
+		}
+	case <-h.process.exited:
+	}
+	return nil, h.process.failure()
+}
+
+// Send asks the host for an effect, decided on the events that Next has returned.
+func (h *Host) Send(effect protocol.Effect) { h.channel.send(h.channel.at, effect) }
+
+// LastReply returns the whole text of the session's last assistant message.
+func (h *Host) LastReply() string { return h.process.call("get_last_assistant_text").Get("text").Str }
+
+// Close lets the host perform the effects sent, aborts any run, and returns when the process has gone.
+func (h *Host) Close() {
+	if h.channel != nil {
+		h.channel.close()
+	}
+	if h.process != nil {
+		h.process.stop()
+	}
+	os.RemoveAll(h.scratch)
+}
+
+func within(limit time.Duration, done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return true
+	case <-time.After(limit):
+		return false
+	}
+}

@@ -1,0 +1,150 @@
+package headless
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/pi-valet/pi-valet/internal/host"
+	"github.com/pi-valet/pi-valet/internal/redact"
+)
+
+const (
+	callTimeout = 10 * time.Second
+	exitTimeout = 10 * time.Second
+	keptStderr  = 8 << 10
+	shownLines  = 6
+)
+
+// process is a host, as seen through its own RPC protocol.
+type process struct {
+	kind      host.Kind
+	cmd       *exec.Cmd
+	stdin     io.WriteCloser
+	responses chan gjson.Result
+	exited    chan struct{}
+
+	mu     sync.Mutex
+	stderr []byte
+}
+
+func spawn(opts Options, packageDir, invitation string) (*process, error) {
+	command, err := host.Command(opts.Kind)
+	if err != nil {
+		return nil, err
+	}
+	args := []string{"--mode", "rpc", "-e", packageDir}
+	if opts.Kind == host.OMP {
+		// OMP would leave the home directory for a temporary one.
+		args = append(args, "--allow-home")
+	}
+	cmd := exec.Command(command, append(args, opts.Args...)...)
+	p := &process{kind: opts.Kind, cmd: cmd, responses: make(chan gjson.Result, 8), exited: make(chan struct{})}
+	stdout, stdoutEnd := io.Pipe()
+	cmd.Dir, cmd.Env = opts.Dir, append(host.Environ(opts.Kind, opts.AgentDir), "PI_VALET_CONNECT="+invitation)
+	cmd.Stdout, cmd.Stderr = stdoutEnd, p
+	// Ctrl-C must reach the command alone, which then stops the host in order.
+	cmd.SysProcAttr = ownGroup()
+	// A server that a tool left running may hold the pipes open.
+	cmd.WaitDelay = time.Second
+	if p.stdin, err = cmd.StdinPipe(); err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	go p.read(stdout, opts.Declined)
+	go func() {
+		_ = cmd.Wait()
+		stdoutEnd.Close()
+		close(p.exited)
+	}()
+	return p, nil
+}
+
+func (p *process) read(stdout io.Reader, declined func(title string)) {
+	lines := bufio.NewReader(stdout)
+	for {
+		line, err := lines.ReadString('\n')
+		if err != nil {
+			return
+		}
+		switch record := gjson.Parse(line); record.Get("type").Str {
+		case "response":
+			select {
+			case p.responses <- record:
+			default:
+			}
+		case "extension_ui_request":
+			if !slices.Contains([]string{"select", "confirm", "input", "editor"}, record.Get("method").Str) {
+				continue
+			}
+			p.write(map[string]any{"type": "extension_ui_response", "id": record.Get("id").Value(), "cancelled": true})
+			if declined != nil {
+				declined(record.Get("title").Str)
+			}
+		}
+	}
+}
+
+// write ignores a failure: the host has gone, and its exit follows.
+func (p *process) write(record map[string]any) { _ = json.NewEncoder(p.stdin).Encode(record) }
+
+// call returns the data of a command's response, or nothing if none comes.
+func (p *process) call(command string) gjson.Result {
+	p.write(map[string]any{"type": command, "id": command})
+	for timeout := time.After(callTimeout); ; {
+		select {
+		case response := <-p.responses:
+			if response.Get("id").Str == command {
+				return response.Get("data")
+			}
+		case <-p.exited:
+			return gjson.Result{}
+		case <-timeout:
+			return gjson.Result{}
+		}
+	}
+}
+
+// stop aborts first, which has the host store what it has and end its tools.
+func (p *process) stop() {
+	p.call("abort")
+	p.stdin.Close()
+	if !within(exitTimeout, p.exited) {
+		killGroup(p.cmd.Process)
+		<-p.exited
+	}
+}
+
+// Write keeps the end of the host's error output.
+func (p *process) Write(data []byte) (int, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.stderr = append(p.stderr, data...)
+	p.stderr = p.stderr[max(0, len(p.stderr)-keptStderr):]
+	return len(data), nil
+}
+
+func (p *process) lastWords() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	words := strings.TrimSpace(redact.Secrets(string(p.stderr)))
+	if words == "" {
+		return ""
+	}
+	lines := strings.Split(words, "\n")
+	return ":\n" + strings.Join(lines[max(0, len(lines)-shownLines):], "\n")
+}
+
+func (p *process) failure() error {
+	return fmt.Errorf("%s stopped (%s)%s", p.kind, p.cmd.ProcessState, p.lastWords())
+}
