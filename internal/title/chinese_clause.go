@@ -44,6 +44,13 @@ func chineseClause(s string) task {
 	if faultAt != nil {
 		return chineseFault(s)
 	}
+	if match := chineseStale().FindStringSubmatch(s); match != nil {
+		return chineseOrder(chineseVerb{verb: verb{kind: feature, strength: stated}, formal: "更新"}, match[1])
+	}
+	// 登录接口加个验证码 leaves out the 给, and only its measure word shows the verb.
+	if before, v, rest, ok := verbWithin(s); ok && rest != "" && chineseStrength(before) == stated && chineseCounted().MatchString(strings.TrimPrefix(strings.TrimSpace(s[len(before):]), v.typed)) {
+		return chineseOrder(v, spaced(before, "的", rest))
+	}
 	// 登录页面的样式调整一下 has its verb last.
 	if endsInVerb(s) {
 		before, v, _, _ := verbWithin(s)
@@ -59,6 +66,11 @@ func endsInVerb(s string) bool {
 
 // chineseWish is a thing wanted, or how something ought to be.
 var chineseWish = pattern(`^(?:一个|让)(.+)|^(.+?)(?:应该|需要|必须)([^是].+)`)
+
+var (
+	chineseStale   = pattern(`^(.+?) ?(?:已经)?(?:太旧|太老|过时)$`)
+	chineseCounted = pattern(`^一?[个個份套]`)
+)
 
 // handlesFault follows a symptom that is the subject of a feature: 添加失败重试.
 var handlesFault = pattern(`^(?:时的|后的|的)?(?:处理|重试|提示|日志|告警|监控|机制|页面|上报|检测|时间|配置|通知)`)

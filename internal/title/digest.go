@@ -39,6 +39,10 @@ func (in Input) message(m transcript.Message, limit int) string {
 	case transcript.Summary:
 		return in.section("summary", m.Text, limit)
 	}
+	// Some models write their reasoning into the text of the reply.
+	if reply := strings.TrimSpace(m.Text); strings.HasPrefix(reply, "<think") {
+		return in.section("assistant", withoutThinking(reply, ""), limit)
+	}
 	return in.section("assistant", m.Text, limit)
 }
 

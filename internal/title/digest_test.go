@@ -212,3 +212,12 @@ func TestRender(t *testing.T) {
 		t.Errorf("short: %q", got)
 	}
 }
+
+func TestInlineReasoningIsNotSent(t *testing.T) {
+	job, _ := NewJob(Input{Config: config.DefaultNaming(), Conversation: transcript.Conversation{
+		user("Fix the login"), assistant("<think>MUSING</think>It is fixed."), user("And the logout"), assistant("\n<thinking>MUSING, cut off"),
+	}})
+	if sent := job.Prompt().User; strings.Contains(sent, "MUSING") || !strings.Contains(sent, "It is fixed.") {
+		t.Errorf("the model was sent %q", sent)
+	}
+}

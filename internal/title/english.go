@@ -42,6 +42,7 @@ func withoutLeadIn(s string) string {
 
 var (
 	opensCondition = oneOf("when whenever after if since every on in for using while")
+	isQuantity     = oneOf("half all most none several many")
 	opensClause    = oneOf("i i'm i've i'd we we're you it it's this that's there there's the my our can could would please let's how why what what's where is are does do any so but then just don't")
 )
 
@@ -98,13 +99,13 @@ func startsClause(before, words []string) bool {
 	case strings.HasSuffix(previous, ":"):
 		return isOrder > 0 || opensClause(first) || substance(before) != 1
 	case strings.HasSuffix(previous, ","):
-		return isOrder > 0 || opensClause(first) || leadIn().MatchString(strings.Join(words[:min(4, len(words))], " ")) && first != "and" ||
+		return isOrder > 0 || first == "be" || opensClause(first) || leadIn().MatchString(strings.Join(words[:min(4, len(words))], " ")) && first != "and" ||
 			opensCondition(before[0]) || substance(before) == 0 || len(words) > 4 && slices.ContainsFunc(before, isCopula)
 	case len(words) == 1:
 		return false
 	case first == "i'll", first == "then" && previous != "and" && isPlainVerb(bare(words[1])):
 		return true
-	case (before[0] == "since" || before[0] == "after") && len(before) > 2 && (first == "i" || isArticle(first)):
+	case (before[0] == "since" || before[0] == "after") && len(before) > 2 && (first == "i" || isArticle(first) || isQuantity(first)):
 		return !isPreposition(previous) && !strings.HasSuffix(previous, "ing") && !isPronoun(before[len(before)-2])
 	case first == "but":
 		return !showsFault(bare(words[1])) && !isFinite(bare(words[1])) && words[1] != "not"
@@ -169,6 +170,9 @@ func (e *englishReader) clause(s string) task {
 		return e.orderOf("add " + match[1])
 	}
 	if match := ought().FindStringSubmatch(s); match != nil && isSubject(match[1]) {
+		if strings.Contains(s, " be able to ") {
+			return e.orderOf("allow " + match[1] + " to " + match[2])
+		}
 		return e.orderOf("make " + match[1] + " " + strings.TrimPrefix(match[2], "be "))
 	}
 	if match := lacks().FindStringSubmatch(s); match != nil && isSubject(match[1]) {
@@ -214,7 +218,9 @@ func (e *englishReader) statement(words []string) task {
 	t := task{kind: exploration, strength: min(remark, strengthOf(words)), implied: true, object: s}
 	switch at := slowness().FindStringIndex(s); {
 	case at != nil && known && at[0] > 0 && !negation().MatchString(s):
-		slow := slices.IndexFunc(words, func(w string) bool { return isCopula(w) || isFinite(w) || slowness().MatchString(w) || w == "take" })
+		slow := slices.IndexFunc(words, func(w string) bool {
+			return isCopula(w) || isFinite(w) || slowness().MatchString(w) || w == "take" || w == "went"
+		})
 		if slow < 1 {
 			slow = len(words)
 		}

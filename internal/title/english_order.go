@@ -48,6 +48,9 @@ func (e *englishReader) order(words []string) (task, bool) {
 		t.object = strings.Join(faultPhrase(object), " ")
 	}
 	t.refine()
+	if len(e.subject) == 1 && isIdentifier(e.subject[0]) && partOfPlan().MatchString(t.object) {
+		t.object += " of " + e.subject[0]
+	}
 	t.strength = min(v.strength, strengthOf(object))
 	if t.kind != feature && t.kind != exploration && v.kind == feature {
 		t.strength = strengthOf(object)
@@ -59,7 +62,9 @@ func (e *englishReader) order(words []string) (task, bool) {
 }
 
 var (
-	inflected   = pattern(`(?:[^s]s|ed|ing|ly|n'?t)$`)
+	inflected = pattern(`(?:[^s]s|ed|ing|ly|n'?t)$`)
+	// partOfPlan means nothing without the document that was named before it.
+	partOfPlan  = pattern(`(?i)^(?:the )?(?:(?:first|second|next|last|remaining)(?: \w+)? (?:phase|step|item|task|section|milestone)s?|(?:phase|step|milestone) \w+)$`)
 	opensObject = oneOf("the a an my our all them")
 )
 
@@ -96,6 +101,7 @@ func usesVerbAsNoun(words []string) bool {
 
 var (
 	fasterGoal = pattern(`(?i)\b(?:faster|quicker|more efficient)\b`)
+	ownVersion = pattern(`(?i)^(?:(?:the|our|app|package) )*version\b`)
 	version    = pattern(`(?i)^(?:\S+ ){0,2}?(?:release|v\d+\.\d+)\b`)
 )
 
@@ -104,6 +110,8 @@ func (t *task) refine() {
 	head := strings.Join(headOf(strings.Fields(t.object)), " ")
 	general := t.kind == feature || t.verb == "Improve" || t.verb == "Rewrite" || t.verb == "Cut"
 	switch {
+	case t.verb == "Bump" && strings.Contains(t.object, " to ") && !ownVersion().MatchString(t.object):
+		t.kind = refactoring
 	case !general:
 	case aboutDocs().MatchString(head) || aboutDocs().MatchString(t.object) && !strings.Contains(t.object, " page") && t.kind == feature:
 		t.kind = documentation

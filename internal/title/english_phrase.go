@@ -9,6 +9,8 @@ var (
 	reporter = pattern(`(?i)^(?:(?:i|we)(?:'m|'re|'ve| am| are| keep| have)?(?: still| always| been)? (?:get|getting|got|see|seeing|have|having|hit|hitting|ran into|running into)|getting|seeing|something(?:'s| is| seems) (?:off|wrong|broken|weird) (?:with|in)|` +
 		`there(?:'s| is| are| seems to be)|(?:users|customers|people) (?:are )?(?:report|reporting|complain|complaining|say|get|getting|see|seeing)(?: that)?|(?:an? |the )?(?:\w+ )?(?:bug|issue|problem) (?:where|that|in which)) `)
 	inability      = pattern(`(?i)^(?:(?:i|we)(?:'m| am| are)? )?(?:can'?t|cannot|can not|unable to|couldn't) `)
+	usersInability = pattern(`(?i)^(?:(?:our|some) )?(?:users|customers|people)( (?:on|in|using|with) \S+(?: \d\S*)?) (?:can'?t|cannot|are unable to) (.+)`)
+	portion        = pattern(`(?i)^(?:(?:half|all|most|some|several|many) of|all) `)
 	worksElsewhere = pattern(` (?:pass|passes|works?)(?: \S+){1,3} but `)
 	ownAction      = pattern(`(?i)\b(when|whenever|after|while|before|if|every time) (?:i|we|you)(?: try to)? ([a-z]+)\b`)
 )
@@ -18,7 +20,8 @@ var (
 func faultPhrase(words []string) []string {
 	s := strings.Join(words, " ")
 	s = reporter().ReplaceAllString(reporter().ReplaceAllString(s, ""), "")
-	s = worksElsewhere().ReplaceAllString(s, " ")
+	s = worksElsewhere().ReplaceAllString(portion().ReplaceAllString(s, ""), " ")
+	s = usersInability().ReplaceAllString(s, "failure to $2$1")
 	words = strings.Fields(inability().ReplaceAllString(s, "failure to "))
 	for i := 1; i < len(words); i++ {
 		subject, w, rest := words[:i], bare(words[i]), words[i+1:]
@@ -47,12 +50,15 @@ func faultPhrase(words []string) []string {
 		case isCopula(w) && len(rest) > 0:
 			return withoutCopula(subject, rest)
 		case isFinite(w) && len(rest) > 0 && isAuxiliary(rest[0]): // a noun, as in "the logs are empty"
-		case isFinite(w) && !isArticle(words[i-1]) && !isPreposition(words[i-1]):
+		case isNeverNoun(w) && strings.HasSuffix(words[i-1], "s"), isFinite(w) && !isArticle(words[i-1]) && !isPreposition(words[i-1]):
 			return slices.Concat(subject, []string{gerund(w)}, rest)
 		}
 	}
 	return words
 }
+
+// isNeverNoun holds plural verbs that cannot be mistaken for part of their subject.
+var isNeverNoun = oneOf("go get appear disappear arrive expire vanish")
 
 var isFaultAdjective = oneOf("broken wrong incorrect missing flaky blank empty stuck misaligned garbled corrupted failing red")
 
@@ -105,8 +111,16 @@ func englishPhrase(verb, object string, limit size) string {
 	if len(words) > room {
 		words = withoutRelative(slices.DeleteFunc(words, func(w string) bool { return isDispensable(w) && w == strings.ToLower(w) }))
 	}
-	if len(words) > room {
+	if i := slices.IndexFunc(words, isCopula); len(words) > room && i > 0 && i+1 < len(words) && strings.HasSuffix(words[i+1], "ing") && !isJoiner(words[0]) {
+		words = slices.Delete(words, i, i+1)
+	}
+	// A comparison needs both of its sides.
+	if len(words) > room && verb != "Compare" {
 		if i := slices.IndexFunc(words[:room+1], opensDetail); i > 0 && (i >= 4 || isAlternative(words[i]) && substance(words[:i]) >= 2) && !strings.HasSuffix(words[max(0, i-2)], ",") {
+			// "For people" says nothing without its "who".
+			if words[i] == "who" && isPreposition(words[i-2]) {
+				i -= 2
+			}
 			words = words[:i]
 		}
 	}
@@ -147,8 +161,16 @@ func cutPhrase(words []string, room int) []string {
 	cut := cutAtBoundary(words, room, func(w string) bool {
 		return isPreposition(w) && w != "of" || isJoiner(w) || w == "based" || w == "you" || w == "i" || w == "we"
 	})
+	// What follows a comma stays whole or not at all.
+	if comma := slices.IndexFunc(cut, func(w string) bool { return strings.HasSuffix(w, ",") }); comma >= 2 && comma < len(cut)-1 && !strings.HasSuffix(cut[len(cut)-1], ",") && !isAlternative(words[len(cut)]) {
+		cut = cut[:comma+1]
+	}
+	// What cannot be done matters more than who cannot do it.
+	if unable := slices.Index(words, "unable"); unable > 0 && len(cut) < unable+3 && unable+3 < len(words) {
+		return cutPhrase(slices.Concat([]string{"failure"}, words[unable+1:]), room)
+	}
 	// A "from" makes sense only with its "to", and that is the half that matters.
-	if from, to := slices.Index(words, "from"), slices.Index(words, "to"); from >= 0 && to > from && to >= len(cut) {
+	if from, to := slices.Index(words, "from"), slices.Index(words, "to"); from >= 0 && to > from && to >= len(cut) && !slices.ContainsFunc(words[from:to], isAuxiliary) {
 		return cutPhrase(withoutDangling(slices.Concat(words[:from], words[to:])), room)
 	}
 	// A cut inside a phrase leaves a modifier with no noun; the phrase goes whole if anything is left.

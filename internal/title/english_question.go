@@ -6,10 +6,10 @@ import (
 )
 
 var (
-	howTo = pattern(`(?i)^(?:how (?:(?:do|can|should|would|could) (?:i|we|you|one)|to)(?: best| properly)?|what(?:'s| is) the (?:\w+ ){1,2}way (?:to|of)|best way to) (.+)`)
+	howTo = pattern(`(?i)^(?:what would it take to|(?:think about )?how (?:(?:do|can|should|would|could) (?:i|we|you|one)|to)(?: best| properly)?|what(?:'s| is) the (?:\w+ ){1,2}way (?:to|of)|best way to) (.+)`)
 	// A clause that follows "explain" has no inversion.
 	howItWorks = pattern(`(?i)^(how|when|where) (?:(does|do|did)|(is|are)) (.+)`)
-	difference = pattern(`(?i)^(?:what(?:'s| is| are) the )?(?:main )?(?:differences?|trade-?offs|pros and cons) (?:between|of) (.+)|` +
+	difference = pattern(`(?i)^(?:(?:what(?:'s| is| are)|explain) the )?(?:main )?(?:differences?|trade-?offs|pros and cons) (?:between|of) (.+)|` +
 		`^(?:should (?:i|we) (?:use|pick|choose|go with)|which is (?:better|faster)[,:]?) (.+ (?:or|vs\.?) .+)|^(\S+(?: \S+)? (?:vs\.?|versus) .+)`)
 	whatItDoes  = pattern(`(?i)^what (?:does|do) (.+?) (?:do|mean)\b ?(.*)`)
 	whatIsAmiss = pattern(`(?i)^what(?:'s| is) (?:wrong with|going on with|causing) (.+)`)
@@ -40,7 +40,7 @@ func (e *englishReader) question(s string) (task, bool) {
 		verb, object, _ := strings.Cut(match[1], " ")
 		return ask(exploration, capitalized(verb), false, object)
 	}
-	if match := difference().FindStringSubmatch(s); match != nil && !isPlainVerb(bare(strings.Fields(s)[0])) && !strings.Contains(strings.ToLower(s), "vs code") {
+	if match := difference().FindStringSubmatch(s); match != nil && (match[3] == "" || !isPlainVerb(bare(strings.Fields(s)[0]))) && !strings.Contains(strings.ToLower(s), "vs code") {
 		return ask(research, "Compare", false, strings.Replace(match[1]+match[2]+match[3], " or ", " and ", 1))
 	}
 	if match := howItWorks().FindStringSubmatch(s); match != nil {

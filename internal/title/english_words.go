@@ -92,15 +92,15 @@ var (
 	// symptom marks a statement as the report of a fault.
 	symptom = pattern(`(?i)\b(?:crash\w*|fail(?:s|ed|ing|ures?)?|br(?:oken|eaks?|oke)|hang(?:s|ing)?|freez\w+|frozen|throw(?:s|ing)?|errors?|\w*exception|[a-z]+error|bug(?:s|gy)?|leak\w*|wrong|incorrect\w*|missing|stuck|flak\w+|` +
 		`regress\w+|tim(?:es|ed|ing) out|timeouts?|panics?|segfaults?|deadlocks?|race condition|infinite loop|corrupt\w*|overlap\w*|overflow\w*|flicker\w*|disappear\w*|blank|twice|garbled|misaligned|cut off|off by|typos?|` +
-		`not|no longer|never|stopped|cannot|unable|nan|undefined|oom\w*|d(?:ies|ying)|ignor(?:es|ed|ing)|keeps? \w+ing|explode[sd]|does nothing|too (?:\w+)|[45]0\ds?|denied|refused|duplicate[sd]?|instead of|is (?:red|down|off)|in a loop|appears? (?:behind|under)|goes crazy|drops|loses|weird|strange|glitch\w*)\b`)
+		`not|no longer|never|stopped|cannot|unable|nan|undefined|oom\w*|d(?:ies|ying)|ignor(?:es|ed|ing)|keeps? \w+ing|explode[sd]|does nothing|too (?:\w+)|[45]0\ds?|denied|refused|duplicate[sd]?|instead of|(?:is|are) (?:red|down|off)|silently|in a loop|appears? (?:behind|under)|goes crazy|(?:gets?|is|are) lost|drops|loses|mismatch\w*|hammer(?:s|ing)|spam(?:s|ming)|flood(?:s|ing)|weird|strange|glitch\w*)\b`)
 	negation  = pattern(`(?i)\b(?:do|does|did|is|are|was|ca|wo|has|have|would)n'?t\b`)
-	slowness  = pattern(`(?i)\b(?:slow\w*|sluggish|lagg?(?:y|s|ing)|takes? (?:forever|ages|too long|(?:over |about |like )?\d+ ?\w+)|too much (?:memory|cpu|ram)|latency|performance)\b`)
+	slowness  = pattern(`(?i)\b(?:slow\w*|sluggish|lagg?(?:y|s|ing)|takes? (?:forever|ages|too long|(?:over |about |like )?\d+ ?\w+)|too much (?:memory|cpu|ram)|latency|performance|went (?:up )?from \S+ to \d+ ?(?:m?s|seconds|minutes))\b`)
 	aboutDocs = pattern(`(?i)\b(?:readme|docs|documentation|docstrings?|jsdoc|godoc|changelog|comments (?:to|in|for)|tutorial|guide|blog post|release notes|contributing)\b`)
 	aboutTest = pattern(`(?i)^(?:\S+ ){0,3}?(?:tests?|test cases?|coverage)(?: (?:for|to|of|in|that)\b|$)`)
 
 	// isFinite holds the verbs with which faults are commonly reported.
 	isFinite = oneOf(`crashes crashed fail fails failed breaks broke hangs freezes froze throws threw returns returned shows gives leaks panics segfaults dies overlaps overflows flickers disappears
-		ignores drops loses times takes sends fires renders redirects resets stops runs uses causes prints logs eats spins loops jumps goes gets says reports exits skips deletes creates appears reconnects restarts closes opens loads`)
+		ignores drops loses times takes sends fires renders redirects resets stops runs uses causes prints logs eats spins loops jumps goes gets says reports exits skips deletes creates appears hammers spams floods reconnects restarts closes opens loads`)
 	isCopula = oneOf("is are was were seems seem looks look keeps keep kept started has have been became feels")
 )
 

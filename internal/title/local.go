@@ -73,6 +73,9 @@ func (r reading) title(c config.Naming) Title {
 		spoken := r.language
 		if tag := forcedTag(c); tag != "" {
 			spoken, _ = lookUp(tag)
+		} else if spoken.script != kana && sizeOf(r.object).chinese > 2 && detect(r.object).script == han {
+			// An error quoted in English can outweigh the sentence around it.
+			spoken = detect(r.object)
 		}
 		t.Type = typeFor(c.Types, r.kind, spoken, strings.Join(r.request.prose, " "))
 		if r.implied && categoryOfType(t.Type) == r.kind || strings.EqualFold(verb, t.Type) {

@@ -35,43 +35,43 @@ func phrases(alternatives string) func() *regexp.Regexp {
 var otherLanguages = sync.OnceValue(func() []phrasebook {
 	return []phrasebook{{
 		tag:      "de",
-		isCommon: oneOf("der die das den dem des ein eine einen einem einer und oder aber für mit von vom zu zum zur im in auf bei beim nach aus wenn weil dass damit ist sind wird ich du wir es mein meine unser unsere kannst bitte wie warum sich"),
+		isCommon: oneOf("der die das den dem des ein eine einen einem einer und oder aber für mit von vom zu zum zur im in auf bei beim nach aus wenn weil dass damit ist sind wird ich du wir es mein meine unser unsere kannst bitte wie warum sich jede jeden jedes"),
 		verbs: verbsOf("füge hinzufügen erstelle erstellen implementiere implementieren baue bauen schreibe schreib schreiben ändere ändern einbauen", "entwirf entwerfen",
 			"behebe beheben repariere reparieren korrigiere korrigieren fixen", "optimiere optimieren beschleunige beschleunigen verbessere verbessern", "veröffentliche veröffentlichen deployen",
 			"erkläre erklär erklären zeige finde", "dokumentiere dokumentieren", "untersuche untersuchen vergleiche vergleichen analysiere", "refaktoriere refaktorieren entferne entfernen"),
-		courtesy: phrases(`hallo(?: zusammen)?|hi|moin|servus|guten (?:morgen|tag|abend)|(?:vielen )?danke?|bitte|mal|(?:kannst|könntest|würdest) du(?: mir)?|können sie|ich (?:möchte|will|brauche|würde gerne)|wir (?:müssen|brauchen|sollten)|wie geht(?:'s| es dir)|ja|nein|weiter`),
+		courtesy: phrases(`hallo(?: zusammen)?|hi|moin|servus|guten (?:morgen|tag|abend)|(?:vielen )?danke?|bitte|mal|wie kann (?:ich|man)|kannst du dir das (?:bitte |mal )*an(?:sehen|schauen)|(?:kannst|könntest|würdest) du(?: mir)?|können sie|ich (?:möchte|will|brauche|würde gerne)|wir (?:müssen|brauchen|sollten)|wie geht(?:'s| es dir)|ja|nein|weiter`),
 		symptom:  pattern(`(?i)fehler|stürzt|absturz|kaputt|nicht|schlägt .*fehl`), question: phrases(`wie|warum|was|wo|welche[rs]?`),
 	}, {
 		tag:      "es",
-		isCommon: oneOf("el la los las un una unos de del al a en con por para y o pero que cuando porque si es está son se mi mis su nuestro nuestra este esta cómo qué puedes hola lo"),
+		isCommon: oneOf("el la los las un una unos de del al a en con por para y o pero que cuando porque si es está son se mi mis su nuestro nuestra este esta cómo qué puedes hola lo cada"),
 		verbs: verbsOf("añade añadir agrega agregar crea crear implementa implementar escribe escribir haz hacer cambia cambiar actualiza actualizar", "diseña diseñar",
 			"arregla arreglar corrige corregir soluciona solucionar repara", "optimiza optimizar mejora mejorar acelera", "publica publicar despliega desplegar",
 			"explica explícame explicar busca", "documenta documentar", "investiga investigar compara comparar analiza", "refactoriza refactorizar elimina eliminar"),
-		courtesy: phrases(`hola|buen[oa]s(?: días| tardes| noches)?|(?:muchas )?gracias|por favor|(?:me )?(?:puedes|podrías)(?: ayudar(?:me)? a)?|ayúdame a|necesito(?: que)?|quiero(?: que)?|me gustaría|hay que|qué tal|cómo estás|sí|vale|continúa`),
+		courtesy: phrases(`hola|buen[oa]s(?: días| tardes| noches)?|(?:muchas )?gracias|por favor|(?:me )?(?:puedes|podrías)(?: ayudar(?:me)? a)?|ayúdame a|cómo puedo|necesito(?: que)?|quiero(?: que)?|me gustaría|hay que|qué tal|cómo estás|sí|vale|continúa`),
 		symptom:  pattern(`(?i)error|falla|fallo|\bno \pL|roto|se cuelga|se cierra`), question: phrases(`cómo|por qué|qué|dónde|cuál`),
 	}, {
 		tag:      "fr",
-		isCommon: oneOf("le la les un une des de du au aux à en dans sur avec par pour et ou mais que qui quand parce si est sont je tu nous mon ma mes notre ce cette comment pourquoi ne peux lors"),
+		isCommon: oneOf("le la les un une des de du au aux à en dans sur avec par pour et ou mais que qui quand parce si est sont je tu nous mon ma mes notre ce cette comment pourquoi ne peux lors chaque"),
 		verbs: verbsOf("ajoute ajouter ajoutez crée créer implémente implémenter écris écrire modifie modifier", "conçois concevoir",
 			"corrige corriger corrigez répare réparer résous résoudre", "optimise optimiser améliore améliorer accélère", "publie publier déploie déployer",
 			"explique expliquer explique-moi trouve", "documente documenter", "étudie comparer analyser", "refactorise refactoriser supprime supprimer"),
-		courtesy: phrases(`bonjour|salut|bonsoir|merci(?: beaucoup| d'avance)?|s'il (?:te|vous) plaît|stp|svp|(?:peux|pourrais)[- ]tu(?: m'aider à)?|(?:pouvez|pourriez)-vous|est-ce que tu peux|je (?:veux|voudrais)|j'aimerais|il faut|ça va|oui|non`),
+		courtesy: phrases(`bonjour|salut|bonsoir|merci(?: beaucoup| d'avance)?|s'il (?:te|vous) plaît|stp|svp|(?:peux|pourrais)[- ]tu(?: m'aider à)?|(?:pouvez|pourriez)-vous|est-ce que tu peux|je (?:veux|voudrais)|j'aimerais|il faut|comment (?:puis-je|faire pour)|ça va|oui|non`),
 		symptom:  pattern(`(?i)erreur|bug|plante|échoue|cassé| pas\b| plus$`), question: phrases(`comment|pourquoi|où|quel(?:le)?s?`),
 	}, {
 		tag:      "pt",
-		isCommon: oneOf("o a os as um uma de do da dos das no na nos em com por para e ou mas que quando porque se é está são meu minha nosso este esta como você não ao"),
+		isCommon: oneOf("o a os as um uma de do da dos das no na nos em com por para e ou mas que quando porque se é está são meu minha nosso este esta como você não ao cada"),
 		verbs: verbsOf("adicione adicionar adiciona crie criar cria implemente implementar escreva escrever altere atualize", "projete projetar",
 			"corrija corrigir conserte consertar resolva resolver", "otimize otimizar melhore melhorar", "publique publicar implante",
 			"explique explicar encontre", "documente documentar", "pesquise pesquisar investigue analise", "refatore refatorar remova remover"),
-		courtesy: phrases(`olá|oi|bom dia|boa (?:tarde|noite)|obrigad[oa]|por favor|(?:você )?(?:pode|poderia)(?: me ajudar a)?|(?:eu )?(?:preciso|quero|gostaria)(?: de| que)?|tudo bem|sim`),
+		courtesy: phrases(`olá|oi|bom dia|boa (?:tarde|noite)|obrigad[oa]|por favor|(?:você )?(?:pode|poderia)(?: me ajudar a)?|(?:eu )?(?:preciso|quero|gostaria)(?: de| que)?|como (?:posso|faço para)|tudo bem|sim`),
 		symptom:  pattern(`(?i)erro|falha|não |quebr|trava`), question: phrases(`como|por que|o que|onde|qual`),
 	}, {
 		tag:      "it",
-		isCommon: oneOf("il lo la i gli le un una di del della dei al alla nel nella in con su per e o ma che quando perché se è sono mio mia questo questa come puoi non"),
+		isCommon: oneOf("il lo la i gli le un una di del della dei al alla nel nella in con su per e o ma che quando perché se è sono mio mia questo questa come puoi non ogni"),
 		verbs: verbsOf("aggiungi aggiungere crea creare implementa implementare scrivi scrivere modifica aggiorna", "progetta progettare",
 			"correggi correggere sistema sistemare risolvi risolvere", "ottimizza ottimizzare migliora migliorare", "pubblica pubblicare rilascia",
 			"spiega spiegami spiegare trova", "documenta", "confronta analizza indaga", "rifattorizza rimuovi rimuovere"),
-		courtesy: phrases(`ciao|buongiorno|buonasera|grazie(?: mille)?|per (?:favore|piacere)|(?:mi )?(?:puoi|potresti)(?: aiutarmi a)?|vorrei|voglio|ho bisogno di|sì`),
+		courtesy: phrases(`ciao|buongiorno|buonasera|grazie(?: mille)?|per (?:favore|piacere)|(?:mi )?(?:puoi|potresti)(?: aiutarmi a)?|come posso|vorrei|voglio|ho bisogno di|sì`),
 		symptom:  pattern(`(?i)errore|\bnon |fallisce|si blocca|rotto`), question: phrases(`come|perché|cosa|dove|quale`),
 	}, {
 		tag:      "ru",
@@ -126,6 +126,9 @@ func (b *phrasebook) tasks(sentence string) (tasks []task) {
 		t := task{kind: exploration, strength: remark, object: clause, phrase: b.phrase}
 		kind, at := b.verbIn(words)
 		switch {
+		case kind != unknown && len(words) == 1 && !b.attachesVerbs():
+			// A bare "fix it" is about the clause beside it.
+			t = task{kind: kind, verb: clause, implied: kind == fix, phrase: b.phrase}
 		case kind != unknown:
 			t.kind, t.strength = kind, stated
 			if at == 0 && len(words) > 1 && !b.attachesVerbs() {
@@ -194,6 +197,9 @@ func (b *phrasebook) phrase(verb, object string, limit size) string {
 	}
 	for len(words) > 1 && isForeignArticle(words[0]) && (verb == "" || len(words) > room) {
 		words = words[1:]
+	}
+	if len(words) > 1 && isForeignArticle(words[0]) {
+		words[0] = strings.ToLower(words[0])
 	}
 	if len(words) > room {
 		words = slices.DeleteFunc(words, isForeignArticle)
