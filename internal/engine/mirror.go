@@ -15,6 +15,7 @@ const (
 	keptLast      = 60
 	keptRequests  = 40
 	keptSummaries = 4
+	keptReplies   = 6
 	keptWaits     = 32
 	keptOrigins   = 256
 )
@@ -115,17 +116,21 @@ func (m *Mirror) record(entry transcript.Entry) {
 	m.Records = append(m.Records, entry)
 }
 
-// thin drops the middle of a long conversation, apart from its first request and its latest requests and summaries.
+// gap stands for what thin has dropped, so that a model is not shown the rest as if it were whole.
+var gap = transcript.Message{Role: transcript.Assistant, Text: "[… messages omitted …]"}
+
+// thin drops the middle of a long conversation, apart from its first request and its latest requests, replies and summaries.
 func (m *Mirror) thin() {
 	c := m.Conversation
 	if len(c) <= 2*(keptFirst+keptLast+keptRequests) {
 		return
 	}
-	room := map[transcript.Role]int{transcript.User: keptRequests, transcript.Summary: keptSummaries}
+	room := map[transcript.Role]int{transcript.User: keptRequests, transcript.Assistant: keptReplies, transcript.Summary: keptSummaries}
 	firstRequest := slices.IndexFunc(c, func(m transcript.Message) bool { return m.Role == transcript.User && !m.Injected })
 	var kept transcript.Conversation
 	for i, message := range slices.Backward(c) {
-		wanted := !message.Injected && room[message.Role] > 0
+		isOldGap := i == keptFirst && message.Text == gap.Text
+		wanted := !message.Injected && message.Text != "" && !isOldGap && room[message.Role] > 0
 		if wanted {
 			room[message.Role]--
 		}
@@ -134,5 +139,5 @@ func (m *Mirror) thin() {
 		}
 	}
 	slices.Reverse(kept)
-	m.Conversation = kept
+	m.Conversation = slices.Insert(kept, keptFirst, gap)
 }

@@ -24,6 +24,8 @@ type Session struct {
 	Records []transcript.Entry
 	// LeftTo names another extension that does the naming.
 	LeftTo string
+	// Before is the session that the host had open before this one.
+	Before Left
 }
 
 // World is what a step may look at.
@@ -50,8 +52,9 @@ type Tick struct{}
 
 // Machine is one session's naming.
 type Machine struct {
-	session Session
-	name    protocol.SessionName
+	session  Session
+	openedAt time.Time
+	name     protocol.SessionName
 	// record is our last entry, and inherited the names that the replaced extensions set.
 	record    saved.Name
 	inherited []string
@@ -101,8 +104,11 @@ func (m *Machine) Name() string { return m.name.Name }
 
 // WakeAt is when the machine wants a Tick. It is zero while nothing is pending.
 func (m *Machine) WakeAt() time.Time {
-	if m.request != nil {
+	switch {
+	case m.request != nil:
 		return m.request.deadline
+	case m.name.Name != "" || m.record.Locked:
+		return time.Time{}
 	}
 	return m.slowRunAt
 }
@@ -140,6 +146,8 @@ func (m *Machine) Step(w World, event any) []protocol.Effect {
 func (m *Machine) emit(effect protocol.Effect) { m.effects = append(m.effects, effect) }
 
 func (m *Machine) opened() {
+	m.openedAt = m.Now
+	m.keepParentsLock()
 	// A request may have been lost with the engine before this one.
 	lost := m.session.Restarted && m.name.Name == ""
 	m.spent = m.session.HadHistory || (!lost && m.hasRequest())
@@ -180,7 +188,9 @@ func (m *Machine) ran() {
 	due := false
 	switch every := m.Config.CheckEveryTurns; m.Config.Style {
 	case config.Structured:
-		due = nameless || m.owed || (every > 0 && m.runs-m.checkedRun >= every)
+		// A new session may already have a title of the host's.
+		first := m.runs == 1 && m.lastID == 0 && !m.session.HadHistory && !m.session.Restarted
+		due = nameless || first || m.owed || (every > 0 && m.runs-m.checkedRun >= every)
 	case config.Short:
 		due = nameless || m.runs%2 == 1
 	}

@@ -21,6 +21,30 @@ func (m *Machine) chosenByUser() bool {
 
 func (m *Machine) mayReplace() bool { return !m.record.Locked && !m.chosenByUser() }
 
+// Left is what outlasts a session that the host has left.
+type Left struct {
+	// kept is its name, if that was locked or the user's.
+	kept     string
+	openedAt time.Time
+}
+
+// Leave returns what the next session needs to know of this one.
+func (m *Machine) Leave() Left {
+	if m.mayReplace() {
+		return Left{}
+	}
+	return Left{kept: m.name.Name, openedAt: m.openedAt}
+}
+
+// keepParentsLock locks a new fork that has taken a locked name along, but branches off before the entry that locked it.
+func (m *Machine) keepParentsLock() {
+	parent := m.session.Before
+	isNewFork := m.session.Forked && m.session.CreatedAt.After(parent.openedAt)
+	if isNewFork && parent.kept != "" && parent.kept == m.name.Name && m.mayReplace() && !m.newer {
+		m.saveLocked(true)
+	}
+}
+
 // inheritedNames returns the names that pi-session-namer and pi-auto-name last set by themselves.
 func inheritedNames(records []transcript.Entry) []string {
 	var names []string

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/pi-valet/pi-valet/internal/config"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/redact"
@@ -57,9 +59,22 @@ func (q *Question) TimedOut() string {
 // Answer judges the host's reply. After Again, Effect is the next request.
 func (q *Question) Answer(reply protocol.Completed) title.Outcome {
 	if reply.Error != "" {
-		return title.Outcome{Kind: title.Failed, Reason: strings.TrimRight(text.Cut(redact.Secrets(text.Line(reply.Error)), 200), ".")}
+		return title.Outcome{Kind: title.Failed, Reason: reasonFor(reply.Error)}
 	}
 	var outcome title.Outcome
 	q.job, outcome = q.job.Answer(title.Reply{Text: reply.Text, Truncated: reply.Truncated})
 	return outcome
+}
+
+// reasonFor puts a provider's own message in the place of its JSON, whose request id would make every failure a new one.
+func reasonFor(failure string) string {
+	if at := strings.IndexByte(failure, '{'); at >= 0 {
+		for _, message := range gjson.GetMany(failure[at:], "error.message", "message", "detail", "error") {
+			if message.Str != "" {
+				failure = failure[:at] + message.Str
+				break
+			}
+		}
+	}
+	return strings.TrimRight(text.Cut(redact.Secrets(text.Line(failure)), 200), ".")
 }

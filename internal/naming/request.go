@@ -28,6 +28,7 @@ const (
 type request struct {
 	id     int
 	origin origin
+	hint   string
 	Question
 	// deadline is zero once the model has answered.
 	deadline time.Time
@@ -78,7 +79,7 @@ func (m *Machine) start(from origin, hint string) bool {
 	}
 	m.checkedRun = m.runs
 	r := m.newRequest(from)
-	r.Question = question
+	r.Question, r.hint = question, hint
 	if m.exhausted(r.Models[0]) {
 		m.owed = true
 		m.fail(quotaUsedUp)
@@ -176,7 +177,7 @@ func (m *Machine) fail(reason string) {
 	if !expected {
 		m.emit(protocol.Warning("Could not get a session name: " + reason + "."))
 	}
-	if t, ok := m.localTitle(""); ok && m.name.Name == "" {
+	if t, ok := m.localTitle(r.hint); ok && m.name.Name == "" {
 		m.apply(t, true)
 		return
 	}
