@@ -101,12 +101,18 @@ func TestResumeRestoresTheGuards(t *testing.T) {
 	})
 }
 
-func TestResumeKeepsOMPsApprovalMode(t *testing.T) {
+func TestResumeKeepsTheApprovalModeOfOMPsTerminal(t *testing.T) {
 	t.Parallel()
 	w := quickWorld(t, harness.OMP, harness.CodexWebSocket)
-	file := stopInPrintMode(w, harness.Args("--approval-mode", "always-ask"))
+	w.Provider.ExhaustFor(time.Hour)
+	term := w.StartTerminal(harness.Args("--approval-mode", "always-ask"))
+	term.Submit(task)
+	term.AwaitScreen(limitNotice)
+	term.Close()
+	w.Provider.Recover()
+
 	w.Provider.Queue(fake.Bash("echo ran >> ran.txt"))
-	expectResult(t, w.Valet("resume", file.Path), 0, "Declined a dialog")
+	expectResult(t, w.Valet("resume", "--last"), 0, "Declined a dialog")
 	expect(t, "the tool's work", w.ReadFile("ran.txt"), "")
 }
 

@@ -33,7 +33,8 @@ export class Session implements Listener {
 		this.link.listener = this;
 		this.link.start();
 		this.report(false);
-		if (this.shared.notice) this.effector.notify({ text: this.shared.notice, level: "info" });
+		// Pi's own word on the switch would replace a mere "info".
+		if (this.shared.notice) this.effector.notify({ text: this.shared.notice, level: "warning" });
 		this.shared.notice = undefined;
 	}
 

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"os"
+	"os/exec"
 	"testing"
 	"time"
 
@@ -20,7 +21,10 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("HOME", env.WorkDir)
 			env.Setenv("TZ", "UTC")
-			return nil
+			env.Setenv("NOW", time.Now().Format(time.RFC3339))
+			valet, err := exec.LookPath("pi-valet")
+			env.Setenv("VALET", valet)
+			return err
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"expand": expand, "mtime": mtime, "exits": exits},
 	})

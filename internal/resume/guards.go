@@ -30,9 +30,11 @@ var reservedFlags = []string{
 // guards are what a resumed session must run under: those on record, but for what the user has overruled.
 type guards struct {
 	saved.Guards
-	given host.Args
-	// args is the command line that brings them about.
-	args host.Args
+	kind host.Kind
+	// repeated are the arguments on record, and given the user's.
+	repeated, given host.Args
+	// listTools is unset while OMP's default tools may do. Listing them changes how it offers some to the model.
+	listTools bool
 }
 
 // planGuards refuses unless every guard is on record or given.
@@ -40,7 +42,7 @@ func planGuards(kind host.Kind, recorded *saved.Guards, model protocol.Model, gi
 	if i := slices.IndexFunc(given, func(a host.Arg) bool { return slices.Contains(reservedFlags, a.Flag) }); i >= 0 {
 		return guards{}, fmt.Errorf("%s cannot be among the host arguments: resume chooses the session and the mode", given[i].Flag)
 	}
-	g := guards{Guards: saved.Guards{Provider: model.Provider, Model: model.ID}, given: given}
+	g := guards{Guards: saved.Guards{Provider: model.Provider, Model: model.ID}, kind: kind, given: given, listTools: kind != host.OMP}
 	if recorded != nil {
 		g.Guards = *recorded
 	} else if err := requireStatedGuards(kind, given); err != nil {
@@ -51,9 +53,14 @@ func planGuards(kind host.Kind, recorded *saved.Guards, model protocol.Model, gi
 		return guards{}, fmt.Errorf("the session ran with host arguments that are not stored; give them again, with any values: -- %s",
 			strings.Join(missing, " "))
 	}
-	repeated, err := g.repeatable(kind)
-	g.args = slices.Concat(host.ParseArgs(kind, g.restoringWords(), ""), repeated, given)
+	var err error
+	g.repeated, err = g.repeatable()
 	return g, err
+}
+
+// args is the command line that brings the guards about.
+func (g guards) args() host.Args {
+	return slices.Concat(host.ParseArgs(g.kind, g.restoringWords(), ""), g.repeated, g.given)
 }
 
 func requireStatedGuards(kind host.Kind, given host.Args) error {
@@ -69,9 +76,9 @@ func requireStatedGuards(kind host.Kind, given host.Args) error {
 }
 
 // repeatable returns the arguments on record. One whose file is gone has to be given anew.
-func (g guards) repeatable(kind host.Kind) (host.Args, error) {
+func (g guards) repeatable() (host.Args, error) {
 	var kept host.Args
-	for _, arg := range host.ParseArgs(kind, g.Args, "").Repeated() {
+	for _, arg := range host.ParseArgs(g.kind, g.Args, "").Repeated() {
 		_, err := os.Stat(arg.Value)
 		switch {
 		case err == nil || !filepath.IsAbs(arg.Value) || !slices.Contains(codeFlags, arg.Flag):
@@ -91,10 +98,10 @@ func (g guards) restoringWords() []string {
 		}
 	}
 	restore(modelFlags, "--model", g.model().String())
-	if len(g.Tools) > 0 {
-		restore(toolFlags, "--tools", strings.Join(g.Tools, ","))
-	} else {
+	if len(g.Tools) == 0 {
 		restore(toolFlags, "--no-tools")
+	} else if g.listTools {
+		restore(toolFlags, "--tools", strings.Join(g.Tools, ","))
 	}
 	if g.Trusted != nil && *g.Trusted {
 		restore(trustFlags, "--approve")
@@ -111,12 +118,11 @@ func (g guards) model() protocol.Model { return protocol.Model{Provider: g.Provi
 
 // verify compares with what a started host reports, since hosts fall back silently.
 func (g guards) verify(opened protocol.Opened) error {
-	live := opened.Guards
-	added := slices.DeleteFunc(slices.Clone(live.Tools), func(tool string) bool { return slices.Contains(g.Tools, tool) })
+	live, added := opened.Guards, g.addedTools(opened)
 	switch {
 	case !g.given.Has(modelFlags...) && opened.Model != g.model():
 		return fmt.Errorf("the host cannot use the session's model, %s; log in again, or choose another: -- --model PROVIDER/ID", g.model())
-	case !g.given.Has(toolFlags...) && len(added) > 0:
+	case len(added) > 0:
 		return fmt.Errorf("the host now adds tools that the session did not have (%s); to accept them: -- --tools %s",
 			strings.Join(added, ", "), strings.Join(live.Tools, ","))
 	case !g.given.Has(trustFlags...) && g.Trusted != nil && live.Trusted != nil && *live.Trusted != *g.Trusted:
@@ -127,9 +133,17 @@ func (g guards) verify(opened protocol.Opened) error {
 	return g.verifyExtensions(live.Extensions)
 }
 
+// addedTools are those that a host has, though the session did not and the user has not chosen.
+func (g guards) addedTools(opened protocol.Opened) []string {
+	if g.given.Has(toolFlags...) {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(opened.Guards.Tools), func(tool string) bool { return slices.Contains(g.Tools, tool) })
+}
+
 // verifyExtensions is for OMP, which goes on without an extension that fails to load. Pi stops.
 func (g guards) verifyExtensions(loaded []string) error {
-	for _, arg := range g.args {
+	for _, arg := range g.args() {
 		if len(loaded) == 0 || arg.Flag != "--extension" || !filepath.IsAbs(arg.Value) {
 			continue
 		}

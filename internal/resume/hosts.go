@@ -35,7 +35,15 @@ func (r *run) openProbe(ctx context.Context) error {
 	if r.host != nil {
 		return nil
 	}
-	return r.start(ctx, headless.Options{Args: []string{"--no-session"}})
+	if err := r.start(ctx, headless.Options{Args: []string{"--no-session"}}); err != nil {
+		return err
+	}
+	if !r.guards.listTools && len(r.guards.addedTools(r.host.Opened)) > 0 {
+		r.guards.listTools = true
+		r.closeHost()
+		return r.openProbe(ctx)
+	}
+	return r.guards.verify(r.host.Opened)
 }
 
 func (r *run) openSession(ctx context.Context) error {
@@ -59,16 +67,14 @@ func (r *run) openSession(ctx context.Context) error {
 	case r.host.Opened.SessionID != r.session.ID:
 		return fmt.Errorf("%s opened another session than %s", r.session.Host, r.session.Path)
 	}
-	return nil
+	return r.guards.verify(r.host.Opened)
 }
 
 func (r *run) start(ctx context.Context, opts headless.Options) (err error) {
 	opts.Kind, opts.AgentDir, opts.Dir = r.session.Host, r.session.AgentDir, r.session.Cwd
-	opts.Args = append(opts.Args, r.guards.args.Words()...)
-	if r.host, err = headless.Start(ctx, opts); err != nil {
-		return err
-	}
-	return r.guards.verify(r.host.Opened)
+	opts.Args = append(opts.Args, r.guards.args().Words()...)
+	r.host, err = headless.Start(ctx, opts)
+	return err
 }
 
 func (r *run) acquire(pid int) error {
@@ -119,5 +125,5 @@ func (r *run) closeHost() {
 
 // liveGuards is the record for a new wait. It leaves out the arguments that only a headless host has.
 func (r *run) liveGuards(live protocol.Guards) *saved.Guards {
-	return saved.GuardsOf(r.host.Mirror.Using.Model, live, r.guards.args)
+	return saved.GuardsOf(r.host.Mirror.Using.Model, live, r.guards.args())
 }

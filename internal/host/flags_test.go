@@ -1,0 +1,37 @@
+package host
+
+import (
+	"path/filepath"
+	"slices"
+	"testing"
+)
+
+func TestWhatIsRepeatedOfACommandLine(t *testing.T) {
+	dir, _ := filepath.Abs(".")
+	for _, c := range []struct {
+		kind                      Kind
+		words, repeated, withheld []string
+	}{
+		{Pi, []string{"-p", "Fix it", "--model", "p/m", "--tools", "read"}, nil, nil},
+		{Pi, []string{"-e", "flags.go", "-e", "npm:guard", "-nc"}, []string{"--extension", filepath.Join(dir, "flags.go"), "--extension", "npm:guard", "--no-context-files"}, nil},
+		{Pi, []string{"--append-system-prompt=Be brief", "--name", "-e"}, []string{"--append-system-prompt", "Be brief"}, nil},
+		{Pi, []string{"--api-key", "", "--sandbox=strict", "--plan"}, nil, []string{"--api-key", "--sandbox", "--plan"}},
+		{OMP, []string{"--plan", "p/m", "--approval-mode", "write"}, []string{"--plan", "p/m"}, nil},
+		{Pi, []string{"- a list item", "--", "--no-skills"}, nil, nil},
+	} {
+		args := ParseArgs(c.kind, c.words, dir)
+		if got := args.Repeated().Words(); !slices.Equal(got, c.repeated) {
+			t.Errorf("%q repeats %q, want %q", c.words, got, c.repeated)
+		}
+		if got := args.Withheld(); !slices.Equal(got, c.withheld) {
+			t.Errorf("%q withholds %q, want %q", c.words, got, c.withheld)
+		}
+	}
+}
+
+func TestAnExtensionsFlagsPassAsTyped(t *testing.T) {
+	words := []string{"--sandbox=strict", "--level", "3", "--api-key", "k"}
+	if got := ParseArgs(Pi, words, "").Words(); !slices.Equal(got, words) {
+		t.Errorf("got %q, want %q", got, words)
+	}
+}
