@@ -20,15 +20,19 @@ const manifest = `{
 	"version": %q,
 	"private": true,
 	"type": "module",
-	"pi": { "extensions": ["./extension/index.ts"] }
+	"pi": { "extensions": ["./index.ts"] }
 }
+`
+
+// entry exists because the hosts call a loose extension after its entry's folder, and OMP loads only one of each name.
+const entry = `export { default } from "./extension/index.ts";
 `
 
 // Files returns a package that both hosts load, without its binary, by slash-separated path.
 func Files() (map[string][]byte, error) {
-	files := map[string][]byte{"package.json": fmt.Appendf(nil, manifest, protocol.Version)}
-	err := fs.WalkDir(sources, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
+	files := map[string][]byte{"package.json": fmt.Appendf(nil, manifest, protocol.Version), "index.ts": []byte(entry)}
+	err := fs.WalkDir(sources, ".", func(name string, file fs.DirEntry, err error) error {
+		if err == nil && !file.IsDir() {
 			files[path.Join("extension", name)], err = sources.ReadFile(name)
 		}
 		return err

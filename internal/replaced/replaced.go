@@ -48,3 +48,12 @@ func Loaded(commands []protocol.OtherCommand) []Extension {
 		})
 	})
 }
+
+// Named returns the one with this package name. A copy without a manifest is known by the name without its scope.
+func Named(name string) (Extension, bool) {
+	i := slices.IndexFunc(All, func(e Extension) bool { return name == e.Package || name == e.Name() })
+	if i < 0 {
+		return Extension{}, false
+	}
+	return All[i], true
+}

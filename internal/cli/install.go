@@ -1,0 +1,222 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pi-valet/pi-valet/internal/host"
+	"github.com/pi-valet/pi-valet/internal/install"
+	"github.com/pi-valet/pi-valet/internal/protocol"
+	"github.com/pi-valet/pi-valet/internal/replaced"
+	"github.com/pi-valet/pi-valet/internal/text"
+)
+
+// installer runs install or uninstall. It goes on after a failure, so that one host does not hold up the others.
+type installer struct {
+	streams         *streams
+	binDir          string
+	changed, failed bool
+}
+
+func newInstallCommand(streams *streams) *cobra.Command {
+	in := installer{streams: streams}
+	cmd := &cobra.Command{
+		Use:   "install",
+		Short: "Install or upgrade the extension in Pi and OMP",
+		Long: `Install or upgrade the extension, with a copy of this binary, in every host found:
+Pi, OMP and OMP's profiles, or the directory that PI_CODING_AGENT_DIR names.
+With no host found, it is put where Pi will look.
+
+It goes into extensions/pi-valet in each agent directory. A folder of that name
+that this command did not make is left alone. Running hosts keep their waits.`,
+		Example: `  pi-valet install
+  ./pi-valet install --bin-dir ~/.local/bin`,
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              func(*cobra.Command, []string) error { return in.install() },
+	}
+	cmd.Flags().StringVar(&in.binDir, "bin-dir", "", "also put the pi-valet command in `DIR`")
+	return cmd
+}
+
+func newUninstallCommand(streams *streams) *cobra.Command {
+	in := installer{streams: streams}
+	cmd := &cobra.Command{
+		Use:   "uninstall",
+		Short: "Remove what install wrote",
+		Long: `Remove the files that install wrote, from every host found.
+Sessions, their names and the two settings files stay.`,
+		Example: `  pi-valet uninstall
+  pi-valet uninstall --bin-dir ~/.local/bin`,
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              func(*cobra.Command, []string) error { return in.uninstall() },
+	}
+	cmd.Flags().StringVar(&in.binDir, "bin-dir", "", "also remove the pi-valet command from `DIR`")
+	return cmd
+}
+
+func (in *installer) install() error {
+	binary, err := install.OwnBinary()
+	if err != nil {
+		return err
+	}
+	targets := install.Targets()
+	if len(targets) == 0 {
+		dir, err := host.AgentDir(host.Pi)
+		if err != nil {
+			return err
+		}
+		targets = []install.Target{{Kind: host.Pi, AgentDir: dir}}
+	}
+	for _, group := range byFolder(targets) {
+		outcome, err := group[0].Install(binary)
+		in.tell(outcome, err, "the extension for "+hostNames(group), group[0].Folder())
+	}
+	doctor := "pi-valet doctor"
+	var notes []string
+	if in.binDir != "" {
+		path := in.commandPath()
+		outcome, err := install.AddCommand(path, binary)
+		in.tell(outcome, err, "the command", path)
+		if note := pathNote(path); err == nil && note != "" {
+			notes, doctor = append(notes, note), tilde(path)+" doctor"
+		}
+	} else if _, err := exec.LookPath(install.Name); err != nil {
+		doctor = os.Args[0] + " doctor"
+	}
+	for _, note := range append(notes, conflicts(targets)...) {
+		in.note("%s", note)
+	}
+	if in.failed {
+		return exitCode(1)
+	}
+
+	_, noPi := host.Command(host.Pi)
+	if _, noOMP := host.Command(host.OMP); noPi != nil && noOMP != nil {
+		in.note("No host is on your PATH yet. pi-valet needs one of them:\n  %v\n  %v", noPi, noOMP)
+		in.say("If yours is not among those served above, install pi-valet again once it is there.")
+	} else if in.changed {
+		in.note("pi-valet %s loads when a host next starts. A running Pi takes it with /reload.", protocol.Version)
+	}
+	in.say("To check the setup, run `%s`.", doctor)
+	return nil
+}
+
+func (in *installer) uninstall() error {
+	targets := install.Targets()
+	for _, group := range byFolder(targets) {
+		if outcome, err := group[0].Uninstall(); outcome == install.Removed || err != nil {
+			in.tell(outcome, err, "the extension for "+hostNames(group), group[0].Folder())
+		}
+	}
+	if in.binDir != "" {
+		if outcome, err := install.RemoveCommand(in.commandPath()); outcome == install.Removed || err != nil {
+			in.tell(outcome, err, "the command", in.commandPath())
+		}
+	}
+	if in.failed {
+		return exitCode(1)
+	}
+	if in.changed {
+		in.note("Your sessions and settings stay. A running host keeps pi-valet until it is restarted.")
+	} else {
+		in.say("Nothing that `pi-valet install` wrote was found.")
+	}
+	for _, target := range targets {
+		for _, other := range target.Copies() {
+			in.say("%s still has a copy that was installed another way. To remove it, %s.", target.Host(), other.Removal)
+		}
+	}
+	return nil
+}
+
+// commandPath expands a ~, which a shell leaves alone in `make install PREFIX=~/x` and in --bin-dir=~/x.
+func (in *installer) commandPath() string {
+	dir := in.binDir
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(dir+"/", "~/") {
+		dir = home + dir[1:]
+	}
+	dir, _ = filepath.Abs(dir)
+	return filepath.Join(dir, install.ThisPlatform().Executable())
+}
+
+func (in *installer) tell(outcome install.Outcome, err error, what, path string) {
+	if err != nil {
+		in.failed = true
+		in.streams.warn(err)
+		return
+	}
+	in.changed = in.changed || outcome != install.Unchanged
+	sentences := map[install.Outcome]string{
+		install.Created: "Installed %s: %s", install.Updated: "Updated %s: %s", install.Removed: "Removed %s: %s",
+		install.Unchanged: "Kept %s, which is up to date: %s",
+	}
+	in.say(sentences[outcome], what, tilde(path))
+}
+
+func (in *installer) say(format string, args ...any) {
+	fmt.Fprintln(in.streams.out, text.Verbatim(fmt.Sprintf(format, args...)))
+}
+
+// note is say, as a paragraph of its own.
+func (in *installer) note(format string, args ...any) {
+	fmt.Fprintln(in.streams.out)
+	in.say(format, args...)
+}
+
+// pathNote says why typing pi-valet would not run the command at path, if it would not.
+func pathNote(path string) string {
+	dir := filepath.Dir(path)
+	if !install.OnPath(dir) {
+		return tilde(dir) + " is not on your PATH. Add it there, in your shell's profile, to run pi-valet by name."
+	}
+	found, _ := exec.LookPath(install.Name)
+	first, _ := os.Stat(found)
+	if ours, _ := os.Stat(path); first != nil && !os.SameFile(first, ours) {
+		return tilde(found) + " comes first on your PATH. Remove it to run this one by name."
+	}
+	return ""
+}
+
+// conflicts tells of the other extensions that would do pi-valet's jobs in its place.
+func conflicts(targets []install.Target) []string {
+	var notes []string
+	for _, target := range targets {
+		for _, p := range target.Packages() {
+			if old, ok := replaced.Named(p.Name); ok {
+				notes = append(notes, fmt.Sprintf("%s still has %s, so pi-valet leaves %s to it. To change over, %s.", target.Host(), old.Package, old.Job, p.Removal))
+			} else if p.Name == install.Name && p.Path != target.Folder() {
+				notes = append(notes, fmt.Sprintf("%s has another copy of pi-valet, and only the first to load works. To remove it, %s.", target.Host(), p.Removal))
+			}
+		}
+	}
+	return notes
+}
+
+// byFolder groups the hosts that share an agent directory.
+func byFolder(targets []install.Target) [][]install.Target {
+	var groups [][]install.Target
+	for _, target := range targets {
+		if i := slices.IndexFunc(groups, func(g []install.Target) bool { return g[0].AgentDir == target.AgentDir }); i >= 0 {
+			groups[i] = append(groups[i], target)
+		} else {
+			groups = append(groups, []install.Target{target})
+		}
+	}
+	return groups
+}
+
+func hostNames(targets []install.Target) string {
+	var names []string
+	for _, target := range targets {
+		names = append(names, target.Host())
+	}
+	return strings.Join(names, " and ")
+}

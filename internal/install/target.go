@@ -1,0 +1,78 @@
+// Package install puts the extension and its binary where the hosts find them, takes them away again,
+// and tells which extensions a host has, by whatever route they came.
+package install
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/pi-valet/pi-valet/internal/host"
+)
+
+// Name is the name of the package, of its folder and of the command.
+const Name = "pi-valet"
+
+// Target is one agent directory of a host.
+type Target struct {
+	Kind     host.Kind
+	AgentDir string
+}
+
+// Targets returns the agent directories of each host that is on the PATH or has been used.
+// Both hosts can have the same one.
+func Targets() []Target {
+	var onPath, used []Target
+	for _, kind := range []host.Kind{host.Pi, host.OMP} {
+		_, missing := host.Command(kind)
+		for i, dir := range host.AgentDirs(kind) {
+			if missing == nil && (i == 0 || exists(dir)) {
+				onPath = append(onPath, Target{kind, dir})
+			} else if exists(dir) {
+				used = append(used, Target{kind, dir})
+			}
+		}
+	}
+	// A directory that PI_CODING_AGENT_DIR names is no sign of a second host.
+	for _, target := range used {
+		if !slices.ContainsFunc(onPath, func(t Target) bool { return t.AgentDir == target.AgentDir }) {
+			onPath = append(onPath, target)
+		}
+	}
+	return onPath
+}
+
+// Folder is where Install puts the extension.
+func (t Target) Folder() string { return filepath.Join(t.AgentDir, "extensions", Name) }
+
+// Host is the host's name in prose, with the profile if this is one of OMP's.
+func (t Target) Host() string {
+	switch {
+	case t.Kind == host.Pi:
+		return "Pi"
+	case t.profile() == "":
+		return "OMP"
+	}
+	return "OMP (profile " + t.profile() + ")"
+}
+
+// Command is the start of a command line that acts on this target.
+func (t Target) Command() string {
+	if t.profile() == "" {
+		return string(t.Kind)
+	}
+	return "omp --profile " + t.profile()
+}
+
+func (t Target) profile() string {
+	root := filepath.Dir(t.AgentDir)
+	if t.Kind != host.OMP || filepath.Base(filepath.Dir(root)) != "profiles" {
+		return ""
+	}
+	return filepath.Base(root)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
