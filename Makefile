@@ -9,7 +9,7 @@ JS := .tools/js/node_modules/.bin
 .PHONY: build demo test lint generate bench install uninstall dist clean
 
 build:
-	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o $(VALET) ./cmd/pi-valet
+	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o "$(VALET)" ./cmd/pi-valet
 
 demo: build
 	scripts/fetch-tool pi-1.10.0 bun
@@ -42,6 +42,7 @@ uninstall: build
 	@$(VALET) uninstall --bin-dir "$(PREFIX)/bin"
 
 dist:
+	rm -rf dist
 	go run ./scripts/dist
 
 clean:
