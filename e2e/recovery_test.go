@@ -14,109 +14,6 @@ import (
 	"github.com/pi-valet/pi-valet/e2e/harness"
 )
 
-const (
-	task        = "Fix the login timeout in auth.go"
-	limitNotice = "Usage limit reached"
-	quickQuota  = `{"minResumeDelaySeconds": 5, "resetSlackSeconds": 1}`
-)
-
-// quickWorld has the shortest delays that a user can set, and names without a model.
-func quickWorld(t *testing.T, host harness.Host, plan harness.Plan) *harness.World {
-	t.Helper()
-	w := harness.NewWorld(t, host, plan)
-	w.QuotaConfig(quickQuota)
-	w.NamingConfig(`{"model": "local"}`)
-	return w
-}
-
-// onHosts plays a story on each host, in parallel.
-func onHosts(t *testing.T, hosts []harness.Host, story func(*testing.T, harness.Host)) {
-	t.Parallel()
-	for _, host := range hosts {
-		t.Run(string(host), func(t *testing.T) {
-			t.Parallel()
-			story(t, host)
-		})
-	}
-}
-
-func onEveryPlan(t *testing.T, story func(*testing.T, *harness.World)) {
-	onHosts(t, harness.Hosts(), func(t *testing.T, host harness.Host) {
-		for _, plan := range harness.Subscriptions() {
-			t.Run(string(plan), func(t *testing.T) {
-				t.Parallel()
-				story(t, quickWorld(t, host, plan))
-			})
-		}
-	})
-}
-
-var currentHosts = []harness.Host{harness.Pi, harness.OMP}
-
-// startWaiting starts a session whose turn is stopped for an hour.
-func startWaiting(w *harness.World, options ...harness.Option) *harness.Session {
-	w.Provider.ExhaustFor(time.Hour)
-	s := w.Start(options...)
-	s.Prompt(task)
-	s.AwaitNotice(limitNotice)
-	return s
-}
-
-// recoverEarly gives the quota back, and has the session look.
-func recoverEarly(w *harness.World, s *harness.Session) {
-	w.Provider.Recover()
-	s.Prompt("/quota-resume check")
-}
-
-func turns(w *harness.World, status int) []fake.Request {
-	return slices.DeleteFunc(w.Provider.Requests(fake.Turn), func(r fake.Request) bool { return r.Status != status })
-}
-
-// ourUsageRequests leaves out those that OMP makes for itself.
-func ourUsageRequests(w *harness.World) []fake.Request {
-	return slices.DeleteFunc(w.Provider.Requests(fake.Usage), func(r fake.Request) bool {
-		return !strings.HasPrefix(r.Header.Get("User-Agent"), "pi-valet/")
-	})
-}
-
-func expect[V comparable](t *testing.T, what string, got, want V) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}
-
-func expectText(t *testing.T, what, got string, wanted ...string) {
-	t.Helper()
-	for _, want := range wanted {
-		if !strings.Contains(got, want) {
-			t.Errorf("%s lacks %q:\n%s", what, want, got)
-		}
-	}
-}
-
-// expectCleanResume checks that the last turn was the refused one again, and that no message was added for it.
-func expectCleanResume(t *testing.T, w *harness.World, file harness.SessionFile) {
-	t.Helper()
-	refused, answered := turns(w, 429), turns(w, 200)
-	if len(refused) == 0 || len(answered) == 0 {
-		t.Fatalf("%d turns were refused and %d answered, want some of each", len(refused), len(answered))
-	}
-	failed, retried := refused[len(refused)-1], answered[len(answered)-1]
-	if !slices.Equal(failed.Conversation, retried.Conversation) {
-		t.Errorf("the retry sent\n%v\nbut the failed request had\n%v", retried.Conversation, failed.Conversation)
-	}
-	expect(t, "user messages", file.UserMessages(), 1)
-	expect(t, "custom messages", file.CustomMessages(), 0)
-}
-
-func awaitWaitEnded(w *harness.World, file harness.SessionFile, reason string) {
-	w.Await("the wait to end with "+reason, func() bool {
-		waits := file.Customs("pi-valet-wait")
-		return len(waits) > 0 && waits[len(waits)-1].Get("data.ended").Str == reason
-	})
-}
-
 func TestAStoppedTurnResumesAtTheReset(t *testing.T) {
 	onEveryPlan(t, func(t *testing.T, w *harness.World) {
 		w.Provider.Queue(fake.Bash("echo ran >> ran.txt"), fake.Exhaust(w.ShortLimit()))
@@ -274,7 +171,7 @@ func TestARetryThatTheProviderLosesKeepsTheWait(t *testing.T) {
 		s := startWaiting(w)
 		w.Provider.AnswerTurns(func(fake.Request) fake.Reply {
 			return fake.HTTP(500, `{"type":"error","error":{"type":"api_error","message":"Internal server error"}}`).
-				WithHeader("x-should-retry", "false")
+				WithHeader("retry-after", "120") // or OMP would repeat the request for minutes
 		})
 		recoverEarly(w, s)
 		s.AwaitNotice("Resuming the stopped turn")
@@ -402,42 +299,4 @@ func TestOMPsRefusalEndsTheEpisode(t *testing.T) {
 	recoverEarly(w, s)
 	s.AwaitNotice("The host will not retry")
 	awaitWaitEnded(w, s.File(), "refused by the host")
-}
-
-func TestSixProcessesShareOneAccount(t *testing.T) {
-	t.Parallel()
-	for _, plan := range harness.Subscriptions() {
-		t.Run(string(plan), func(t *testing.T) {
-			t.Parallel()
-			w := quickWorld(t, harness.Pi, plan)
-			hosts := []harness.Host{harness.Pi, harness.OMP, harness.Pi, harness.Pi, harness.OMP, harness.Pi}
-			w.AddHost(harness.OMP)
-			w.WriteFile(filepath.Join(w.Home, ".omp/agent/quota-auto-continue.json"), quickQuota)
-			w.Provider.ExhaustFor(time.Hour)
-			var sessions []*harness.Session
-			for i, host := range hosts {
-				w.Host = host
-				s := w.Start()
-				s.Prompt(fmt.Sprint("Task number ", i))
-				s.AwaitNotice(limitNotice)
-				sessions = append(sessions, s)
-			}
-			expect(t, "usage requests for six failures", len(ourUsageRequests(w)), 1)
-
-			sessions[0].Kill()
-			recoverEarly(w, sessions[5])
-			for _, s := range sessions[1:] {
-				s.AwaitReply(fake.DefaultText)
-			}
-			retries := turns(w, 200)
-			expect(t, "retries", len(retries), 5)
-			expect(t, "usage requests in all", len(ourUsageRequests(w)), 2)
-			for i, retry := range retries {
-				expectText(t, "the retry in this place", strings.Join(retry.Texts(fake.User), " "), fmt.Sprint("Task number ", i+1))
-				if i > 0 && retry.Time.Sub(retries[i-1].Time) < 3*time.Second {
-					t.Errorf("retry %d came %v after the one before", i, retry.Time.Sub(retries[i-1].Time))
-				}
-			}
-		})
-	}
 }

@@ -28,7 +28,7 @@ the quota stops the turn, and it resumes about ten seconds later. Ctrl-D quits.
 
 func main() {
 	var run harness.Program
-	defer run.Exit()
+	defer run.Close()
 	fmt.Print(intro)
 
 	w := harness.NewWorld(&run, harness.Pi, harness.Codex)

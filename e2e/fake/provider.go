@@ -29,6 +29,7 @@ type Provider struct {
 	titles    script
 	usage     *Reply
 	quota     quota
+	second    quota
 	webSocket bool
 	offline   bool
 	tunnels   map[net.Conn]bool
@@ -144,7 +145,7 @@ func (p *Provider) decide(r Request) Reply {
 		reply = p.modelReply(r)
 		p.extendThread(r, &reply)
 	case Usage:
-		reply = p.quota.report(r.Host, r.Time)
+		reply = p.quotaOf(r).report(r)
 		if p.usage != nil {
 			reply = *p.usage
 		}
@@ -168,8 +169,9 @@ func (p *Provider) decide(r Request) Reply {
 }
 
 func (p *Provider) modelReply(r Request) Reply {
-	if p.quota.exhausted(r.Time) {
-		return p.quota.refusal(r.Host, r.Time)
+	quota := p.quotaOf(r)
+	if quota.exhausted(r.Time) {
+		return quota.refusal(r.Host, r.Time)
 	}
 	var reply Reply
 	switch r.Kind {
@@ -183,8 +185,8 @@ func (p *Provider) modelReply(r Request) Reply {
 		reply = p.turns.next(r)
 	}
 	if reply.exhaustFor > 0 {
-		p.quota.exhaustUntil(r.Time.Add(reply.exhaustFor))
-		refusal := p.quota.refusal(r.Host, r.Time)
+		quota.exhaustUntil(r.Time.Add(reply.exhaustFor))
+		refusal := quota.refusal(r.Host, r.Time)
 		refusal.delay, refusal.held = reply.delay, reply.held
 		return refusal
 	}

@@ -27,6 +27,18 @@ func (p *Provider) ExhaustFor(d time.Duration) {
 // ExhaustUntil uses the quota up at once, or moves its reset.
 func (p *Provider) ExhaustUntil(reset time.Time) { p.locked(func() { p.quota.exhaustUntil(reset) }) }
 
+// ExhaustSecondUntil is ExhaustUntil for the second account.
+func (p *Provider) ExhaustSecondUntil(reset time.Time) {
+	p.locked(func() { p.second.exhaustUntil(reset) })
+}
+
+func (p *Provider) quotaOf(r Request) *quota {
+	if r.Header.Get("ChatGPT-Account-Id") == SecondAccountID {
+		return &p.second
+	}
+	return &p.quota
+}
+
 // Recover gives the quota back before its reset.
 func (p *Provider) Recover() { p.locked(func() { p.quota.resetAt = time.Time{} }) }
 
@@ -88,7 +100,8 @@ type window struct {
 }
 
 // report is the reply of the host's usage endpoint.
-func (q *quota) report(host string, now time.Time) Reply {
+func (q *quota) report(r Request) Reply {
+	now := r.Time
 	hour := now.Truncate(time.Hour)
 	short, long := window{fiveHours, 12, hour.Add(fiveHours)}, window{week, 34, hour.Add(week / 2)}
 	if q.exhausted(now) {
@@ -101,7 +114,7 @@ func (q *quota) report(host string, now time.Time) Reply {
 			full.resetAt = time.Time{}
 		}
 	}
-	if host == ClaudeHost {
+	if r.Host == ClaudeHost {
 		return HTTP(http.StatusOK, encode(object{
 			"five_hour":      object{"utilization": short.percent, "resets_at": short.claudeReset()},
 			"seven_day":      object{"utilization": long.percent, "resets_at": long.claudeReset()},
@@ -113,7 +126,7 @@ func (q *quota) report(host string, now time.Time) Reply {
 		}))
 	}
 	return HTTP(http.StatusOK, encode(object{
-		"account_id": AccountID, "email": Email, "plan_type": "plus",
+		"account_id": r.Header.Get("ChatGPT-Account-Id"), "email": Email, "plan_type": "plus",
 		"rate_limit": object{
 			"allowed": !q.exhausted(now), "limit_reached": q.exhausted(now),
 			"primary_window": short.codex(now), "secondary_window": long.codex(now),

@@ -26,7 +26,7 @@ func TestCleanupFindsLeaksAndLeftovers(t *testing.T) {
 		w := harness.NewWorld(&got, harness.Pi, harness.Codex)
 		w.WriteFile("notes.txt", fake.ClaudeToken)
 		w.WriteFile(w.Home+"/.cache/pi-valet/usage.json", fake.Email)
-		shell := w.Spawn(w.Command("/bin/sh", harness.Args("-c", `sh -c 'echo "$0"; exec sleep 600' "$0" & wait`, fake.CodexToken())))
+		shell := w.Spawn(w.Command("/bin/sh", harness.Args("-c", `sh -c 'echo "$0"; exec sleep 600' "$0" & wait`, fake.CodexToken(fake.AccountID))))
 		shell.Await("the token", func() bool { return shell.Stdout() != "" })
 		w.Patience = time.Second
 	})

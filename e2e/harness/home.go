@@ -35,7 +35,7 @@ lsp: {enabled: false}
 
 const ompLoginScript = `
 const db = new (require("bun:sqlite").Database)("agent.db");
-db.run("CREATE TABLE auth_credentials (id INTEGER PRIMARY KEY AUTOINCREMENT, provider TEXT NOT NULL, " +
+db.run("CREATE TABLE IF NOT EXISTS auth_credentials (id INTEGER PRIMARY KEY AUTOINCREMENT, provider TEXT NOT NULL, " +
 	"credential_type TEXT NOT NULL, data TEXT NOT NULL, disabled_cause TEXT, identity_key TEXT, " +
 	"created_at INTEGER NOT NULL DEFAULT 0, updated_at INTEGER NOT NULL DEFAULT 0)");
 for (const [provider, { type, ...data }] of Object.entries(await Bun.stdin.json()))
@@ -51,26 +51,42 @@ func (w *World) AddHost(host Host) {
 	wrapper := fmt.Sprintf("#!/bin/sh\nexec %s %s \"$@\"\n", shellQuote(runtime), shellQuote(script))
 	w.must(writeExecutable(filepath.Join(w.Bin, host.Command()), wrapper))
 
-	login := func(token string) object {
-		return object{
-			"type": "oauth", "access": token, "refresh": fake.RefreshToken, "accountId": fake.AccountID,
-			"email": fake.Email, "expires": time.Now().AddDate(1, 0, 0).UnixMilli(),
-		}
-	}
-	logins := w.encode(object{"openai-codex": login(fake.CodexToken()), "anthropic": login(fake.ClaudeToken)})
 	dir := w.agentDir(host)
-	if host != OMP {
+	if host == OMP {
+		w.WriteFile(filepath.Join(dir, "config.yml"), ompSettings)
+	} else {
 		w.WriteFile(filepath.Join(dir, "settings.json"), piSettings)
-		w.WriteFile(filepath.Join(dir, "auth.json"), logins)
 		// Pi warns at every start if it cannot download these two. The fake model never searches.
 		for _, searcher := range []string{"fd", "rg"} {
 			w.WriteFile(filepath.Join(dir, "bin", searcher), "")
 		}
+	}
+	w.logIn(host, object{"openai-codex": login(fake.CodexToken(fake.AccountID), fake.AccountID), "anthropic": login(fake.ClaudeToken, fake.AccountID)})
+}
+
+// LogInToSecondAccount replaces Pi's logins, and adds to OMP's.
+func (w *World) LogInToSecondAccount() {
+	w.t.Helper()
+	w.logIn(w.Host, object{"openai-codex": login(fake.CodexToken(fake.SecondAccountID), fake.SecondAccountID)})
+}
+
+func login(token, accountID string) object {
+	return object{
+		"type": "oauth", "access": token, "refresh": fake.RefreshToken, "accountId": accountID,
+		"email": strings.TrimPrefix(accountID, fake.AccountID) + fake.Email, "expires": time.Now().AddDate(1, 0, 0).UnixMilli(),
+	}
+}
+
+func (w *World) logIn(host Host, logins object) {
+	w.t.Helper()
+	if host != OMP {
+		w.WriteFile(filepath.Join(w.agentDir(host), "auth.json"), w.encode(logins))
 		return
 	}
-	w.WriteFile(filepath.Join(dir, "config.yml"), ompSettings)
+	runtime, err := bun()
+	w.must(err)
 	store := exec.Command(runtime, "-e", ompLoginScript)
-	store.Dir, store.Env, store.Stdin = dir, w.environ(), strings.NewReader(logins)
+	store.Dir, store.Env, store.Stdin = w.agentDir(host), w.environ(), strings.NewReader(w.encode(logins))
 	if output, err := store.CombinedOutput(); err != nil {
 		w.t.Fatalf("creating OMP's logins: %v\n%s", err, output)
 	}

@@ -5,7 +5,7 @@ import (
 	"os"
 )
 
-// Program is the T of a main function, which must defer Exit.
+// Program is the T of a main function, which must defer Close.
 type Program struct {
 	cleanups []func()
 	failed   bool
@@ -14,7 +14,7 @@ type Program struct {
 // Helper does nothing: a program's messages carry no line numbers.
 func (p *Program) Helper() {}
 
-// Cleanup adds a function for Exit to call, last added first.
+// Cleanup adds a function for Close to call, last added first.
 func (p *Program) Cleanup(cleanup func()) { p.cleanups = append(p.cleanups, cleanup) }
 
 // Failed reports whether there has been an error.
@@ -29,14 +29,14 @@ func (p *Program) Errorf(format string, args ...any) {
 	p.Logf(format, args...)
 }
 
-// Fatalf is Errorf, then Exit.
+// Fatalf is Errorf, then Close.
 func (p *Program) Fatalf(format string, args ...any) {
 	p.Errorf(format, args...)
-	p.Exit()
+	p.Close()
 }
 
-// Exit cleans up, and ends the process with status 1 if there has been an error.
-func (p *Program) Exit() {
+// Close cleans up, and ends the process with status 1 if there has been an error.
+func (p *Program) Close() {
 	for len(p.cleanups) > 0 {
 		last := len(p.cleanups) - 1
 		cleanup := p.cleanups[last]
