@@ -5,11 +5,13 @@ import { createRequire } from "node:module";
 import { constants } from "node:os";
 import { isatty } from "node:tty";
 
+/** @type {(message: string) => never} */
 function fail(message) {
 	console.error(`pi-valet: ${message}`);
 	process.exit(1);
 }
 
+/** @returns {string} */
 function findBinary() {
 	const name = `pi-valet-${process.platform}-${process.arch}`;
 	try {
@@ -24,12 +26,12 @@ function findBinary() {
 const binary = findBinary();
 // A terminal sends these to the binary too, and a second one would count as a second key press.
 const fromKeys = [0, 1, 2].some(isatty) ? ["SIGINT", "SIGQUIT"] : [];
-for (const signal of ["SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP"]) {
+for (const signal of /** @type {const} */ (["SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP"])) {
 	process.on(signal, () => fromKeys.includes(signal) || child.kill(signal));
 }
 
 const child = spawn(binary, process.argv.slice(2), { stdio: "inherit" });
-child.on("error", (error) => fail(`cannot start ${binary} (${error.code}). Install pi-valet again.`));
+child.on("error", (error) => fail(`cannot start its binary (${error.message}). Install pi-valet again.`));
 child.on("exit", (code, signal) => {
 	if (!signal) process.exit(code);
 	// Node ignores SIGPIPE, and then ends with the code that a shell would report.

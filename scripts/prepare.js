@@ -7,7 +7,7 @@ const { error, status } = spawnSync("go", ["build", "-trimpath", "-ldflags=-s -w
 });
 if (error) {
 	console.error(
-		`pi-valet needs Go to install from git, and cannot run \`go\` (${error.code}).\n` +
+		`pi-valet needs Go to install from git, and cannot run \`go\` (${error.message}).\n` +
 			"Install Go from https://go.dev/dl/, put it on your PATH, and try again.",
 	);
 }
