@@ -27,6 +27,7 @@ type group struct {
 var groups = []group{
 	{"store", []string{"node", "pi-1.10.0", "ripgrep"}, benchStore},
 	{"scale", nil, benchScale},
+	{"host", []string{"node", "bun", "pi-1.10.0", "omp-18.2.3"}, benchHost},
 }
 
 // bench is what a group works with.
@@ -75,11 +76,12 @@ func run(names []string) error {
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	b := &bench{ctx: ctx, valet: filepath.Join(scratch, "pi-valet"), table: tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)}
+	b := &bench{ctx: ctx, table: tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)}
 	if b.root, err = os.Getwd(); err != nil {
 		return err
 	}
-	if err := b.prepare("go", "build", "-o", b.valet, "./cmd/pi-valet"); err != nil {
+	b.valet = filepath.Join(b.root, "bin", "pi-valet")
+	if err := b.prepare("make", "--silent", "build"); err != nil {
 		return fmt.Errorf("%w (run this from the repository's root)", err)
 	}
 	for _, g := range chosen {
