@@ -1,3 +1,5 @@
+// Under Bun, Pi 0.84 maps its packages for an extension only if the first file imports one.
+import "@earendil-works/pi-ai";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { Valet } from "./valet.ts";
 

@@ -3,6 +3,8 @@ package cli
 import (
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -19,6 +21,9 @@ func newServeCommand() *cobra.Command {
 		RunE: func(*cobra.Command, []string) error {
 			// The terminal's signals are meant for the host. The engine ends, and tidies up, when the host has gone.
 			signal.Ignore(os.Interrupt, syscall.SIGHUP, syscall.SIGPIPE)
+			// One of these idles beside every host. Each processor, and room to grow, would cost it memory.
+			runtime.GOMAXPROCS(1)
+			debug.SetGCPercent(25)
 			return engine.Serve(os.Stdin, os.Stdout)
 		},
 	}

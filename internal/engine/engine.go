@@ -56,7 +56,16 @@ func Serve(r io.Reader, w io.Writer) error {
 				return err
 			}
 			e.send(protocol.Ack{})
+			shrinkAfter(in.Event)
 		}
+	}
+}
+
+// shrinkAfter gives memory back after the events that may be the last for days.
+func shrinkAfter(event protocol.Event) {
+	switch event.(type) {
+	case protocol.Opened, protocol.Settled, protocol.NameSet:
+		debug.FreeOSMemory()
 	}
 }
 
@@ -86,8 +95,6 @@ func (e *engine) handle(event protocol.Event) error {
 		}
 		e.releaseLeases(event.SessionID)
 		e.session = openSession(e, event)
-		// A long session has just passed through, and the engine may now be idle for days.
-		debug.FreeOSMemory()
 	case protocol.Closed:
 		e.close()
 	default:

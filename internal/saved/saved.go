@@ -4,6 +4,7 @@ package saved
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/pi-valet/pi-valet/internal/transcript"
 )
@@ -29,9 +30,9 @@ func Newer(customs []transcript.Entry, customType string) bool {
 // Last decodes the last entry of a type. It reports false if there is none, or if that one does not fit T.
 func Last[T any](customs []transcript.Entry, customType string) (T, bool) {
 	var data T
-	for i := len(customs) - 1; i >= 0; i-- {
-		if customs[i].CustomType == customType {
-			err := json.Unmarshal(customs[i].Data, &data)
+	for _, entry := range slices.Backward(customs) {
+		if entry.CustomType == customType {
+			err := json.Unmarshal(entry.Data, &data)
 			return data, err == nil
 		}
 	}
