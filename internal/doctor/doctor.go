@@ -109,7 +109,7 @@ func (r *report) checkReplaced(target install.Target) {
 
 func (r *report) checkAutoRedeem(target install.Target) {
 	const check = "resets"
-	switch value := target.OMPSetting("codexResets", "autoRedeem"); value {
+	switch value := target.AutoRedeem(); value {
 	case "yes", "no", "true", "false":
 		r.add(check, OK, "codexResets.autoRedeem is "+value, "")
 	default:

@@ -6,19 +6,18 @@ import (
 	"path/filepath"
 
 	"github.com/pi-valet/pi-valet/internal/herdr"
+	"github.com/pi-valet/pi-valet/internal/host"
 	"github.com/pi-valet/pi-valet/internal/lease"
 	"github.com/pi-valet/pi-valet/internal/text"
 )
 
 func (r *report) checkCache() {
 	const loss = "so listing is slower and sessions cannot share their usage checks"
-	// host.CacheDir would create it.
-	base, err := os.UserCacheDir()
+	dir, err := host.CachePath()
 	if err != nil {
 		r.add("cache", Problem, fmt.Sprintf("there is no cache directory (%v), %s", err, loss), "set HOME")
 		return
 	}
-	dir := filepath.Join(base, "pi-valet")
 	if err := usable(dir); err != nil {
 		r.add("cache", Problem, fmt.Sprintf("%v, %s", err, loss), "make "+dir+" a directory that you can write to; all in it can be deleted")
 		return
@@ -28,12 +27,11 @@ func (r *report) checkCache() {
 
 func (r *report) checkLeases() {
 	const loss = "so pi-valet cannot tell which sessions are open"
-	home, err := os.UserHomeDir()
-	if err != nil || !filepath.IsAbs(home) {
+	dir, err := lease.Open().Dir()
+	if err != nil {
 		r.add("leases", Problem, "there is no home directory, "+loss, "set HOME to an absolute path")
 		return
 	}
-	dir := filepath.Join(home, stateDir, "pi-valet", "leases")
 	if err := usable(dir); err != nil {
 		r.add("leases", Problem, fmt.Sprintf("%v, %s", err, loss), "make "+dir+" a directory that you can write to")
 	} else if open, err := lease.Open().All(); err != nil {
@@ -58,15 +56,15 @@ func usable(dir string) error {
 }
 
 func (r *report) checkHerdr() {
-	socket := os.Getenv("HERDR_SOCKET_PATH")
+	pane := herdr.FromEnv()
 	const remedy = "open a new pane in a running Herdr, and start the host there"
 	if os.Getenv("HERDR_ENV") != "1" {
 		r.add("herdr", OK, "not in a Herdr pane", "")
-	} else if herdr.FromEnv() == nil {
+	} else if pane == nil {
 		r.add("herdr", Problem, "HERDR_ENV is set, but HERDR_SOCKET_PATH or HERDR_PANE_ID is not, so the sidebar shows no names", remedy)
-	} else if err := reach(socket); err != nil {
+	} else if err := pane.Reach(); err != nil {
 		r.add("herdr", Problem, fmt.Sprintf("cannot reach Herdr (%v), so the sidebar shows no names", err), remedy)
 	} else {
-		r.add("herdr", OK, "pane "+os.Getenv("HERDR_PANE_ID")+" at "+socket, "")
+		r.add("herdr", OK, "pane "+os.Getenv("HERDR_PANE_ID")+" at "+os.Getenv("HERDR_SOCKET_PATH"), "")
 	}
 }

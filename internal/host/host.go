@@ -50,13 +50,18 @@ func Environ(kind Kind, agentDir string) []string {
 	return append(env, agentDirVar+"="+agentDir)
 }
 
-// CacheDir returns pi-valet's private folder in the user's cache directory, and creates it.
-func CacheDir() (string, error) {
+// CachePath is pi-valet's folder in the user's cache directory. It may not exist.
+func CachePath() (string, error) {
 	base, err := os.UserCacheDir()
+	return filepath.Join(base, "pi-valet"), err
+}
+
+// CacheDir returns CachePath, having seen that it exists and is private.
+func CacheDir() (string, error) {
+	dir, err := CachePath()
 	if err != nil {
 		return "", err
 	}
-	dir := filepath.Join(base, "pi-valet")
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}

@@ -5,18 +5,19 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
+
+	"go.yaml.in/yaml/v3"
 )
 
 func (t Target) ompPackages(dir string, inProject bool) []Package {
 	config := ompConfigFile(dir)
 	workDir, _ := os.Getwd()
-	settings := readText(config)
-	disabled := yamlWords(settings, "disabledExtensions")
-	packages := slices.DeleteFunc(folderPackages(dir), func(p Package) bool { return slices.Contains(disabled, "extension-module:"+stem(p.Path)) })
-	packages = append(packages, listedPackages(config, workDir, yamlWords(settings, "extensions"))...)
+	settings := readOMPSettings(config)
+	packages := slices.DeleteFunc(folderPackages(dir), func(p Package) bool {
+		return slices.Contains(settings.DisabledExtensions, "extension-module:"+stem(p.Path))
+	})
+	packages = append(packages, listedPackages(config, workDir, settings.Extensions)...)
 
 	plugins := filepath.Join(dir, "plugins")
 	if !inProject {
@@ -60,29 +61,24 @@ func ompConfigFile(dir string) string {
 	return filepath.Join(dir, "config.yml")
 }
 
-// OMPSetting returns the value of group.key in the target's config.yml, or "".
-// Asking OMP for it would open the store of its logins.
-func (t Target) OMPSetting(group, key string) string {
-	config := readText(ompConfigFile(t.AgentDir))
-	words := yamlWords(config, group)
-	if i := slices.Index(words, key); i >= 0 && i+1 < len(words) {
-		return words[i+1]
-	}
-	return strings.Join(yamlWords(config, group+"."+key), " ")
+// ompSettings are the parts of OMP's config.yml that matter here. Asking OMP for them would open the store of its logins.
+type ompSettings struct {
+	Extensions         []string `yaml:"extensions"`
+	DisabledExtensions []string `yaml:"disabledExtensions"`
+	CodexResets        struct {
+		AutoRedeem string `yaml:"autoRedeem"`
+	} `yaml:"codexResets"`
+	FlatAutoRedeem string `yaml:"codexResets.autoRedeem"`
 }
 
-// yamlWords returns the keys and values below a top-level key, in block or flow style, without their structure.
-func yamlWords(document, key string) []string {
-	document = regexp.MustCompile(`(?m)(^|[ \t])#.*|\r`).ReplaceAllString(document, "")
-	block := regexp.MustCompile(`(?m)^["']?` + regexp.QuoteMeta(key) + `["']?:(.*(?:\n(?:[ \t\-\]}].*)?$)*)`).FindStringSubmatch(document)
-	if block == nil {
-		return nil
-	}
-	var words []string
-	for _, word := range regexp.MustCompile(`(?m)^\s*- |:\s|[\n,\[\]{}]`).Split(block[1], -1) {
-		if word = strings.Trim(word, " \t\"':"); word != "" {
-			words = append(words, word)
-		}
-	}
-	return words
+// readOMPSettings leaves a broken file for OMP to report.
+func readOMPSettings(path string) (settings ompSettings) {
+	_ = yaml.Unmarshal([]byte(readText(path)), &settings)
+	return settings
+}
+
+// AutoRedeem returns OMP's setting codexResets.autoRedeem, or "".
+func (t Target) AutoRedeem() string {
+	settings := readOMPSettings(ompConfigFile(t.AgentDir))
+	return cmp.Or(settings.CodexResets.AutoRedeem, settings.FlatAutoRedeem)
 }

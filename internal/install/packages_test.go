@@ -85,7 +85,7 @@ func TestOMPSettingAsPeopleWriteIt(t *testing.T) {
 		"codexResets:\n  keep: 1\nother:\n  autoRedeem: no\n":                 "",
 	} {
 		home := homeWith(t, map[string]string{"config.yml": config})
-		if got := (Target{host.OMP, home}).OMPSetting("codexResets", "autoRedeem"); got != want {
+		if got := (Target{host.OMP, home}).AutoRedeem(); got != want {
 			t.Errorf("%q: got %q, want %q", config, got, want)
 		}
 	}

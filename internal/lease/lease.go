@@ -69,6 +69,9 @@ func Open() *Store {
 	return &Store{dir: filepath.Join(home, state, "pi-valet", "leases")}
 }
 
+// Dir is where the leases are kept. It may not exist.
+func (s *Store) Dir() (string, error) { return s.dir, s.err }
+
 // Acquire takes a lease, whoever else has one, and returns the live holders that came before.
 // Repeating it for the same process keeps its place. If the lease cannot be saved, the error
 // comes with the holders that could be read.
