@@ -42,10 +42,15 @@ func (w *World) StartTerminal(options ...Option) *Terminal {
 	if w.Host == OMP {
 		t.awaitOMPEditor()
 	} else {
-		// Pi sets the window's title once its extensions have started.
-		t.Await("Pi's window title", func() bool { return strings.Contains(t.Stdout(), "\x1b]0;") })
+		t.AwaitPi()
 	}
 	return t
+}
+
+// AwaitPi waits for the window's title, which Pi sets once its extensions have started.
+func (t *Terminal) AwaitPi() {
+	t.w.t.Helper()
+	t.Await("Pi's window title", func() bool { return strings.Contains(t.Stdout(), "\x1b]0;") })
 }
 
 // awaitOMPEditor types spaces and waits for Enter to clear them: OMP draws its editor at once,
