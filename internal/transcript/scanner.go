@@ -71,6 +71,10 @@ func (s *scanner) object(member func(key []byte)) {
 		return
 	}
 	for more := s.enter('}'); more; more = s.next('}') {
+		if key := s.plainKey(); key != nil {
+			member(key)
+			continue
+		}
 		key := s.str()
 		if key.len() == 0 || !s.accept(':') {
 			s.bad = true
@@ -78,6 +82,23 @@ func (s *scanner) object(member func(key []byte)) {
 		}
 		member(s.short(key))
 	}
+}
+
+// plainKey takes a key and its colon if they are written as the hosts write them, which most of a line's tokens are.
+func (s *scanner) plainKey() []byte {
+	rest := s.buf[s.pos:min(s.end, s.pos+maxScalar)]
+	if len(rest) == 0 || rest[0] != '"' {
+		return nil
+	}
+	n := 1
+	for n < len(rest) && rest[n]|0x20-'a' < 26 {
+		n++
+	}
+	if n+1 >= len(rest) || rest[n] != '"' || rest[n+1] != ':' {
+		return nil
+	}
+	s.pos += n + 2
+	return rest[1:n]
 }
 
 // array calls element to consume each element of the array that comes next.
