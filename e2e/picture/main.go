@@ -19,7 +19,7 @@ func main() {
 	w.Project = filepath.Dir(w.WriteFile(filepath.Join(w.Home, "shop", "auth.go"), ""))
 	w.Provider.ExhaustFor(72 * time.Minute)
 
-	term := w.SpawnTerminal(w.HostCommand(harness.Env("COLORTERM=truecolor")), 100, 24)
+	term := w.SpawnTerminal(w.HostCommand(harness.Env("COLORTERM=truecolor")), 100, 28)
 	term.AwaitPi()
 	term.Submit("Hi! Could you fix the login timeout in auth.go? Thanks")
 	term.AwaitScreen("Usage limit reached")
