@@ -15,10 +15,11 @@ demo: build
 	scripts/fetch-tool pi-1.10.0 bun
 	go run ./e2e/demo
 
-# One package at a time, as the real hosts need the cores. Go's test cache cannot see their inputs.
+# One package at a time, as the real hosts need the cores; but several stories, as they mostly wait.
+# Go's test cache cannot see their inputs.
 test: build
 	scripts/fetch-tool pi-1.10.0 pi-0.84.2 omp-18.2.3 bun
-	go test $(RACE) -p 1 -count=1 -timeout 60m ./...
+	go test $(RACE) -p 1 -parallel 6 -count=1 -timeout 60m ./...
 
 lint:
 	scripts/fetch-tool golangci-lint actionlint js pi-1.10.0
