@@ -62,7 +62,7 @@ func (r *report) checkHerdr() {
 		r.add("herdr", OK, "not in a Herdr pane", "")
 	} else if pane == nil {
 		r.add("herdr", Problem, "HERDR_ENV is set, but HERDR_SOCKET_PATH or HERDR_PANE_ID is not, so the sidebar shows no names", remedy)
-	} else if err := pane.Reach(); err != nil {
+	} else if err := pane.Check(); err != nil {
 		r.add("herdr", Problem, fmt.Sprintf("cannot reach Herdr (%v), so the sidebar shows no names", err), remedy)
 	} else {
 		r.add("herdr", OK, "pane "+os.Getenv("HERDR_PANE_ID")+" at "+os.Getenv("HERDR_SOCKET_PATH"), "")

@@ -33,15 +33,6 @@ func (p *Pane) request(r report) map[string]any {
 	return map[string]any{"id": "1", "method": "pane.report_metadata", "params": params}
 }
 
-// Reach connects to Herdr, and sends nothing.
-func (p *Pane) Reach() error {
-	conn, err := dial(p.socket, time.Now().Add(timeout))
-	if err != nil {
-		return err
-	}
-	return conn.Close()
-}
-
 func (p *Pane) send(r report) {
 	line, err := json.Marshal(p.request(r))
 	if err != nil {
