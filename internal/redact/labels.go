@@ -10,48 +10,53 @@ import (
 type label int
 
 const (
-	noLabel  label = iota
-	anyKey         // a bare "key" is usually a map's
-	token          // generated, so a plain word is not one
-	password       // chosen by a person, so it can be anything
+	noLabel   label = iota
+	anyKey          // a bare "key" is usually a map's
+	qualified       // a secret's name and one more word, as in API_KEY_OPENAI, which may also be a setting about it
+	token           // generated, so a plain word is not one
+	password        // chosen by a person, so it can be anything
 )
 
 const (
 	// Cues are parts of names; foreign words are whole labels.
-	nameCues         = "pass pwd secret token key credential auth"
-	foreignPasswords = "密码 密碼 口令 パスワード 비밀번호 пароль Пароль contraseña senha kennwort"
+	nameCues         = "pass pw psk _pat secret token key credential auth jsessionid phpsessid"
+	foreignPasswords = "密码 密碼 口令 パスワード 비밀번호 пароль Пароль contraseña contraseÑa senha kennwort wachtwoord hasło şifre lösenord salasana khẩu"
 	foreignTokens    = "密钥 秘钥 密鑰 金鑰 私钥 令牌 凭证 トークン キー 토큰 токен Токен ключ"
 )
 
 type labelPatterns struct {
-	password, token, anyKey *regexp.Regexp // names, in lower case
-	link                    *regexp.Regexp // what joins a label to its value
-	value                   *regexp.Regexp
-	reference               *regexp.Regexp
-	description             *regexp.Regexp
-	clauseEnd               *regexp.Regexp
+	password, token, anyKey, qualified *regexp.Regexp // names, in lower case
+	afterUser                          *regexp.Regexp
+	link                               *regexp.Regexp // what joins a label to its value
+	value                              *regexp.Regexp
+	reference                          *regexp.Regexp
+	description                        *regexp.Regexp
+	clauseEnd                          *regexp.Regexp
 }
 
 var patterns = sync.OnceValue(func() labelPatterns {
 	const suffix = `(?:[_.-]?(?:\d+|prod|production|dev|test|staging|old|new|value|base|base64|confirmation))?$`
 	return labelPatterns{
-		password: regexp.MustCompile(`(?:pass(?:word|wort|wd|phrase|code|e)|(?:^|[_.-]|db|user|admin)pass|[a-z_.-]pwd|^pwd)` + suffix),
-		token: regexp.MustCompile(`(?:secret|token|credentials?|_auth|` +
+		password:  regexp.MustCompile(`(?:pass(?:word|wort|wd|phrase|code|e)|(?:^|[_.-]|db|user|admin|store|key|require)pass|[a-z_.-]pwd|^pwd|(?:^|[_.-])(?:pw|psk))` + suffix),
+		qualified: regexp.MustCompile(`(?:^|_)(?:password|secret|token|(?:api|secret|private)_?key)(?:_[a-z]+){1,2}$`),
+		token: regexp.MustCompile(`(?:secret|token|credentials?|_auth|_pat|^jsessionid|^phpsessid|` +
 			`(?:api|access|secret|private|signing|encryption|licen[cs]e|master|auth|client|app|account|subscription|service|deploy|admin)[_.-]?key)` + suffix),
-		anyKey: regexp.MustCompile(`(?:key|auth)` + suffix),
+		anyKey:    regexp.MustCompile(`(?:key|auth)` + suffix),
+		afterUser: regexp.MustCompile(`\b(?:user(?:name)?|login): ?[\w.@-]+,?\s+$`),
 		link: regexp.MustCompile(`^(?:\\?["'\x60]\]?|\*\*)?(?:` +
-			`(?P<assign>=|: ?(?:string|str) = )|(?P<spaced> *(?::=|=>|=|＝) *)|(?P<colon> *[:：](?:\*\*)?(?:[ \t]*[|>]-?\n)?[ \t]*|>)|` +
+			`(?P<assign>=|: ?(?:string|str) = )|(?P<spaced>[ \t]*(?:[:?]=|[=-]>|=|＝)[ \t]*)|` +
+			`(?P<below>:\s*?\n\s*(?:\x60{3}\w*\s+)?)|(?P<colon>(?:,\s*|\s+)["']?value["']?[:=] ?| *[:：](?:\*\*)?(?:[ \t]*[|>]-?\n)?[ \t]*|>)|` +
 			`(?P<prose>(?: (?:for|of|to|on)(?: \S+){1,3}?)? (?:is|was|ist|lautet|es|est|é)(?: now| just| still)?:?\s+|` +
 			` ?(?:就?是|为|為|改成|改为|设为|设置为|设置成|は|는|은|[—-] )[:：]? *)|` +
-			`(?P<beside>(?: to| as)? +|))`),
-		value: regexp.MustCompile(`^(?:\\"([^"\\\n]+)\\"|"((?:[^"\\\n]|\\.)+)"|'([^'\n]+)'|\x60([^\x60\n]+)\x60|[“「‘]([^”」’\n]+)[”」’]|["'\x60]?([!#-&(-_a-~]+))`),
+			`(?P<listed>, ?|\(| +\| +)|(?P<beside>(?: to| as)?[ \t]+|))`),
+		value: regexp.MustCompile(`^(?:\\"([^"\\\n]+)\\"|"((?:[^"\\\n]|\\.)+)"|'([^'\n]+)'|\x60([^\x60\n]+)\x60|[“「‘]([^”」’\n]+)[”」’]|["'\x60]?((?:[!#-&(-_a-~À-ž]|\b"\b)+))`),
 		reference: regexp.MustCompile(`^(?:\$[A-Z_a-z]+$|\$[A-Z_][A-Z_0-9]*$|\$[{(]|\{\{|\{\w*\}?$|<[\w -]+>$|%\w+%$|%[sqv]$|[*.x]+$|\[redacted|\[\]|[=~]$|[~.]*/[a-z.]+/|` +
-			`[A-Za-z_][\w.:]*(?:\((?:\)|$|["'a-z_.]+[,)]?\)*$)|\[$)|[A-Za-z_]+(?:\.[A-Za-z_]+)+!?$|` +
+			`[A-Za-z_][\w.:]*(?:\((?:\)|$|["'a-z_.]+[,)]?\)*$)|\[$)|\w+\.[A-Za-z_.]+\(|[a-z_]+\[[\w+-]+\]$|include$|same-origin$|omit$|[A-Za-z_]+(?:\.[A-Za-z_]+)+!?$|` +
 			`(?i:null|nil|none|undefined|true|false|string|str|bool|boolean|int|number|any|await|new|password|token|secret)$)`),
-		description: regexp.MustCompile(`^(?i:\w+(?:ed|ing|ly|ble)|not|never|always|also|still|too|now|in|an?|the|it|ok|fine|wrong|right|correct|incorrect|invalid|valid|` +
-			`empty|blank|weak|strong|short|long|optional|mandatory|hidden|shown|sent|set|unset|reset|lost|gone|broken|unknown|plain|plaintext|secure|insecure|safe|` +
+		description: regexp.MustCompile(`^(?i:[a-z]+(?:ed|ing|ly|ble)|not|never|always|also|still|too|now|in|an?|the|it|ok|fine|wrong|right|correct|incorrect|invalid|valid|` +
+			`empty|blank|weak|strong|short|long|optional|mandatory|hidden|shown|sent|set|unset|reset|lost|gone|broken|unknown|plain|plaintext|cleartext|case-(?:in)?sensitive|secure|insecure|safe|` +
 			`flag|option|argument|parameter|same|different|there|here|below|above|bad|good|old|stale|error|bug|fix|done|todo|review|falsch|leer|incorrecta|` +
-			`(?:sha|md|aes|rsa|hs|rs|utf|base|argon|pbkdf|oauth|v)-?\d+[a-z]{0,2}|\d+-?(?:bit|char|digit|byte)\w*|\d{1,3}\+?)$`),
+			`(?:sha|md|aes|rsa|hs|rs|utf|base|argon|pbkdf|oauth|v)-?\d+[a-z]{0,2}\d?|[a-z]+(?:-[a-z]+)+-\d00|\d+-?(?:bit|char|digit|byte|ms$)\w*|\d{1,3}\+?)$`),
 		clauseEnd: regexp.MustCompile(`^(?:[.,;!)}]|[ \t]*(?:$|\r?\n|#|[^\x00-\x7f])| (?:and|but|so|please)\b)`),
 	}
 })
@@ -95,12 +100,16 @@ func kindOf(lower string, name span) label {
 	switch {
 	case word == "passe" && !strings.HasSuffix(lower[:name.start], "mot de "), word == "oldpwd", strings.HasSuffix(lower[:name.end], "--- pass"):
 		return noLabel
-	case word == "pass": // more often a test's result
+	case word == "pass" && !p.afterUser.MatchString(lower[max(0, name.start-60):name.start]): // more often a test's result
 		return token
 	case p.password.MatchString(word):
 		return password
 	case p.token.MatchString(word), word == "key" && p.token.MatchString(strings.ReplaceAll(lower[max(0, name.start-16):name.end], " ", "")):
 		return token
+	case word == "key" && strings.HasSuffix(lower[:name.start], "my "):
+		return token
+	case p.qualified.MatchString(word):
+		return qualified
 	case p.anyKey.MatchString(word):
 		return anyKey
 	}
@@ -134,12 +143,20 @@ func valueOf(s string, kind label, name span) (span, bool) {
 	written := linkedBy("spaced") || linkedBy("colon")
 	generated := len(value) >= 8 && !strings.Contains(value, " ") && hasDigit(value) && notWords(value)
 	switch {
+	case linkedBy("below") && strings.HasPrefix(s[secret.end:], ":"), linkedBy("listed") && !quoted && !strings.Contains(s[name.end:at], "|"):
+		return span{}, false // the next key of a map, or the next word of a sentence
+	case !quoted && word == strings.ToLower(word) && (value == word || (kind == token || linkedBy("spaced")) && isVariable(value)):
+		return span{}, false
+	case kind == qualified:
+		return secret, (assigned || written) && (generated && len(value) >= 16 && !strings.Contains(value, "/") || looksChosen(value) && strings.Contains(strings.ToLower(word), "password"))
 	case kind == anyKey:
-		return secret, generated && len(value) >= 16 && (!linkedBy("beside") && word != "key" && word == strings.ToUpper(word) || isRandom(value))
+		return secret, generated && len(value) >= 16 && (!linkedBy("beside") && !linkedBy("listed") && word != "key" && word == strings.ToUpper(word) || isRandom(value))
 	case assigned:
 		return secret, kind == password || len(value) >= 4
-	case kind == token && linkedBy("beside"):
+	case kind == token && (linkedBy("beside") || linkedBy("below") || linkedBy("listed")):
 		return secret, generated && len(value) >= 16
+	case linkedBy("below") || linkedBy("listed"):
+		return secret, looksChosen(value)
 	case kind == token:
 		return secret, generated || quoted && written && len(value) >= 6 && !strings.Contains(value, " ") ||
 			!p.description.MatchString(value) && len(value) >= 6 && (hasDigit(value) || written && strings.ContainsAny(word, "_-") && p.clauseEnd.MatchString(s[secret.end:]))
@@ -169,6 +186,18 @@ func bareValue(value, beforeName string) string {
 
 func unlikeAWord(value string) bool {
 	return len(value) >= 4 && (strings.ContainsAny(value, "0123456789@#$%^&*+") || strings.Contains(strings.TrimRight(value, "!"), "!"))
+}
+
+// looksChosen is for a password that only its place points to: it needs letters, and a digit or a sign.
+func looksChosen(value string) bool {
+	return len(value) >= 6 && unlikeAWord(value) && strings.ToUpper(value) != strings.ToLower(value) && !strings.ContainsAny(value, "/.( ") &&
+		notReference(value) && !patterns().description.MatchString(value)
+}
+
+// isVariable recognises code that passes a secret on by its name, as in token=access_token.
+func isVariable(value string) bool {
+	return strings.Trim(value, smallLetters+"_") == "" &&
+		(strings.HasSuffix(value, "_token") || strings.HasSuffix(value, "_key") || strings.HasSuffix(value, "_password"))
 }
 
 // notReference is false for what stands in for a value: a variable, a call, a type, a blank to fill.

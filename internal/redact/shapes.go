@@ -31,15 +31,38 @@ func shape(cues, expr string, accept func(secret string) bool) (rules []rule) {
 	return rules
 }
 
-const shellWord = `(?:'([^'\n]+)'|"([^"\n]+)"|([^\s'"\x60]+))`
+// behind makes the rule for a secret that stands before its cue. The secret is the last group of expr, which ends at the cue
+// and starts within reach bytes of it.
+func behind(cue string, reach int, expr string, accept func(secret string) bool) []rule {
+	pattern := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:` + expr + `)$`) })
+	return []rule{{cue, func(s, _ string, at int) (span, int) {
+		from := max(0, at-reach)
+		if match := pattern().FindStringSubmatchIndex(s[from:at]); match != nil {
+			if secret := lastGroup(match, from); accept(s[secret.start:secret.end]) {
+				return secret, at
+			}
+		}
+		return span{}, at
+	}}}
+}
+
+const (
+	shellWord = `(?:'([^'\n]+)'|"([^"\n]+)"|([^\s'"\x60]+))`
+	// arguments is what may stand between a command and one of its flags, continued lines included.
+	arguments = `(?: (?:\\\n|[^\n]){0,300}?)??\s`
+)
 
 func shapeRules() []rule {
 	return slices.Concat(
 		shape("sk-", `sk-[\w-]{12,}`, notWords),
 		shape("ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", `(?:gh[pousr]|github_pat)_\w{16,}`, nil),
-		shape("sk_ rk_ gsk_ hf_ npm_ r8_ whsec_ dop_v1_ shpat_ lin_api_ sbp_ ntn_",
+		shape("sk_ rk_ gsk_ hf_ npm_ r8_ whsec_ dop_v1_ doo_v1_ dor_v1_ shpat_ shpss_ shpca_ shppa_ lin_api_ sbp_ ntn_",
 			`[a-z8]+_(?:(?:live|test|v1|api)_)?[A-Za-z0-9]{20,}`, notWords),
-		shape("glpat- xai- pplx- pypi- gocspx- nvapi- tvly-", `[A-Za-z]+-[\w.-]{19,}\w`, notWords),
+		shape("glpat- glrt- gldt- glptt- gocspx-", `[A-Za-z]+-[\w.-]{19,}[\w-]`, func(s string) bool { return s != strings.ToLower(s) || notWords(s) }),
+		shape("xai- pplx- pypi- nvapi- tvly- csk- pmak- tskey- sq0atp- sq0csp- xkeysib- nrak-", `[A-Za-z0]+-[\w.-]{19,}\w`, notWords),
+		shape("re_ rt_ fw_ secret_ sb_secret_ dckr_pat_ glsa_ glc_ sntrys_ sntryu_ figd_ pcsk_ lsv2_ pscale_ rubygems_ nfp_ phx_ pul- pat-na pat-eu hvs. hvb. dp.st. dp.pt. dapi atatt 1//0",
+			`(?:1//)?[\w.-]{22,}\w(?:=\w*)?`, hasGeneratedPart),
+		shape("ls0tls1crudjt", `LS0tLS1CRUdJT[\w+/]{16,}=*`, nil), // a PEM block in base64
 		shape("xox xapp-", `(?:xox[a-z]|xapp)[-.][\w.-]{9,}\w`, nil),
 		shape("akia asia ltai", `(?:A[KS]IA[A-Z0-9]{16}|LTAI[A-Za-z0-9]{12,24})\b`, nil),
 		shape("aiza ya29.", `AIza[\w-]{30,}|ya29\.[\w.-]{19,}\w`, nil),
@@ -56,11 +79,23 @@ func shapeRules() []rule {
 		shape("://", `://([^\s/:@"'<>\[]*:[^\s/"'<>]{1,256}|[^\s/:@"'<>\[]*:\d*[^\d\s/:@"'<>][^\s:@"'<>]{1,256}|[\w.~%-]{16,})@[\w\[]`,
 			func(s string) bool { return notReference(s[strings.IndexByte(s, ':')+1:]) }),
 		shape("?key= &key= ?sig= &sig= signature= ?code= &code=", `(?i)[?&]?[a-z]+=([\w%.~+/-]{12,}=*)`, notWords),
-		shape("curl", `curl(?: [^\n]{0,300}?)? (?:-u ?|--(?:proxy-)?user[ =])["']?([^\s:"']*:[^\s"']+)`, nil),
-		shape("mysql mariadb", `[a-z]+(?: [^\n]{0,200}?)? -p`+shellWord, notReference),
-		shape("sshpass docker podman mongo", `(?:sshpass|(?:docker|podman) login|mongo[a-z]*)(?: [^\n]{0,200}?)?? -p +`+shellWord,
+		shape("curl", `curl`+arguments+`(?:-u ?|--(?:proxy-)?user[ =])["']?([^\s:"']*:[^\s"']+)`, nil),
+		shape("mysql mariadb", `[a-z]+`+arguments+`-p`+shellWord, notReference),
+		shape("sshpass docker podman az mongo", `(?:sshpass|(?:docker|podman|az) login|mongo[a-z]*)`+arguments+`-p +`+shellWord,
 			func(s string) bool { return notReference(s) && strings.Trim(s, "0123456789") != ":" }),
-		shape("redis-cli", `redis-cli(?: [^\n]{0,200}?)? -a +`+shellWord, notReference),
+		shape("redis-cli", `redis-cli`+arguments+`-a +`+shellWord, notReference),
+		shape("sqlcmd", `sqlcmd`+arguments+`-P +`+shellWord, notReference),
+		shape("convertto-securestring", `(?i:convertto-securestring(?: -\w+)*) `+shellWord, notReference),
+		shape("machine", `machine \S+\s+login \S+\s+password (\S+)`, notReference), // .netrc
+		shape(":5432:", `:5432:[^\s:]+:[^\s:]+:(\S+)`, notReference),               // .pgpass
+		shape("jdbc:oracle:", `jdbc:oracle:\w+:(\w+/\S+)@`, nil),
+		shape("auth basicauth httpbasicauth", `(?i:(?:httpbasic|basic)?auth) ?=? ?\(["'][^"'\n]+["'], ?["']([^"'\n]+)["']\)`, notReference),
+		shape("login creds credentials", `(?i:login|creds|credentials)(?: with| as| are| is|:)? [\w.@-]+(?: / |[/:])([^\s,;]*[^\s,;.])`, looksChosen),
+		shape("mnemonic seed recovery passphrase", `(?i:mnemonic|(?:seed|recovery) phrase)(?:[:=]| is)\s*["']?((?:[a-z]{3,8} ){11,23}[a-z]{3,8})|`+
+			`(?i:passphrase)[:=] ?((?:[a-z]{4,} ){2,9}[a-z]{4,})(?m:$)`, nil),
+		behind("@tcp(", 200, `\w+:([^\s"']+)`, notReference),
+		behind("password", 60, `["'\x60]?([^\s"'\x60]+)["'\x60]? (?:as|is) (?:the|my|our) (?:\w+ )?`, looksChosen),
+		behind("--password-stdin", 300, `echo `+shellWord+` \| [^\n|]+`, notReference),
 		shape("identified", `(?i:identified (?:with \w+ )?by) +(?:'([^'\n]+)'|"([^"\n]+)")`, nil),
 	)
 }
@@ -89,6 +124,18 @@ func notWords(s string) bool {
 	return false
 }
 
+// hasGeneratedPart is stricter than notWords, for prefixes that also start ordinary names.
+func hasGeneratedPart(s string) bool {
+	return slices.ContainsFunc(strings.FieldsFunc(s, func(r rune) bool { return r == '_' || r == '.' }), func(part string) bool {
+		letters := strings.ReplaceAll(part, "-", "")
+		return len(letters) >= 16 && notWords(part) && wordShare(letters) < 0.5 && (digitGroups(letters) >= 3 || changeRate(letters) > 0.45)
+	})
+}
+
+func digitGroups(s string) int {
+	return len(strings.FieldsFunc(s, func(r rune) bool { return r < '0' || r > '9' }))
+}
+
 // changeRate is how often neighbours differ in class: about 0.6 in random
 // letters and digits, and half that in camel case.
 func changeRate(s string) float64 {
@@ -99,47 +146,6 @@ func changeRate(s string) float64 {
 		}
 	}
 	return float64(changes) / float64(len(s))
-}
-
-// randomStrings finds keys that have neither prefix nor label. They mix both
-// cases, which hashes and UUIDs do not.
-func randomStrings(s string) (found []span) {
-	const shortest = 32
-	for start := 0; start < len(s); start++ {
-		if s[start] == '/' {
-			continue
-		}
-		end := start
-		for end < len(s) && (isAlnum(s[end]) || s[end] == '+' || s[end] == '/') {
-			end++
-		}
-		if end-start >= shortest && isRandom(s[start:end]) && !isChecksumLabel(s[:start]) {
-			found = append(found, span{start, end})
-		}
-		start = end
-	}
-	return found
-}
-
-func isRandom(s string) bool {
-	var upper, lower int
-	for i := range len(s) {
-		if isUpper(s[i]) {
-			upper++
-		} else if isLower(s[i]) {
-			lower++
-		}
-	}
-	return min(upper, lower)*4 >= len(s) && hasDigit(s) && strings.Count(s, "/")*10 < len(s) && changeRate(s) > 0.45
-}
-
-func isChecksumLabel(before string) bool {
-	for _, label := range []string{"sha256-", "sha384-", "sha512-", "SHA256:", "h1:"} {
-		if strings.HasSuffix(before, label) {
-			return true
-		}
-	}
-	return false
 }
 
 var keyBlock = sync.OnceValues(func() (begin, body *regexp.Regexp) {
