@@ -40,7 +40,8 @@ func (in Input) message(m transcript.Message, limit int) string {
 		return in.section("summary", m.Text, limit)
 	}
 	// Some models write their reasoning into the text of the reply.
-	if reply := strings.TrimSpace(m.Text); strings.HasPrefix(reply, "<think") {
+	reply := strings.TrimSpace(m.Text)
+	if tag := thinkingTag().FindStringIndex(reply[:min(len(reply), 40)]); tag != nil && tag[0] == 0 || strings.Contains(reply, "\n</think>") {
 		return in.section("assistant", withoutThinking(reply, ""), limit)
 	}
 	return in.section("assistant", m.Text, limit)

@@ -193,6 +193,11 @@ func TestRender(t *testing.T) {
 		"{topic} 🔹 {progress}":                     "Login 🔹 testing;Login;Login",
 		"📌 {type}｜{topic}":                         "📌 Fix｜Login;📌 Fix｜Login;📌 Login",
 		"work/{type}/{topic}":                      "work/Fix/Login;work/Fix/Login;work/Login",
+		"<{topic}> {progress}":                     "<Login> testing;<Login>;<Login>",
+		"{topic} ‖ {progress}…":                    "Login ‖ testing…;Login;Login",
+		"{topic} * {progress}":                     "Login * testing;Login;Login",
+		"『{type}』{topic} ⟨{progress}⟩":             "『Fix』Login ⟨testing⟩;『Fix』Login;Login",
+		"{progress} #{type} *{topic}*":             "testing #Fix *Login*;#Fix *Login*;*Login*",
 		"{progress}":                               "testing;Login;Login",
 	} {
 		c.NameFormat = format
@@ -216,6 +221,7 @@ func TestRender(t *testing.T) {
 func TestInlineReasoningIsNotSent(t *testing.T) {
 	job, _ := NewJob(Input{Config: config.DefaultNaming(), Conversation: transcript.Conversation{
 		user("Fix the login"), assistant("<think>MUSING</think>It is fixed."), user("And the logout"), assistant("\n<thinking>MUSING, cut off"),
+		user("And the form"), assistant("<thought>MUSING</thought>Done."), user("And the page"), assistant("MUSING\n</think>\nDone."),
 	}})
 	if sent := job.Prompt().User; strings.Contains(sent, "MUSING") || !strings.Contains(sent, "It is fixed.") {
 		t.Errorf("the model was sent %q", sent)

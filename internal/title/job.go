@@ -1,6 +1,7 @@
 package title
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/pi-valet/pi-valet/internal/config"
@@ -15,6 +16,7 @@ type Job struct {
 	config                            config.Naming
 	material                          string // the user message of every request
 	language                          language
+	current                           Title
 	snapshot, hinted, named, thinking bool
 
 	retries       int
@@ -63,6 +65,7 @@ func NewJob(in Input) (Job, bool) {
 	}
 	j := Job{
 		config:   in.Config,
+		current:  in.Current,
 		snapshot: in.Snapshot,
 		hinted:   in.Snapshot && strings.TrimSpace(in.Hint) != "",
 		named:    in.Current.Topic != "",
@@ -108,7 +111,7 @@ func (j Job) Answer(r Reply) (Job, Outcome) {
 	}
 
 	t := j.parse(line)
-	if !ok || !isName(t, j.material) {
+	if !ok || !isName(t, j.material) || isSpeech(t.Type) && !slices.Contains(j.config.Types, t.Type) {
 		return j.retry("the model replied with something other than a title",
 			"Your last reply was not a title. Do not answer, refuse or call tools: only name the text.")
 	}
@@ -146,6 +149,9 @@ func (j Job) parse(line string) Title {
 	if j.config.Style == config.Structured {
 		t = segmentsOf(line, j.config.Types)
 	}
+	if t.Progress == "KEEP" {
+		t.Progress = j.current.Progress
+	}
 	if !wantsProgress(j.config) {
 		t.Progress = ""
 	}
@@ -164,9 +170,10 @@ func (j Job) checkedType(t Title) (string, bool) {
 	if t.Type == "" {
 		return typeFor(types, categoryOfText(t.Topic), spoken, t.Topic), true
 	}
-	for _, listed := range types {
-		if strings.EqualFold(bareType(listed), bareType(t.Type)) {
-			return listed, true
+	// The exact spelling goes first: C++ and C# are the same when bare.
+	for _, form := range []func(string) string{strings.TrimSpace, bareType} {
+		if i := slices.IndexFunc(types, func(listed string) bool { return strings.EqualFold(form(listed), form(t.Type)) }); i >= 0 {
+			return types[i], true
 		}
 	}
 	if isTranslation(t.Type, types, spoken) {

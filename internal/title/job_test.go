@@ -54,6 +54,13 @@ func TestRepliesAreCleaned(t *testing.T) {
 		`Title: "Fix login".`, `**Title:** Fix login`, `**Title**: “Fix login”`, "Session name: 'Fix login'", "Title:\nFix login", "标题：Fix login。", "# Fix login", "- Fix login", "*Fix login*", "`Fix login`",
 		"**Fix login**", "__Fix login__", "```\nFix login\n```", "```text\nTitle: \"Fix login\".\n```", "```Fix login```", `**Title: "Fix login".**`, "<title>Fix login</title>", `{"title": "Fix login"}`, "```json\n{\"title\":\n\"Fix login\"}\n```",
 		"Sure! Here's a short title: Fix login", "Here is a title for the session:\n\n**Fix login**", "Fix login\n\nThis title captures the request.", "1. Fix login\n2. Repair form", "Fix login (2 words)",
+		"<|START_THINKING|>x<|END_THINKING|><|START_RESPONSE|>Fix login<|END_RESPONSE|>", "<|channel>thought\nx<channel|>Fix login", "<inner_monologue>x y</inner_monologue>\nFix login",
+		"<thought_process>x</thought_process>Fix login", "<思考>想一想</思考>Fix login", "[thinking]x[/thinking]Fix login", "&lt;think&gt;x&lt;/think&gt;Fix login", "analysisWe need a title.assistantfinalFix login",
+		"Thinking...\nx\n...done thinking.\n\nFix login", "x\n[BEGIN FINAL RESPONSE]\nFix login\n[END FINAL RESPONSE]", "Thought: short\nFinal Answer: Fix login", `$\boxed{\text{Fix login}}$`,
+		"Tytuł: Fix login", "Başlık: Fix login", "Título de la sesión: Fix login", "Sitzungstitel: Fix login", "Название сессии: Fix login", "세션 제목: Fix login", "【标题】Fix login",
+		"Topic: Fix login", "Title - Fix login", `"title": "Fix login"`, "Session title (2 words): Fix login", `A good title would be "Fix login".`, `How about: "Fix login"?`, `"Fix login" (concise)`, "**Fix login** - captures the request",
+		`{"session_title":"Fix login"}`, `{"Title":"Fix login","reason":"short"}`, "```yaml\ntitle: Fix login\n```", "Here are some options:\n1. Fix login\n2. Repair form", "Option 1: Fix login\nOption 2: Repair form",
+		"Fix login\nSummary: the form is broken", "<b>Fix login</b>", "Fix login</title>", `Fix login\n`,
 		"\x1b[31mFix login\x1b[0m", "\x1b]0;x\aFix login", "\u202eFix\u200f login", "Fix\nlogin", "\r\n Fix\tlogin \r\n",
 	} {
 		if got := verdictOn(j, reply); got.Kind != Named || got.Title.Topic != "Fix login" {
@@ -71,9 +78,14 @@ func TestWhatIsNotAName(t *testing.T) {
 			"The user wants a capital", "Okay, so the page", "Not enough context", "No task provided", "Untitled", "New session", "Happy to help", "Good question! Paris", "Open it. Then read the page",
 			`<tool_call>{"name":"read"}</tool_call>`, "<function_calls>\n<invoke name=\"read\">", `{"name":"bash","arguments":{}}`, "[TOOL_CALLS]read", "<｜tool▁calls▁begin｜>", "Reading page\n<tool_call>",
 			`read_file(path="a.go")`, "to=functions.read", "<read><path>a</path></read>", "```bash\nmake page\n```", "ls -la", "const a = 1;", "https://example.com", "KEEP", "SKIP",
+			"No access to external URLs", "External URLs cannot be accessed", "Cannot read the linked page", "Need more info", "Request is unclear", "Content blocked by safety filters", "[No response]", "(no content)",
+			"On it!", "One moment please", "Looking into it now", "Let's debug this together", "Now I'll read the page", "Which file has the form?", "Hope this helps", "Your page looks fine", "About 3.5 seconds", "Because it moved",
+			"**Generating a title**\n\nThe user wants a capital.", "[Insert title here]", "[Tool: read]", "print(default_api.read())", "✿FUNCTION✿: read", "call:read{path:a}", "<user>What is the capital", "{'title': 'France'}",
 		},
-		"法国的首都是哪里？帮我看看这个链接":        {"巴黎", "抱歉，我无法访问链接", "我无法访问外部链接", "无法访问外部链接", "好的，我来看看", "请提供更多信息", "作为一个AI，不能上网", "答案是巴黎", "你好！有什么可以帮你", "让我先看一下", "未命名"},
-		"このページを見てください":             {"申し訳ありませんが、できません"},
+		"法国的首都是哪里？帮我看看这个链接":        {"巴黎", "抱歉，我无法访问链接", "我无法访问外部链接", "无法访问外部链接", "好的，我来看看", "请提供更多信息", "作为一个AI，不能上网", "答案是巴黎", "你好！有什么可以帮你", "让我先看一下", "未命名", "暂时无法访问该网页", "这个问题我无法回答", "没有足够的信息", "稍等，正在查看"},
+		"このページを見てください":             {"申し訳ありませんが、できません", "わかりました"},
+		"Otwórz tę stronę":         {"Przepraszam, nie mogę tego zrobić"},
+		"Открой эту страницу":      {"У меня нет доступа к ссылкам"},
 		"¿Puedes abrir la página?": {"Lo siento, no puedo"},
 	} {
 		j := jobFor(t, config.Imperative, request)
@@ -93,8 +105,9 @@ func TestGoodTitlesPassUnchanged(t *testing.T) {
 			"Strip <think> tags", "Strip </think> from replies", "Parse <tool_call> blocks", "Document __init__", "Pass **kwargs through", "Ignore src/**/*.ts", "Run go test ./...", "Fix parse() crash", "Add .gitignore", "Fix title bar",
 			"Name validation rules", `Rename "a" to "b"`, "Compare Vue vs. React", "Why login fails", "Friendly greeting", "Fix user's profile", "Upgrade to v2.0", "Fix a || b precedence", "Port C++ to C#", "Fix café menu", "Add de-DE locale", "First paint latency",
 			"Fix Are you sure dialog", "IT asset tracker", "As-you-type search", "Authentication", "Error handling cleanup", "Add yes/no prompt",
+			"Fix Apple Inc. Parser bug", "Cannot read property of undefined", "Error: ENOENT on build", "Working on-call rota", "Thinking indicator animation", "What's new dialog", "Fix <title> tag escaping", "Escape <user> tags", "Fix <plan> parsing",
 		},
-		chineseRequest: {"修复登录", "修复无法连接的错误", "无法登录问题排查", "我的订单页面改版", "请求超时重试", "好友列表分页", "修复 OAuth callback", "用户登录失败", "你好世界示例", "友好问候", "OAuth2 PKCE", "完成度统计"},
+		chineseRequest: {"修复登录", "修复无法连接的错误", "无法登录问题排查", "我的订单页面改版", "请求超时重试", "好友列表分页", "修复 OAuth callback", "用户登录失败", "你好世界示例", "友好问候", "OAuth2 PKCE", "完成度统计", "用户想法收集功能", "不能提供服务报错排查"},
 		"ログイン画面を修正してください":                     {"ログイン画面を修正", "認証修正"},
 		"Bitte behebe den Fehler im Formular": {"Formularfehler beheben", "Login-Formular reparieren"},
 	} {
@@ -121,6 +134,10 @@ func TestStructuredReplies(t *testing.T) {
 		{englishRequest, "Type｜Topic｜Progress\nFix｜Login form｜testing", full},
 		{englishRequest, "Type: Fix\nTopic: Login form\nProgress: testing", full},
 		{englishRequest, `{"type":"Fix","topic":"Login form","progress":"testing"}`, full},
+		{englishRequest, "Type: Fix, Topic: Login form, Progress: testing", full},
+		{englishRequest, "- **Type**: Fix\n- **Topic**: Login form\n- **Progress**: testing", full},
+		{englishRequest, "Fix / Login form / testing", full},
+		{englishRequest, "Fix ¦ Login form ¦ testing", full},
 		{englishRequest, "Bugfix｜Login form｜testing", full},
 		{englishRequest, "修复｜Login form｜testing", full},
 		{englishRequest, "Fix｜Login form｜done", Title{"Fix", "Login form", "done"}},
@@ -146,6 +163,18 @@ func TestStructuredReplies(t *testing.T) {
 	}
 }
 
+func TestTypesAsPeopleListThem(t *testing.T) {
+	for _, c := range []struct{ types, reply, want string }{
+		{"C++ C# C", "C#", "C#"}, {"♻️ ⚡️", "♻", "♻️"}, {"Todo Done", "Done", "Done"}, {"🐛 ✨", "Fix", ""},
+	} {
+		in := Input{Config: settings(config.Structured), Conversation: transcript.Conversation{user(englishRequest)}}
+		in.Config.Types = strings.Fields(c.types)
+		if got := verdictOn(jobOf(t, in), c.reply+"｜Login form"); got.Title.Type != c.want {
+			t.Errorf("%s among %s: %+v", c.reply, c.types, got)
+		}
+	}
+}
+
 func TestKeepAndSkip(t *testing.T) {
 	unnamed := Input{Config: settings(config.Structured), Conversation: transcript.Conversation{user(englishRequest)}}
 	named := unnamed
@@ -158,11 +187,16 @@ func TestKeepAndSkip(t *testing.T) {
 		want  OutcomeKind
 	}{
 		{named, "KEEP", Keep}, {named, "**keep**.", Keep}, {named, "<think>x</think>`KEEP`", Keep}, {named, "KEEP - same task", Keep}, {named, "KEEP｜｜", Keep},
+		{named, "No changes needed", Keep}, {named, "Keep as is", Keep}, {named, "The task is the same.\nKEEP", Keep}, {unnamed, "SKIP no task yet", Skip},
 		{named, "SKIP", Skip}, {unnamed, "Skip", Skip}, {unnamed, "KEEP", Skip}, {snapshot, "KEEP", Again}, {snapshot, "SKIP", Again},
 	} {
 		if got := verdictOn(jobOf(t, c.in), c.reply); got.Kind != c.want {
 			t.Errorf("%q: %+v, want %s", c.reply, got, c.want)
 		}
+	}
+	named.Current.Progress = "testing"
+	if got := verdictOn(jobOf(t, named), "Fix｜Login｜KEEP"); got.Title != named.Current {
+		t.Errorf("KEEP as the progress: %+v", got)
 	}
 	if system := jobOf(t, snapshot).Prompt().System; strings.Contains(system, "KEEP") || strings.Contains(system, "SKIP") {
 		t.Errorf("a snapshot offers a way out: %s", system)
@@ -226,6 +260,8 @@ func TestLanguage(t *testing.T) {
 		{"这个怎么解决\n```\nerror: the file is not in the index and it was not found\n```", "", "", "解决索引错误", "Fix index error"},
 		{"Исправь ошибку в login form", "", "", "Исправить форму входа", "Fix login form"},
 		{"ログインを修正してください", "", "", "ログインを修正", "Fix login"},
+		{"ログインを修正してください", "", "", "認証修正", "修复登录问题"},
+		{"Fix the login", "", "", "Fix login", "შესვლის გასწორება"},
 		{"Arregla el error de la página", "", "", "Arreglar error de página", "Fix page error"},
 		{"Fix the error on the page", "", "", "Fix page error", "Arreglar el error de página"},
 		{"Fix the login", "zh-CN", "", "修复登录", "Fix login"},

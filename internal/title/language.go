@@ -28,7 +28,8 @@ func scriptOf(r rune) script {
 	case r == 'ー' || unicode.In(r, unicode.Hiragana, unicode.Katakana):
 		return kana
 	}
-	for _, name := range []script{han, hangul, cyrillic, "Arabic", "Hebrew", "Greek", "Thai", "Devanagari", "Bengali", "Tamil"} {
+	for _, name := range []script{han, hangul, cyrillic, "Arabic", "Hebrew", "Greek", "Thai", "Devanagari", "Bengali", "Tamil",
+		"Armenian", "Ethiopic", "Georgian", "Gujarati", "Gurmukhi", "Kannada", "Khmer", "Lao", "Malayalam", "Myanmar", "Sinhala", "Telugu"} {
 		if unicode.Is(unicode.Scripts[string(name)], r) {
 			return name
 		}
@@ -232,6 +233,10 @@ func (l language) fit(t Title, material string) fit {
 		if !own(r) && r.script != latin && length(r.text) > 1 && !strings.Contains(material, r.text) {
 			return wrongScript
 		}
+	}
+	const notJapanese = "复录问题优测试设计发页错误实现们这为对应务库创删查" // simplified forms, among the commonest in titles
+	if l.script == kana && strings.ContainsFunc(t.Topic, func(r rune) bool { return strings.ContainsRune(notJapanese, r) && !strings.ContainsRune(material, r) }) {
+		return wrongScript
 	}
 	runs := runsOf(t.Topic)
 	if !slices.ContainsFunc(runs, own) {

@@ -14,7 +14,7 @@ const longestName = 200 // graphemes
 var (
 	placeholder = pattern(`\{(?:date|type|topic|progress)\}`)
 	// A field is a placeholder with the brackets, label or sign that exist only for it.
-	field = pattern(`[\[(（【「《<"“'*\x60]*(?:\pL+[:：=] ?|[#@])?\{(?:date|type|topic|progress)\}[\])）】」》>"”'*\x60]*`)
+	field = pattern(`[\` + openers + `]*(?:\pL+[:：=] ?|[#@])?\{(?:date|type|topic|progress)\}[\` + closers + `]*`)
 )
 
 // Render returns the session name for t. created is the session's creation time.
@@ -55,8 +55,8 @@ func fill(format string, values map[string]string) string {
 }
 
 const (
-	openers = `[(（【「《<"“'*` + "`"
-	closers = `])）】」》>"”'*` + "`"
+	openers = `[(（【「『《〈⟨〔«<"“'*` + "`"
+	closers = `])）】」』》〉⟩〕»>"”'*` + "`"
 )
 
 // withoutField drops format[start:end] and one of the separators beside it.
@@ -71,6 +71,15 @@ func withoutField(format string, start, end int) string {
 
 	left := strings.TrimRightFunc(before, isSeparator)
 	right := strings.TrimLeftFunc(after, isSeparator)
+	// The brackets and signs of the fields on either side are not separators.
+	if all := field().FindAllStringIndex(before, -1); all != nil {
+		if at := all[len(all)-1]; strings.ContainsAny(before[at[0]:at[1]], openers) {
+			left = before[:max(len(left), at[1])]
+		}
+	}
+	if at := field().FindStringIndex(after); at != nil && len(after)-at[0] > len(right) {
+		right = after[at[0]:]
+	}
 	leftSeparator, rightSeparator := before[len(left):], after[:len(after)-len(right)]
 	switch {
 	case groupOpens != "" && rightSeparator != "":
@@ -92,5 +101,5 @@ func withoutField(format string, start, end int) string {
 func isPictograph(r rune) bool { return unicode.Is(unicode.So, r) || r == '\uFE0F' }
 
 func isSeparator(r rune) bool {
-	return unicode.IsSpace(r) || isPictograph(r) || strings.ContainsRune("|｜│┃丨/／\\-–—―_:：;；,，、.·•・~～+=>@#&»›→⇒▸▶", r)
+	return unicode.IsSpace(r) || isPictograph(r) || unicode.In(r, unicode.Sm, unicode.Pd, unicode.Pc, unicode.Po) && r != '"' && r != '\'' || strings.ContainsRune("丨»›", r)
 }

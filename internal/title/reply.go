@@ -1,6 +1,7 @@
 package title
 
 import (
+	"html"
 	"slices"
 	"strings"
 	"unicode"
@@ -11,12 +12,12 @@ import (
 	"github.com/pi-valet/pi-valet/internal/text"
 )
 
-const thinkingNames = `(?:[a-z]+:)?(?:think|thinking|thoughts?|reason|reasoning|analysis|scratchpad|reflection)`
+const thinkingNames = `(?:[a-z]+[:_])?(?:think|thinking|thoughts?|reason|reasoning|analysis|scratchpad|reflection|monologue|plan|思考|推理)(?:_process)?`
 
 var (
-	thinkingTag = pattern(`(?i)<\s*(/?)\s*` + thinkingNames + `(?:\s[^<>\n]*)?>|[\[◁](/?)think[\]▷]|<\|(?:begin|(end))_of_thought\|>|` +
-		`<\|channel\|>(?:analysis|(final)(?:<\|message\|>)?)`)
-	stopToken = pattern(`(?i)<[|｜](?:im_end|end|return|eot_id|endoftext|end_of_text|end▁of▁sentence|(?:begin|end)_of_(?:box|solution))[|｜]>|</s>|<end_of_turn>|<eos>`)
+	thinkingTag = pattern(`(?i)<\s*(/?)\s*` + thinkingNames + `(?:\s[^<>\n]*)?>|[\[◁](/?)think(?:ing)?[\]▷]|<\|(?:begin|start|(end))_(?:of_thought|thinking)\|>|` +
+		`<\|channel\|?>(?:analysis|thought)|(<\|channel\|>final(?:<\|message\|>)?|<channel\|>|assistantfinal|\.\.\.done thinking\.|\[BEGIN FINAL RESPONSE\])`)
+	stopToken = pattern(`(?i)<[|｜](?:im_end|end|return|eot_id|endoftext|end_of_text|end▁of▁sentence|(?:begin|end)_of_(?:box|solution)|(?:start|end)_response)[|｜]>|\[END FINAL RESPONSE\]|</s>|<end_of_turn>|<eos>`)
 )
 
 // withoutThinking returns the clean text that is outside any reasoning. A tag
@@ -24,6 +25,9 @@ var (
 func withoutThinking(reply, material string) string {
 	const longestReply = 256 << 10
 	reply = text.Block(reply[max(0, len(reply)-longestReply):])
+	if strings.HasPrefix(reply, "&lt;") {
+		reply = text.Block(html.UnescapeString(reply))
+	}
 	var visible []string
 	from, thinking := 0, false
 	for _, match := range thinkingTag().FindAllStringSubmatchIndex(reply, -1) {
@@ -56,18 +60,23 @@ func standsAsWord(s string, start, end int) bool {
 	return strings.ContainsRune(" `", before) && strings.ContainsRune(" `", after) && !strings.Contains(s[end:], "</"+strings.Trim(s[start:end], "<>/"))
 }
 
-const titleWords = `title|name|titel|título|titre|titolo|название|заголовок|标题|標題|名称|名稱|名字|命名|タイトル|제목`
+const titleWords = `title|name|(?:sitzungs)?titel|título|titre|titolo|tytuł|başlık|tiêu đề|judul|název|otsikko|название|назва|заголовок|عنوان|العنوان|标题|標題|名称|名稱|名字|命名|タイトル|제목`
 
 var (
 	fence      = pattern("^(?:```+|~~~+)([\\w+-]*)$")
-	plainFence = oneOf("text txt plain plaintext markdown md json title")
-	wrapperTag = pattern(`(?i)</?(?:title|name|session[_-]?(?:title|name)|answer|output|result|response|final|current)>`)
+	plainFence = oneOf("text txt plain plaintext markdown md json yaml title")
+	wrapperTag = pattern(`(?i)</?(?:title|name|session[_-]?(?:title|name)|answer|output|result|response|final|current|b|strong|h[1-3])>`)
 	// introduction is a label, or a sentence that announces the title.
 	introduction = pattern(`(?i)^(?:(?:sure|ok(?:ay)?|certainly|of course|got it|好的?|当然(?:可以)?)[,.!，。！] ?)?` +
 		`(?:(?:here(?:'s|’s| is| are)|based on|i(?:'d| would)? (?:suggest|propose)|以下是|这是|根据)[^:：]{0,60}(?:` + titleWords + `)[^:：]{0,40}|` +
-		`(?:(?:an?|the|my|new|good|short|concise|final|suggested|proposed|generated|updated|session|chat|conversation) |新的?|会话|會話|对话|建议的?|セッション)*` +
-		`(?:` + titleWords + `)(?: (?:is|would be|could be)|是|为)?|output|输出)\** ?[:：]\** ?`)
-	acknowledgement = pattern(`(?i)^(?:sure|ok(?:ay)?|certainly|of course|got it|好的?|当然(?:可以)?|#* ?(?:session )?(?:title|name)|[-=*_|: ]+)[.!。！]?$`)
+		`(?:(?:an?|the|my|new|good|short|concise|final|suggested|proposed|possible|recommended|generated|updated|session|chat|conversation)[ _]|新的?|会话|會話|对话|建议的?|セッション|세션 )*` +
+		`(?:` + titleWords + `)(?: (?:\pL{2,5} ){0,2}(?:sess?i[oóã]\pL+|сессии))?(?: \([^()]*\))?(?: (?:is|would be|could be)|是|为)?|output|输出|final answer)\** ?[:：]\** ?`)
+	// faintLabel is a label on the title's line, but does not tell that line from the others.
+	faintLabel = pattern(`(?i)^(?:(?:topic|subject|summary|option \d|"title"): |title [-–—=] |[\[【](?:` + titleWords + `)[\]】] ?)`)
+	// setApart is a title in quotes, bold or a box, amid words that present it.
+	setApart = pattern(`(?i)^(?:(?:an?|the|my) (?:\w+ ){0,2}(?:title|name) (?:is|would be|could be)|how about:?|i(?:'d| would) (?:call|name) (?:it|this)) ["“]([^"”]+)["”][.?]?$|` +
+		`^(?:["“]([^"”]+)["”] \([^()]*\)|\*\*([^*]+)\*\* [-–—] (?:this |it )?(?:captures|describes|summari[sz]es|reflects|concise|short).*)$|^\$?\\boxed\{(?:\\text\{)?([^{}]+)\}+\$?$`)
+	acknowledgement = pattern(`(?i)^(?:sure|ok(?:ay)?|certainly|of course|got it|好的?|当然(?:可以)?|#* ?(?:session )?(?:title|name)|(?:here are (?:\w+ ){1,2})?(?:options|suggestions):|[-=*_|: ]+)[.!。！]?$`)
 	segmentLabel    = pattern(`(?i)^(?:type|topic|progress|类型|主题|进度) ?[:：] ?`)
 	listMarker      = pattern(`^(?:#{1,6} |[-*•>] |\d{1,2}[.)] |\d{1,2}、)`)
 	bold            = pattern(`\*\*([^\s*/](?:[^*]*[^\s*/])?)\*\*`)
@@ -98,6 +107,9 @@ func titleLine(reply string) (string, bool) {
 		return lineFromJSON(object)
 	}
 	lines = joinWrapped(lines)
+	if len(lines) > 1 && len(lines) <= mostLines && segmentLabel().MatchString(withoutEmphasis(lines[0])) && segmentLabel().MatchString(withoutEmphasis(lines[1])) {
+		return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return !segmentLabel().MatchString(withoutEmphasis(line)) }), "｜"), true
+	}
 	for _, line := range lines {
 		if labelled := undress(line); labelled != "" && introduction().MatchString(withoutEmphasis(line)) {
 			return labelled, true
@@ -110,8 +122,8 @@ func titleLine(reply string) (string, bool) {
 	if len(lines) == 0 || len(lines) > mostLines {
 		return "", false
 	}
-	if len(lines) > 1 && segmentLabel().MatchString(lines[0]) && segmentLabel().MatchString(lines[1]) {
-		return strings.Join(lines, "｜"), true
+	if end := lines[len(lines)-1]; end == "KEEP" || end == "SKIP" {
+		return end, true
 	}
 	return lines[max(0, slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, "｜") }))], true
 }
@@ -134,12 +146,16 @@ func joinWrapped(lines []string) (joined []string) {
 }
 
 func lineFromJSON(object string) (string, bool) {
-	get := func(key string) string { return text.Line(gjson.Get(object, key).Str) }
+	fields := map[string]string{}
+	for key, value := range gjson.Parse(object).Map() {
+		fields[strings.TrimPrefix(bareType(key), "session")] = text.Line(value.Str)
+	}
+	get := func(key string) string { return fields[key] }
 	if get("type") != "" && get("topic") != "" {
 		return get("type") + "｜" + get("topic") + "｜" + get("progress"), true
 	}
 	for _, key := range []string{"title", "name", "topic"} {
-		if get(key) != "" && len(gjson.Parse(object).Map()) == 1 {
+		if get(key) != "" && (key == "title" || len(fields) == 1) { // a tool call has a name too
 			return undress(get(key)), true
 		}
 	}
@@ -158,7 +174,11 @@ func undress(line string) string {
 		if at := wrapperTag().FindStringIndex(line); at != nil && at[0] == 0 && !strings.HasPrefix(line[at[1]:], " tag") {
 			line = wrapperTag().ReplaceAllString(line, "")
 		}
-		line = introduction().ReplaceAllString(withoutEmphasis(line), "")
+		line = strings.TrimSuffix(setApart().ReplaceAllString(line, "$1$2$3$4"), `\n`)
+		if !strings.Contains(line, "<title") && !strings.HasSuffix(line, " </title>") {
+			line = strings.TrimSuffix(line, "</title>")
+		}
+		line = faintLabel().ReplaceAllString(introduction().ReplaceAllString(withoutEmphasis(line), ""), "")
 		line = countNote().ReplaceAllString(unquoted(codeSpan().ReplaceAllString(line, "$1")), "")
 		if !strings.HasSuffix(line, "/...") {
 			line = strings.TrimRight(line, ".。!！,，…")
@@ -186,7 +206,8 @@ func unquoted(s string) string {
 	return s
 }
 
-var verdictWord = pattern(`^(?:(?i:(keep)|skip)$|(?:(KEEP)|SKIP)(?: ?[|｜(（:：.。,，—–]| -)|(?i:(keep) (?:the )?current(?: name| title)?$))`)
+var verdictWord = pattern(`^(?:(?i:(keep)|skip)$|(?:(KEEP)|SKIP)(?: ?[|｜(（:：.。,，—–]| -| no )|` +
+	`(?i:(keep (?:(?:the )?(?:current|same)(?: name| title)?|(?:it )?as is)|no (?:change|update)s?(?: needed)?|unchanged|same as (?:current|before)|保持(?:不变)?|不变)$))`)
 
 // verdictIn returns Keep or Skip if the line is one, perhaps with a reason after it.
 func verdictIn(line string) OutcomeKind {
@@ -210,8 +231,13 @@ var (
 func segmentsOf(line string, types []string) Title {
 	if strings.Count(line, "｜") < 2 {
 		const or = "\x00" // no clean text has it
-		line = strings.NewReplacer(" || ", " "+or+" ", `\|`, "｜", "|", "｜", "│", "｜", "丨", "｜").Replace(line)
+		line = strings.NewReplacer(" || ", " "+or+" ", `\|`, "｜", "|", "｜", "│", "｜", "丨", "｜", "¦", "｜", "∣", "｜", ", Topic: ", "｜", ", Progress: ", "｜").Replace(line)
 		line = strings.ReplaceAll(line, or, "||")
+	}
+	for _, other := range []string{" / ", " - "} {
+		if !strings.Contains(line, "｜") && strings.Count(line, other) == 2 && categoryOfType(line[:strings.Index(line, other)]) != unknown {
+			line = strings.ReplaceAll(line, other, "｜")
+		}
 	}
 	parts := strings.Split(strings.Trim(line, "｜ "), "｜")
 	for i, part := range parts {

@@ -75,7 +75,7 @@ func bareType(s string) string {
 		return -1
 	}, s)
 	if bare == "" {
-		return s
+		return strings.ReplaceAll(s, "\uFE0F", "")
 	}
 	return bare
 }
@@ -149,6 +149,9 @@ func writtenIn(s string, wanted script) bool {
 func isTranslation(name string, types []string, spoken language) bool {
 	if !sizeOf(name).within(size{chinese: 6, words: 3}) || longerThan(name, 30) || !strings.ContainsFunc(name, unicode.IsLetter) {
 		return false
+	}
+	if !strings.ContainsFunc(strings.Join(types, ""), unicode.IsLetter) {
+		return false // emoji have no translation
 	}
 	if spoken.script == "" {
 		return !writtenIn(name, latin) || categoryOfType(name) == unknown
