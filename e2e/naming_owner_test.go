@@ -183,3 +183,31 @@ func TestNamingStandsBackForAReplacedNamer(t *testing.T) {
 		}
 	})
 }
+
+// Pi's picker writes the name to the file, and does not tell the running session.
+func TestNamingLeavesANameFromPisPickerAlone(t *testing.T) {
+	onHosts(t, []harness.Host{harness.Pi, harness.OldPi}, func(t *testing.T, host harness.Host) {
+		w := harness.NewWorld(t, host, harness.Codex)
+		w.NamingConfig(`{"checkEveryTurns": 1}`)
+		term := w.StartTerminal()
+		term.Submit(task)
+		term.AwaitScreen("Session named")
+		file := w.SessionFiles()[0]
+
+		term.Submit("/resume")
+		term.AwaitScreen("› ")
+		term.Press("\x12")
+		term.AwaitScreen("Rename Session")
+		term.Press("\x05" + harness.CtrlU)
+		term.Submit("Chosen in the picker")
+		w.Await("the name to be written", func() bool { return file.Name() == "Chosen in the picker" })
+		term.AwaitScreen("Resume Session")
+		term.Press(harness.Escape)
+		term.AwaitGone("Resume Session")
+
+		w.Provider.QueueTitles(fake.Text("Fix｜Logout too"))
+		term.Submit("Now the logout")
+		term.AwaitScreen("• Chosen in the picker")
+		expectAbsent(t, "the session", w.ReadFile(file.Path), "Logout too")
+	})
+}

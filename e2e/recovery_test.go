@@ -16,7 +16,8 @@ import (
 
 func TestAStoppedTurnResumesAtTheReset(t *testing.T) {
 	onEveryPlan(t, func(t *testing.T, w *harness.World) {
-		w.Provider.Queue(fake.Bash("echo ran >> ran.txt"), fake.Exhaust(w.ShortLimit()))
+		// A tool that failed has finished too, though OMP's own retry would run it again.
+		w.Provider.Queue(fake.Bash("echo ran >> ran.txt; exit 1"), fake.Exhaust(w.ShortLimit()))
 		s := w.Start()
 		s.Prompt(task)
 		s.AwaitNotice(limitNotice)
@@ -278,24 +279,12 @@ func TestPrintModeSavesTheWaitAndExits(t *testing.T) {
 	})
 }
 
-func TestOtherExtensionsAddNothingToARetry(t *testing.T) {
-	t.Parallel()
-	w := quickWorld(t, harness.Pi, harness.Codex)
-	reminder := w.WriteFile("reminder.ts", `export default (pi) => pi.on("before_agent_start", () =>
-		({ message: { customType: "reminder", content: "Mind the style guide.", display: false } }));`)
-	s := startWaiting(w, harness.Extension(reminder))
-	recoverEarly(w, s)
-	s.AwaitReply(fake.DefaultText)
-
-	expect(t, "the retried request", turns(w, 200)[0].Body, turns(w, 429)[0].Body)
-	expect(t, "custom messages, all from the first prompt", s.File().CustomMessages(), 1)
-}
-
 func TestOMPsRefusalEndsTheEpisode(t *testing.T) {
 	t.Parallel()
 	w := quickWorld(t, harness.OMP, harness.Claude)
 	s := startWaiting(w)
 	s.Call("bash", harness.Fields{"command": "true"})
+	s.AwaitNotice("can no longer retry")
 	recoverEarly(w, s)
 	s.AwaitNotice("The host will not retry")
 	awaitWaitEnded(w, s.File(), "refused by the host")

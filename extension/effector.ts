@@ -83,6 +83,7 @@ export class Effector {
 	}
 
 	private setName({ name, expect, record }: SetName, current: boolean): NameSet["result"] {
+		this.host.adoptOutsideName?.();
 		if (this.host.name().name !== expect) return "taken";
 		if (!current) return "stale";
 		// The record goes first: a name without one would pass for the user's.

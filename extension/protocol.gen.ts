@@ -80,6 +80,7 @@ export interface Events {
 	Output: Output;
 	Settled: Settled;
 	Compacted: Compacted;
+	Obstructed: Obstructed;
 	Navigated: Navigated;
 	Renamed: Renamed;
 	ModelChanged: ModelChanged;
@@ -172,9 +173,12 @@ export interface Settled {
 	guards: Guards;
 	headers: Record<string, string>;
 	resetsAt?: number;
+	stopped?: boolean;
 }
 
 export type Compacted = Record<string, never>;
+
+export type Obstructed = Record<string, never>;
 
 export type Navigated = Record<string, never>;
 
@@ -318,6 +322,7 @@ export interface Guards {
 	tools: string[];
 	trusted?: boolean;
 	approvalMode?: string;
+	planning?: boolean;
 	extensions?: string[];
 }
 
@@ -329,4 +334,5 @@ export interface OtherCommand {
 export interface UsageReply {
 	status: number;
 	body: string;
+	timedOut?: boolean;
 }

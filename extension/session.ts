@@ -33,9 +33,10 @@ export class Session implements Listener {
 		this.link.listener = this;
 		this.link.start();
 		this.report(false);
-		// Pi's own word on the switch would replace a mere "info".
-		if (this.shared.notice) this.effector.notify({ text: this.shared.notice, level: "warning" });
+		const { notice } = this.shared;
 		this.shared.notice = undefined;
+		// After the host's own switch has ended. A throw from here would end the host.
+		if (notice) setTimeout(() => this.finishTakeover(notice).catch(() => {}));
 	}
 
 	close(): void {
@@ -92,6 +93,7 @@ export class Session implements Listener {
 
 	async command(name: string, args: string): Promise<void> {
 		if (this.link.failure) this.effector.notify({ text: this.link.failure, level: "warning" });
+		this.host.adoptOutsideName?.();
 		this.tell("Command", { name, args, ...this.using() });
 		await this.finishHeadlessWork();
 	}
@@ -109,9 +111,24 @@ export class Session implements Listener {
 		if (!held) return false;
 		const { ui } = this.host.ctx;
 		this.effector.notify({ text: held, level: "warning" });
+		// Print mode has nobody to send it again, and would report success.
+		if (!this.host.ctx.hasUI) process.exit(1);
 		// The host clears its editor once the input counts as handled.
 		setTimeout(() => ui.setEditorText(text));
 		return true;
+	}
+
+	/** Whatever this host appended before it reloaded hangs from an old entry, and would hide the headless work. */
+	private async finishTakeover(notice: string): Promise<void> {
+		const tree = this.host.ctx.sessionManager;
+		const last = (tree.getEntries() as Entry[]).findLast(({ message }) => message);
+		if (last && ![...backwards(tree)].some(({ id }) => id === last.id)) {
+			await this.host.moveTo(last.id);
+			// A move lasts only once something has been appended after it.
+			this.host.pi.appendEntry("pi-valet-takeover", { v: 1 });
+		}
+		// Pi's own word on the switch would replace a mere "info".
+		this.effector.notify({ text: notice, level: "warning" });
 	}
 
 	private report(restarted: boolean): void {

@@ -46,7 +46,8 @@ export async function fetchUsage(host: Host, request: FetchUsage): Promise<Usage
 	const logins = model && (await host.logins(model).catch(() => undefined));
 	const { origin, protocol } = new URL(request.url);
 	if (!logins?.subscription || protocol !== "https:" || !`${logins.baseUrl}/`.startsWith(`${origin}/`)) return [];
-	return Promise.all(logins.tokens.map((token) => get(request, token).catch(() => ({ status: 0, body: "" }))));
+	const unanswered = ({ name }: Error): UsageReply => ({ status: 0, body: "", timedOut: name === "TimeoutError" });
+	return Promise.all(logins.tokens.map((token) => get(request, token).catch(unanswered)));
 }
 
 async function get(request: FetchUsage, token: string): Promise<UsageReply> {

@@ -31,7 +31,7 @@ func claudeEvents(r Request, reply Reply) (output, ending []object) {
 	stop := "end_turn"
 	switch {
 	case reply.output.Role == ToolCall:
-		block = object{"type": "tool_use", "id": "toolu_" + reply.id, "name": "bash", "input": object{}}
+		block = object{"type": "tool_use", "id": "toolu_" + reply.id, "name": reply.tool, "input": object{}}
 		delta = object{"type": "input_json_delta", "partial_json": reply.output.Text}
 		stop = "tool_use"
 	case reply.truncated:

@@ -35,7 +35,7 @@ func codexEvents(reply Reply) (output, ending []object) {
 	}
 	if reply.output.Role == ToolCall {
 		id = "fc_" + reply.id
-		begun = object{"type": "function_call", "id": id, "call_id": "call_" + reply.id, "name": "bash", "arguments": ""}
+		begun = object{"type": "function_call", "id": id, "call_id": "call_" + reply.id, "name": reply.tool, "arguments": ""}
 		whole = object{"arguments": text}
 		deltas = []object{{"type": "response.function_call_arguments.delta", "delta": text}}
 	}

@@ -10,6 +10,7 @@ import (
 
 // Reply is one scripted answer. Its methods return a changed copy.
 type Reply struct {
+	tool    string
 	status  int // 0 drops the connection
 	headers map[string]string
 	body    string
@@ -30,7 +31,12 @@ func Text(text string) Reply {
 
 // Bash is a model's call of the bash tool.
 func Bash(command string) Reply {
-	return Reply{status: http.StatusOK, output: &Message{ToolCall, encode(object{"command": command})}}
+	return Reply{status: http.StatusOK, tool: "bash", output: &Message{ToolCall, encode(object{"command": command})}}
+}
+
+// Write is a model's call of the write tool.
+func Write(path, content string) Reply {
+	return Reply{status: http.StatusOK, tool: "write", output: &Message{ToolCall, encode(object{"path": path, "content": content})}}
 }
 
 // Exhaust refuses the request it answers, and leaves the quota used up for d from then.

@@ -24,6 +24,8 @@ export interface Host {
 	readonly agentDir: string;
 	readonly canRetry: boolean;
 	name(): SessionName;
+	/** Takes over a name that was written to the session's file behind the host's back. */
+	adoptOutsideName?(): void;
 	/** Must have changed the name by the time that it returns. */
 	setName(name: string): void;
 	allowTitler(on: boolean): void;
@@ -35,4 +37,6 @@ export interface Host {
 	/** Runs the failed turn again with no message. `stillWanted` is asked again after any wait. */
 	retry(stillWanted: () => boolean): Promise<Retried["result"]>;
 	reload(): void;
+	/** Makes an entry the end of the current branch. */
+	moveTo(entryId: string): Promise<void>;
 }

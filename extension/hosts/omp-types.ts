@@ -2,15 +2,25 @@
 import type { AssistantMessage } from "@earendil-works/pi-ai";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { HostModel } from "./host.ts";
+import type { Injected } from "./postponed.ts";
 
 export interface OmpSession {
 	sessionManager: object;
+	messages: { role: string; isError?: boolean }[];
+	getPlanModeState?(): { enabled: boolean } | undefined;
+	systemPrompt: string[];
+	agent: { setSystemPrompt(prompt: string[]): void };
 	isCompacting: boolean;
 	isRetrying: boolean;
 	settings: { get(key: string): string | undefined };
 	extensionRunner: {
 		extensions?: { path: string; commands: Map<string, unknown> }[];
-		createCommandContext(): { reload(): Promise<void> };
+		emitBeforeAgentStart?(
+			prompt: string,
+			images: undefined,
+			systemPrompt: string[],
+		): Promise<{ systemPrompt?: string[]; messages?: Injected[] } | undefined>;
+		createCommandContext(): { reload(): Promise<void>; navigateTree(id: string, options: object): Promise<unknown> };
 	};
 	retry?(): Promise<boolean>;
 	prompt?: Submit;
@@ -60,6 +70,9 @@ interface OmpEvents {
 	agent_start: unknown;
 	message_update: unknown;
 	message_end: unknown;
+	user_bash: unknown;
+	user_python: unknown;
+	auto_retry_end: { finalError?: string };
 	agent_end: { willContinue?: boolean };
 }
 

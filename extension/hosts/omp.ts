@@ -12,6 +12,7 @@ import {
 import type { Valet } from "../valet.ts";
 import type { CallOptions, Host, HostModel, Logins } from "./host.ts";
 import type { OmpAi, OmpApi, OmpContext, OmpSession } from "./omp-types.ts";
+import { Postponed } from "./postponed.ts";
 
 const ownCommands = commands.filter(({ piOnly }) => !piOnly);
 /** Set when the user, not we, turned OMP's titler off. */
@@ -27,6 +28,7 @@ export function attach(pi: ExtensionAPI, valet: Valet): void {
 	/** What last reached the session as a prompt, in any mode, and what an extension last sent. */
 	const heard: Heard = {};
 	let running = false;
+	let retryCancelled = false;
 
 	// OMP builds its completion list before any session starts.
 	for (const command of ownCommands) valet.register(pi, command);
@@ -52,14 +54,22 @@ export function attach(pi: ExtensionAPI, valet: Valet): void {
 	omp.on("session_branch", open);
 	omp.on("session_shutdown", () => valet.close());
 	omp.on("session_tree", () => valet.session?.navigated());
-	omp.on("session_compact", () => valet.session?.tell("Compacted", {}));
+	const obstructed = (): void => valet.session?.tell("Obstructed", {});
+	omp.on("session_compact", () => {
+		valet.session?.tell("Compacted", {});
+		obstructed();
+	});
+	omp.on("user_bash", obstructed);
+	omp.on("user_python", obstructed);
 	omp.on("input", async ({ text }, ctx) => {
 		typed = { text, queued: !ctx.isIdle() };
 		return { handled: await valet.session?.holds(text) };
 	});
 	omp.on("before_agent_start", async ({ prompt }, ctx) => {
+		if (host?.instructions === "gathering" && prompt === "") return;
 		// Outside the terminal there is no input event to hold.
 		if (await valet.session?.holds(prompt)) return ctx.abort();
+		host?.prompted();
 		const raw = typed?.text ?? heard.prompt;
 		// A queued message has this event too, in the middle of a run.
 		const aside = running || prompt === heard.sendUserMessage || (typed?.queued ?? false);
@@ -68,6 +78,7 @@ export function attach(pi: ExtensionAPI, valet: Valet): void {
 	});
 	omp.on("agent_start", () => {
 		running = true;
+		retryCancelled = false;
 		valet.session?.tell("Started", {});
 	});
 	omp.on("message_update", () => {
@@ -76,9 +87,12 @@ export function attach(pi: ExtensionAPI, valet: Valet): void {
 		valet.session?.tell("Output", {});
 	});
 	omp.on("message_end", () => valet.session?.messageEnded());
+	omp.on("auto_retry_end", ({ finalError }) => {
+		retryCancelled = finalError === "Retry cancelled";
+	});
 	omp.on("agent_end", ({ willContinue }) => {
 		running = false;
-		return willContinue ? undefined : valet.session?.settled({ headers: {} });
+		return willContinue ? undefined : valet.session?.settled({ headers: {}, stopped: retryCancelled });
 	});
 }
 
@@ -96,6 +110,18 @@ function overhearPrompts(session: OmpSession, heard: Heard): void {
 	}
 }
 
+/** OMP runs the last tools again if they all failed. It decides that before its first await, and so sees one success. */
+function retryWithoutReplay(session: OmpSession): Promise<boolean> | undefined {
+	const last = session.messages.findLast(({ role }) => role === "toolResult");
+	if (!last?.isError) return session.retry?.();
+	last.isError = false;
+	try {
+		return session.retry?.();
+	} finally {
+		last.isError = true;
+	}
+}
+
 class OmpHost implements Host {
 	readonly kind = "omp";
 	readonly canRetry: boolean;
@@ -104,6 +130,9 @@ class OmpHost implements Host {
 	readonly ctx: OmpContext;
 	ownName?: string;
 	awaitsOutput = false;
+	/** What other extensions add to the system prompt lasts from one prompt to the next, so a reopened session has none. */
+	instructions: "missing" | "gathering" | "present" = "missing";
+	private readonly postponed = new Postponed();
 	private readonly session?: OmpSession;
 
 	constructor(pi: ExtensionAPI, ctx: OmpContext, session: OmpSession | undefined) {
@@ -135,6 +164,7 @@ class OmpHost implements Host {
 		return {
 			tools: this.pi.getActiveTools(),
 			approvalMode: this.session?.settings.get("tools.approvalMode"),
+			planning: this.session?.getPlanModeState?.()?.enabled,
 			extensions: this.session?.extensionRunner.extensions?.map(({ path }) => path),
 		};
 	}
@@ -187,16 +217,38 @@ class OmpHost implements Host {
 	async retry(stillWanted: () => boolean): Promise<Retried["result"]> {
 		const { session, ctx } = this;
 		if (ctx.model && this.rotates(ctx.model)) await this.refreshAccountRanking().catch(() => {});
+		if (this.instructions === "missing") await this.gatherInstructions();
 		if (!stillWanted()) return "stale";
 		if (!ctx.isIdle() || session?.isCompacting || session?.isRetrying) return "busy";
 		this.awaitsOutput = true;
-		return (await session?.retry?.()) ? "accepted" : "refused";
+		return session && (await retryWithoutReplay(session)) ? "accepted" : "refused";
 	}
 
 	reload(): void {
 		const commandContext = this.session?.extensionRunner.createCommandContext();
 		// Another extension may cancel the switch. Input then stays held, which is the safe side.
 		commandContext?.reload().catch(() => {});
+	}
+
+	async moveTo(entryId: string): Promise<void> {
+		await this.session?.extensionRunner.createCommandContext().navigateTree(entryId, { summarize: false });
+	}
+
+	prompted(): void {
+		this.instructions = "present";
+		this.postponed.deliver(this.pi);
+	}
+
+	private async gatherInstructions(): Promise<void> {
+		const { session } = this;
+		this.instructions = "gathering";
+		try {
+			const added = await session?.extensionRunner.emitBeforeAgentStart?.("", undefined, session.systemPrompt);
+			if (added?.systemPrompt) session?.agent.setSystemPrompt(added.systemPrompt);
+			for (const message of added?.messages ?? []) this.postponed.add(message, this.ctx.sessionManager);
+		} finally {
+			this.instructions = "present";
+		}
 	}
 
 	private apiKey(model: HostModel): Promise<string | undefined> {

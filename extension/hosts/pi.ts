@@ -1,6 +1,7 @@
 import type { AssistantMessage, ThinkingLevel } from "@earendil-works/pi-ai";
 import {
 	type ExtensionAPI,
+	type ExtensionCommandContext,
 	type ExtensionContext,
 	getAgentDir,
 	hasTrustRequiringProjectResources,
@@ -16,9 +17,13 @@ import {
 } from "../protocol.gen.ts";
 import type { Valet } from "../valet.ts";
 import type { CallOptions, Host, HostModel, Logins } from "./host.ts";
+import { AppendedNames } from "./pi-file.ts";
+import { type Injected, Postponed } from "./postponed.ts";
 
 const triggerType = "pi-valet-retry";
-const reloadCommand = "pi-valet-reload";
+const takeoverCommand = "pi-valet-takeover";
+/** No event says that a summary has failed. */
+const longestSummaryMs = 300_000;
 
 /** Translates Pi's events. Pi loads a new copy of the extension for each session. */
 export function attach(pi: ExtensionAPI, valet: Valet): void {
@@ -35,29 +40,39 @@ export function attach(pi: ExtensionAPI, valet: Valet): void {
 		for (const command of commands) if (!taken.includes(command.name)) valet.register(pi, command);
 	});
 	pi.on("session_shutdown", () => valet.close());
-	pi.on("session_tree", () => valet.session?.navigated());
-	pi.on("session_compact", () => valet.session?.tell("Compacted", {}));
+	pi.on("session_before_tree", ({ signal }) => host?.summarising(signal));
+	pi.on("session_before_compact", ({ signal }) => host?.summarising(signal));
+	pi.on("session_tree", () => {
+		host?.summarising(undefined);
+		valet.session?.navigated();
+	});
+	pi.on("session_compact", () => {
+		host?.summarising(undefined);
+		valet.session?.tell("Compacted", {});
+	});
 	pi.on("model_select", () => valet.session?.tell("ModelChanged", valet.session.using()));
 	pi.on("session_info_changed", ({ name = "" }) => {
 		if (!host?.isEcho(name)) valet.session?.tell("Renamed", { name, hostAuto: false });
 	});
 	pi.on("input", async ({ text, source, streamingBehavior }) => {
 		if (await valet.session?.holds(text)) return { action: "handled" };
+		host?.postponed.deliver(pi);
 		const aside = source === "extension" || streamingBehavior !== undefined;
 		valet.session?.tell("Input", { slash: text.startsWith("/") ? text : undefined, aside });
 		return { action: "continue" };
 	});
 	pi.on("agent_start", () => {
 		refusal = { headers: {} };
+		host?.summarising(undefined);
 		valet.session?.tell("Started", {});
 	});
 	pi.on("message_end", ({ message }) => {
 		host?.voidTrigger(message);
 		valet.session?.messageEnded();
 	});
-	pi.on("agent_settled", () => {
+	pi.on("agent_settled", ({ aborted }) => {
 		host?.retryEnded();
-		return valet.session?.settled(refusal);
+		return valet.session?.settled({ ...refusal, stopped: aborted });
 	});
 	pi.on("after_provider_response", ({ status, headers }) => {
 		refusal = { headers: status === 429 ? limitHeaders(headers) : {} };
@@ -81,19 +96,23 @@ class PiHost implements Host {
 	readonly agentDir: string = getAgentDir();
 	readonly pi: ExtensionAPI;
 	readonly ctx: ExtensionContext;
+	readonly postponed: Postponed = new Postponed();
 	private readonly others: OtherCommand[];
+	private readonly appended: AppendedNames;
 	private readonly onOutput: () => void;
 	/** Pi calls a project with nothing to load trusted, which is no consent to what the agent may add later. */
 	private readonly hadResources: boolean;
 	private echo?: string;
 	/** The retry in progress. */
 	private run?: { since: number; answered: boolean; output: boolean };
+	private summary?: AbortSignal;
 	private unwatch?: (() => void)[];
 
 	constructor(pi: ExtensionAPI, ctx: ExtensionContext, onOutput: () => void) {
 		this.pi = pi;
 		this.ctx = ctx;
 		this.onOutput = onOutput;
+		this.appended = new AppendedNames(ctx.sessionManager.getSessionFile());
 		this.hadResources = hasTrustRequiringProjectResources(ctx.cwd);
 		this.others = pi
 			.getCommands()
@@ -108,6 +127,12 @@ class PiHost implements Host {
 	setName(name: string): void {
 		this.echo = name;
 		this.pi.setSessionName(name);
+	}
+
+	adoptOutsideName(): void {
+		const entry = this.appended.last();
+		if (!entry || this.ctx.sessionManager.getEntry(entry.id)) return;
+		this.pi.setSessionName(entry.name ?? "");
 	}
 
 	/** Pi reports our own renaming like anyone's. */
@@ -161,8 +186,15 @@ class PiHost implements Host {
 		this.pi.appendUsage?.({ kind: "session-name", provider, model, usage });
 	}
 
+	/** Older releases call themselves idle while they compact, or summarise a branch. A run then would corrupt the session. */
+	summarising(until: AbortSignal | undefined): void {
+		this.summary =
+			until && this.ctx.isIdle() ? AbortSignal.any([until, AbortSignal.timeout(longestSummaryMs)]) : undefined;
+	}
+
 	/** Pi has no retry call. An empty message starts a run, and voidTrigger keeps it out of the session. */
 	async retry(): Promise<Retried["result"]> {
+		if (this.summary?.aborted === false) return "busy";
 		this.run = { since: Date.now(), answered: false, output: false };
 		this.unwatch ??= this.watchRun();
 		this.pi.sendMessage({ customType: triggerType, content: [], display: false }, { triggerTurn: true });
@@ -176,7 +208,11 @@ class PiHost implements Host {
 	voidTrigger(message: { role: string; timestamp: number }): void {
 		const { run } = this;
 		if (!run || run.answered) return;
-		if (message.role === "custom" && message.timestamp >= run.since) message.role = triggerType;
+		if (message.role === "custom" && message.timestamp >= run.since) {
+			const injected = message as unknown as Injected;
+			if (injected.customType !== triggerType) this.postponed.add(injected, this.ctx.sessionManager);
+			message.role = triggerType;
+		}
 		run.answered = message.role === "assistant" || message.role === "user";
 	}
 
@@ -207,15 +243,24 @@ class PiHost implements Host {
 		return [firstOutput, omitOldFailures];
 	}
 
-	/** Only a command's context may switch sessions, and only a prompt can run a command. */
 	reload(): void {
 		const file = this.ctx.sessionManager.getSessionFile();
-		if (!file) return;
-		this.pi.registerCommand(reloadCommand, {
+		if (file) this.asCommand((ctx) => ctx.switchSession(file));
+	}
+
+	moveTo(entryId: string): Promise<void> {
+		return new Promise((moved, failed) => {
+			this.asCommand((ctx) => ctx.navigateTree(entryId, { summarize: false }).then(() => moved(), failed));
+		});
+	}
+
+	/** Only a command's context may switch sessions or branches, and only a prompt can run a command. */
+	private asCommand(act: (ctx: ExtensionCommandContext) => Promise<unknown>): void {
+		this.pi.registerCommand(takeoverCommand, {
 			handler: async (_, ctx) => {
-				await ctx.switchSession(file);
+				await act(ctx);
 			},
 		});
-		this.pi.sendUserMessage(`/${reloadCommand}`, { expandPromptTemplates: true });
+		this.pi.sendUserMessage(`/${takeoverCommand}`, { expandPromptTemplates: true });
 	}
 }

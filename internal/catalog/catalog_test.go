@@ -33,7 +33,7 @@ func TestStateAndReset(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			newHome(t)
 			write(t, piStore+"s.jsonl", c.file)
-			if s := List(unexpected(t))[0]; s.State != c.state || !s.ResetAt.Equal(c.resetAt) || s.Waiting() != c.waiting {
+			if s := List(unexpected(t))[0]; s.State != c.state || !s.ResetAt.Equal(c.resetAt) || s.hasOwnWait() != c.waiting {
 				t.Errorf("got %+v", s)
 			}
 		})

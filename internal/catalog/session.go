@@ -45,8 +45,12 @@ type Session struct {
 	wordsInName int
 }
 
-// Waiting reports whether the session has a wait of its own that still stands.
-func (s Session) Waiting() bool {
+// Waiting reports whether the session's turn resumes if it is open, or is opened now.
+func (s Session) Waiting(now time.Time) bool {
+	return s.State == Quota && (s.Wait == nil || s.hasOwnWait()) && !saved.Stale(s.FailedAt, s.ResetAt, now)
+}
+
+func (s Session) hasOwnWait() bool {
 	return s.Wait != nil && s.Wait.Ended == "" && s.Wait.SessionID == s.ID
 }
 
@@ -100,7 +104,7 @@ func (r reading) session() Session {
 		}
 	}
 	// The engine also saw the response's headers, which the file lacks.
-	if cause.Kind == quota.Window || s.Waiting() {
+	if cause.Kind == quota.Window || s.hasOwnWait() {
 		s.State = Quota
 	}
 	return s

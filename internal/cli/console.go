@@ -55,6 +55,8 @@ func (c *console) erase() {
 // interruptible runs work that must clean up after itself, and exits as a shell expects after Ctrl-C.
 func interruptible(work func(context.Context) error) error {
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	// A reader that has gone, such as head, must not end the work halfway.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	// Asking for the hang-up would undo nohup.
 	if !signal.Ignored(syscall.SIGHUP) {
 		signals = append(signals, syscall.SIGHUP)

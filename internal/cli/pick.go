@@ -7,10 +7,12 @@ import (
 	"os/exec"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/pi-valet/pi-valet/internal/catalog"
 	"github.com/pi-valet/pi-valet/internal/host"
 	"github.com/pi-valet/pi-valet/internal/picker"
+	"github.com/pi-valet/pi-valet/internal/resume"
 )
 
 func runPick(streams *streams) error {
@@ -39,7 +41,12 @@ func openInHost(s catalog.Session, streams *streams) error {
 	if info, err := os.Stat(s.Cwd); err != nil || !info.IsDir() {
 		return fmt.Errorf("the session's directory, %q, is gone; create it, or open %s with %s from another one", s.Cwd, s.Path, s.Host)
 	}
-	cmd := exec.Command(command, host.SessionArgs(s.Host, s.Path)...)
+	args := host.SessionArgs(s.Host, s.Path)
+	if s.Waiting(time.Now()) {
+		// Its turn will resume by itself.
+		args = append(args, resume.Words(s)...)
+	}
+	cmd := exec.Command(command, args...)
 	cmd.Dir, cmd.Env = s.Cwd, host.Environ(s.Host, s.AgentDir)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = streams.in, streams.out, streams.err
 

@@ -94,7 +94,7 @@ func outlook(w status.Wait, id string, now time.Time) string {
 	case w.Open:
 		return "can resume " + when + "; see /quota-resume status in it"
 	}
-	return "closed; `pi-valet resume " + id + "` resumes it " + when
+	return "closed; can resume " + when + ": pi-valet resume " + id
 }
 
 type waitJSON struct {

@@ -119,6 +119,11 @@ func convert(from, to any) {
 
 func (f file) unknownKey(key string) string {
 	key = fmt.Sprintf("%.*s", maxShownKey, key)
+	for _, other := range []file{namingFile(), quotaFile()} {
+		if _, ok := other.setting(key); ok {
+			return fmt.Sprintf("unknown key %q; it belongs in %s", key, other.name)
+		}
+	}
 	typed := strings.ToLower(key)
 	cost := func(s setting) int {
 		known := strings.ToLower(s.key)

@@ -104,6 +104,9 @@ func syntaxError(err error) error {
 	if position, _, found := strings.Cut(message, "invalid literal"); found {
 		message = position + `not valid JSON (keys and text go in plain "double quotes")`
 	}
+	if strings.ContainsAny(message, "“”‘’") {
+		message += ` (keys and text go in plain "double quotes")`
+	}
 	return errors.New(message)
 }
 

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"strings"
 	"time"
 	_ "time/tzdata" // timeZone must work on machines with no zone database
@@ -81,7 +82,7 @@ func namingFile() file {
 		formatPart = `(?:[^{}` + controls + `]|\{(?:date|type|topic|progress)\})*`
 	)
 	model := matching("provider/id", `^[^/\s`+controls+`]+/[^\s`+controls+`][^`+controls+`]*$`, 200)
-	zone := matching(`an IANA time zone such as "America/New_York"`, `^[A-Za-z][A-Za-z0-9_+/-]*$`, 64).refined(knownZone)
+	zone := matching(`an IANA time zone such as "America/New_York" (case matters)`, `^[A-Za-z][A-Za-z0-9_+/-]*$`, 64).refined(knownZone)
 	format := matching("one line of at most 200 characters that has {topic}, and no other braces than {date}, {type} and {progress}",
 		`^`+formatPart+`\{topic\}`+formatPart+`$`, 200)
 	// A bar separates the segments of the model's reply.
@@ -111,9 +112,10 @@ func knownZone(name string) (string, bool) {
 	return name, err == nil
 }
 
-// usualTag spells "ZH_TW" as "zh-TW".
+// usualTag spells "ZH_TW" as "zh-TW", and takes the countries that people type for their languages.
 func usualTag(tag string) (string, bool) {
 	parts := strings.Split(strings.ReplaceAll(tag, "_", "-"), "-")
 	parts[0] = strings.ToLower(parts[0])
+	parts[0] = cmp.Or(map[string]string{"cn": "zh", "jp": "ja", "ua": "uk"}[parts[0]], parts[0])
 	return strings.Join(parts, "-"), true
 }

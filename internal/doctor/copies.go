@@ -28,8 +28,8 @@ func (r *report) checkCopies(target install.Target) {
 }
 
 func (r *report) checkCopy(p install.Package) {
-	if !exists(filepath.Join(p.Path, "extension", "index.ts")) || p.Version == "" {
-		r.add("extension", Problem, "files are missing from "+p.Path, p.Removal+", then install pi-valet again")
+	if !p.Complete() {
+		r.add("extension", Problem, "files are missing from "+p.Path, p.Repair)
 		return
 	}
 	if p.Version == protocol.Version {

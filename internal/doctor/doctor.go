@@ -67,17 +67,21 @@ func Run() []Finding {
 	r.checkCache()
 	r.checkLeases()
 	r.checkHerdr()
+	r.checkLog()
 	return r.findings
 }
 
 func (r *report) checkConfig(target install.Target) {
-	_, naming := config.LoadNaming(target.AgentDir)
-	r.addConfig(filepath.Join(target.AgentDir, "session-namer.json"), naming)
-	_, quota := config.LoadQuota(target.AgentDir)
-	r.addConfig(filepath.Join(target.AgentDir, "quota-auto-continue.json"), quota)
+	naming, problems := config.LoadNaming(target.AgentDir)
+	r.addConfig(filepath.Join(target.AgentDir, "session-namer.json"), naming.Enabled, problems)
+	quota, problems := config.LoadQuota(target.AgentDir)
+	r.addConfig(filepath.Join(target.AgentDir, "quota-auto-continue.json"), quota.Enabled, problems)
 }
 
-func (r *report) addConfig(path string, problems []config.Problem) {
+func (r *report) addConfig(path string, enabled bool, problems []config.Problem) {
+	if !enabled {
+		r.add("config", Advice, path+" turns its job off", `set "enabled" to true to turn it on`)
+	}
 	for _, problem := range problems {
 		remedy := "correct or delete that key"
 		if problem.Unreadable {
@@ -85,7 +89,7 @@ func (r *report) addConfig(path string, problems []config.Problem) {
 		}
 		r.add("config", Problem, problem.Message, remedy)
 	}
-	if len(problems) > 0 {
+	if len(problems) > 0 || !enabled {
 		return
 	}
 	if _, err := os.Stat(path); err != nil {

@@ -68,3 +68,19 @@ func (r *report) checkHerdr() {
 		r.add("herdr", OK, "pane "+os.Getenv("HERDR_PANE_ID")+" at "+os.Getenv("HERDR_SOCKET_PATH"), "")
 	}
 }
+
+// checkLog has a line only if a log is asked for.
+func (r *report) checkLog() {
+	path := os.Getenv("PI_VALET_LOG")
+	if path == "" {
+		return
+	}
+	const remedy = "set PI_VALET_LOG to a file in a directory that you can write to"
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		r.add("log", Problem, path+" is a directory", remedy)
+	} else if dir := filepath.Dir(path); !exists(dir) || usable(dir) != nil {
+		r.add("log", Problem, "cannot write to "+dir, remedy)
+	} else {
+		r.add("log", OK, path, "")
+	}
+}

@@ -20,13 +20,23 @@ const (
 
 func isHeadless(h lease.Holder) bool { return h.Headless }
 
-// mayBeBehind takes the lease, and reports whether the command has the session or had it while the host was loading it.
-func (s *session) mayBeBehind() bool {
-	if slices.ContainsFunc(s.earlierHolders(), isHeadless) {
+// mayBeBehind reports whether the command has the session or had it while the host was loading it.
+func (s *session) mayBeBehind(earlier []lease.Holder) bool {
+	if slices.ContainsFunc(earlier, isHeadless) {
 		return true
 	}
-	changedAt := s.leases.ChangedAt(s.opened.SessionID)
+	changedAt := s.leases.LeftAt(lease.RanHeadless, s.opened.SessionID)
 	return !s.opened.Restarted && time.Since(changedAt) < longestLoad && changedAt.After(s.hello.StartedAt) && changedAt.After(s.reloadedAt)
+}
+
+// refuseInPrintMode takes no lease, so the command goes on. Print mode has nobody to take over.
+func (s *session) refuseInPrintMode() bool {
+	holders, _ := s.leases.Holders(s.opened.SessionID)
+	if s.opened.Mode.HasUI() || !slices.ContainsFunc(holders, isHeadless) {
+		return false
+	}
+	s.send(protocol.Hold{Text: "[pi-valet] `pi-valet resume` is running this session, so the prompt was not sent. Wait for it, or open the session to take over."})
+	return true
 }
 
 func (s *session) awaitHandover() {

@@ -29,13 +29,9 @@ func (s *session) quotaCommand(args string) {
 	case "check":
 		s.recover(recovery.Check{})
 	case "cancel":
-		s.recover(recovery.Cancel{})
+		s.recover(recovery.Cancel{Failure: s.lastFailure()})
 	case "now":
-		var now recovery.Now
-		if failure, ok := s.mirror.Failure(protocol.Settled{}, s.guards(s.opened.Guards)); ok {
-			now.Failure = &failure
-		}
-		s.recover(now)
+		s.recover(recovery.Now{Failure: s.lastFailure()})
 	case "on":
 		s.setQuota("enabled", true, "Quota recovery is on.")
 	case "off":

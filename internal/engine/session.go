@@ -2,20 +2,17 @@ package engine
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"time"
 
 	"github.com/pi-valet/pi-valet/internal/config"
-	"github.com/pi-valet/pi-valet/internal/host"
 	"github.com/pi-valet/pi-valet/internal/lease"
-	"github.com/pi-valet/pi-valet/internal/ledger"
 	"github.com/pi-valet/pi-valet/internal/naming"
 	"github.com/pi-valet/pi-valet/internal/protocol"
-	"github.com/pi-valet/pi-valet/internal/quota"
 	"github.com/pi-valet/pi-valet/internal/recovery"
 	"github.com/pi-valet/pi-valet/internal/replaced"
 	"github.com/pi-valet/pi-valet/internal/saved"
+	"github.com/pi-valet/pi-valet/internal/text"
 )
 
 // The tags of notices on stderr.
@@ -37,7 +34,10 @@ type session struct {
 	// handoverAt is when to look again whether `pi-valet resume` has let go. Until it has, nothing is written.
 	handoverAt time.Time
 	titlerOn   bool
-	sidebar    sidebar
+	// secondOpener is set if another process had the session first, and currentAt is when this one last led it.
+	secondOpener bool
+	currentAt    time.Time
+	sidebar      sidebar
 }
 
 func openSession(e *engine, opened protocol.Opened) *session {
@@ -62,7 +62,12 @@ func openSession(e *engine, opened protocol.Opened) *session {
 	}
 	s.namer = naming.New(namingSession)
 	s.waiter = NewWatcher(s.recoverySession(), e.settings)
-	if s.mayBeBehind() {
+	if s.refuseInPrintMode() {
+		return s
+	}
+	earlier := s.earlierHolders()
+	s.secondOpener, s.currentAt = len(earlier) > 0, time.Now()
+	if s.mayBeBehind(earlier) {
 		s.awaitHandover()
 		return s
 	}
@@ -70,33 +75,24 @@ func openSession(e *engine, opened protocol.Opened) *session {
 	return s
 }
 
-func (s *session) recoverySession() recovery.Session {
-	session := recovery.Session{Member: ledger.Member{Session: s.opened.SessionID, PID: os.Getpid()}, CanRetry: s.opened.CanRetry}
-	if !s.opened.Mode.HasUI() {
-		session.Setting = recovery.InPrintMode
-	}
-	if s.opened.Forked {
-		session.ForkedAt = s.opened.CreatedAt
-	}
-	return session
-}
-
 func (s *session) begin() {
 	if !s.opened.Mode.HasUI() {
 		return
+	}
+	if err := protocol.LogError(); err != nil {
+		s.warnOnce("PI_VALET_LOG is not being written: " + text.Line(err.Error()))
 	}
 	// A directory that cannot be written to only means that the defaults hold.
 	_ = config.CreateNaming(s.hello.AgentDir)
 	_, problems := s.settings.Quota()
 	s.warn(problems)
 	s.name(naming.Opened{})
-	failure, failed := s.mirror.Failure(protocol.Settled{}, s.guards(s.opened.Guards))
-	switch {
-	case !failed:
+	switch failure := s.lastFailure(); {
+	case failure == nil:
 	case s.noRecovery != "" && saved.Newer(s.mirror.Records, saved.WaitType):
 		s.warnOnce(s.noRecovery)
 	default:
-		s.recover(recovery.Failed{Failure: failure, Reopened: true, Busy: s.opened.Busy})
+		s.recover(recovery.Failed{Failure: *failure, Reopened: true, Busy: s.opened.Busy})
 	}
 }
 
@@ -142,7 +138,7 @@ func (s *session) handle(event protocol.Event) {
 		s.mirror.Expect(event)
 		s.recover(recovery.NewInput)
 	case protocol.Settled:
-		s.opened.Guards = event.Guards
+		s.opened.Guards, s.currentAt = event.Guards, time.Now()
 		s.recover(s.mirror.Outcome(event, s.guards(event.Guards)))
 		if s.eventful {
 			s.name(naming.Ran{})
@@ -162,9 +158,21 @@ func (s *session) handle(event protocol.Event) {
 		} else {
 			s.name(event)
 		}
-	case protocol.Compacted, protocol.Renamed, protocol.Completed, protocol.NameSet:
+	case protocol.Compacted:
+		s.recover(event)
 		s.name(event)
-	case protocol.Started, protocol.Output, protocol.Identified, protocol.UsageFetched, protocol.Retried:
+	case protocol.Obstructed:
+		if s.waiter.Waiting() {
+			s.sayOfQuota(protocol.Warning(obstructed))
+		}
+	case protocol.Started:
+		if s.secondOpener {
+			s.leases.Leave(lease.RanElsewhere, s.opened.SessionID)
+		}
+		s.recover(event)
+	case protocol.Renamed, protocol.Completed, protocol.NameSet:
+		s.name(event)
+	case protocol.Output, protocol.Identified, protocol.UsageFetched, protocol.Retried:
 		s.recover(event)
 	}
 }
@@ -199,29 +207,6 @@ func (s *session) name(event any) {
 	s.sidebar.showName(s.namer.Name())
 }
 
-// exhausted goes by the session's own last turn. A plan's windows are shared by its models, or may well be.
-func (s *session) exhausted(model protocol.Model) bool {
-	failure, failed := s.mirror.Failure(protocol.Settled{}, nil)
-	if !failed || failure.Kind != quota.Window || failure.Model.Provider != model.Provider {
-		return false
-	}
-	return s.waiter.Waiting() || failure.ResetAt.IsZero() || failure.ResetAt.After(time.Now())
-}
-
-func (s *session) recover(event any) {
-	if s.noRecovery != "" {
-		return
-	}
-	if failed, ok := event.(recovery.Failed); ok {
-		failed.Shared = len(s.earlierHolders()) > 0
-		event = failed
-	}
-	for _, effect := range s.waiter.Handle(event) {
-		s.perform(effect, quotaTag)
-	}
-	s.sidebar.renew()
-}
-
 // perform sends an effect. Without a UI a notice goes to stderr, where the tag says who speaks.
 func (s *session) perform(effect protocol.Effect, tag string) {
 	switch e := effect.(type) {
@@ -245,9 +230,4 @@ func (s *session) warn(problems []string) {
 			s.send(protocol.Warning(problem))
 		}
 	}
-}
-
-// guards adds the command line's part to what the host has reported.
-func (s *session) guards(live protocol.Guards) *saved.Guards {
-	return saved.GuardsOf(s.mirror.Using.Model, live, host.ParseArgs(host.Kind(s.hello.Host), s.hello.Args, s.hello.LaunchDir))
 }

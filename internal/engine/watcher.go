@@ -54,7 +54,7 @@ func (m *Mirror) Failure(refusal protocol.Settled, guards *saved.Guards) (recove
 // Outcome is the recovery machine's event for a run that has settled.
 func (m *Mirror) Outcome(settled protocol.Settled, guards *saved.Guards) any {
 	if failure, ok := m.Failure(settled, guards); ok {
-		return recovery.Failed{Failure: failure}
+		return recovery.Failed{Failure: failure, Stopped: settled.Stopped}
 	}
 	if m.Conversation.State() == transcript.Aborted {
 		return recovery.Aborted

@@ -42,7 +42,7 @@ type Host struct {
 	scratch string
 }
 
-// Start returns once the host's extension has connected and reported its session.
+// Start returns once all the host's extensions have started, and ours has reported the session.
 func Start(ctx context.Context, opts Options) (_ *Host, err error) {
 	h := &Host{Mirror: &engine.Mirror{}}
 	defer func() {
@@ -88,7 +88,9 @@ func (h *Host) awaitSession(ctx context.Context, kind host.Kind) error {
 			h.Mirror.Add(event)
 		case protocol.Opened:
 			h.Opened, h.Mirror.Using = event, event.Using
-			return nil
+			// A host answers once every extension has started. Until then a guard may not be in place.
+			_, err := h.process.call(ctx, "get_state", time.Until(deadline))
+			return err
 		}
 	}
 	return fmt.Errorf("%s did not load pi-valet's extension within %.0f s%s", kind, startTimeout.Seconds(), h.process.lastWords())
@@ -119,7 +121,10 @@ func (h *Host) Next(ctx context.Context, wakeAt time.Time) (protocol.Event, erro
 func (h *Host) Send(effect protocol.Effect) { h.channel.send(h.channel.at, effect) }
 
 // LastReply returns the whole text of the session's last assistant message.
-func (h *Host) LastReply() string { return h.process.call("get_last_assistant_text").Get("text").Str }
+func (h *Host) LastReply() (string, error) {
+	data, err := h.process.call(context.Background(), "get_last_assistant_text", startTimeout)
+	return data.Get("text").Str, err
+}
 
 // Close lets the host perform the effects sent, aborts any run, and returns when the process has gone.
 func (h *Host) Close() {

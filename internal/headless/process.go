@@ -2,10 +2,12 @@ package headless
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -18,7 +20,6 @@ import (
 )
 
 const (
-	callTimeout = 10 * time.Second
 	exitTimeout = 10 * time.Second
 	keptStderr  = 8 << 10
 	shownLines  = 6
@@ -42,6 +43,10 @@ func spawn(opts Options, packageDir, invitation string) (*process, error) {
 		return nil, err
 	}
 	args := []string{"--mode", "rpc", "-e", packageDir}
+	if slices.Contains(opts.Args, "--trusted-extension") {
+		// OMP refuses -e beside it.
+		args[2], args[3] = "--trusted-extension", filepath.Join(packageDir, "index.ts")
+	}
 	if opts.Kind == host.OMP {
 		// OMP would leave the home directory for a temporary one.
 		args = append(args, "--allow-home")
@@ -88,6 +93,8 @@ func (p *process) read(stdout io.Reader, declined func(title string)) {
 				continue
 			}
 			p.write(map[string]any{"type": "extension_ui_response", "id": record.Get("id").Value(), "cancelled": true})
+			// Pi exits, without a word, if an extension waits for an answer while it starts.
+			fmt.Fprintf(p, "An extension asked %q, which a headless host can only decline.\n", record.Get("title").Str)
 			if declined != nil {
 				declined(record.Get("title").Str)
 			}
@@ -98,26 +105,28 @@ func (p *process) read(stdout io.Reader, declined func(title string)) {
 // write ignores a failure: the host has gone, and its exit follows.
 func (p *process) write(record map[string]any) { _ = json.NewEncoder(p.stdin).Encode(record) }
 
-// call returns the data of a command's response, or nothing if none comes.
-func (p *process) call(command string) gjson.Result {
+// call returns the data of a command's response.
+func (p *process) call(ctx context.Context, command string, limit time.Duration) (gjson.Result, error) {
 	p.write(map[string]any{"type": command, "id": command})
-	for timeout := time.After(callTimeout); ; {
+	for timeout := time.After(limit); ; {
 		select {
 		case response := <-p.responses:
 			if response.Get("id").Str == command {
-				return response.Get("data")
+				return response.Get("data"), nil
 			}
 		case <-p.exited:
-			return gjson.Result{}
+			return gjson.Result{}, p.failure()
+		case <-ctx.Done():
+			return gjson.Result{}, ctx.Err()
 		case <-timeout:
-			return gjson.Result{}
+			return gjson.Result{}, fmt.Errorf("%s does not answer%s", p.kind, p.lastWords())
 		}
 	}
 }
 
 // stop aborts first, which has the host store what it has and end its tools.
 func (p *process) stop() {
-	p.call("abort")
+	_, _ = p.call(context.Background(), "abort", exitTimeout)
 	p.stdin.Close()
 	if !within(exitTimeout, p.exited) {
 		killGroup(p.cmd.Process)

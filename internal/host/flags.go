@@ -28,6 +28,9 @@ var shortFlags = map[string]string{
 func lookUpFlag(kind Kind, name string) (r role, takesValue bool) {
 	in := func(names string) bool { return slices.Contains(strings.Fields(names), name) }
 	switch {
+	// OMP's list of active tools does not show that these leave its write tool unable to touch files.
+	case kind == OMP && in(`--tools --no-tools`):
+		return repeated, name == "--tools"
 	// On Pi, --plan can only be an extension's.
 	case kind == OMP && name == "--plan", in(`--extension --system-prompt --append-system-prompt --skill --prompt-template
 		--exclude-tools --hook --trusted-extension --plugin-dir --config --add-dir --skills --max-time --service-tier --smol --slow`):
@@ -75,7 +78,7 @@ func ParseArgs(kind Kind, words []string, dir string) Args {
 			i++
 			value, joined = words[i], true
 		}
-		if r == repeated {
+		if r == repeated && name != "--tools" {
 			value = absoluteIfPath(value, dir)
 		}
 		args = append(args, Arg{Flag: name, Value: value, hasValue: joined, role: r})
@@ -84,8 +87,13 @@ func ParseArgs(kind Kind, words []string, dir string) Args {
 }
 
 func absoluteIfPath(value, dir string) string {
+	if expanded, err := absolute(value); err == nil && strings.HasPrefix(value, "~/") {
+		return expanded
+	}
 	path := filepath.Join(dir, value)
-	if _, err := os.Stat(path); err != nil || value == "" || filepath.IsAbs(value) {
+	// A script that is gone by now is a path all the same.
+	isScript := (filepath.Ext(value) == ".ts" || filepath.Ext(value) == ".js") && !strings.ContainsAny(value, ": ")
+	if _, err := os.Stat(path); (err != nil && !isScript) || value == "" || filepath.IsAbs(value) {
 		return value
 	}
 	return path
@@ -94,6 +102,11 @@ func absoluteIfPath(value, dir string) string {
 // Has reports whether any of the flags is given.
 func (args Args) Has(flags ...string) bool {
 	return slices.ContainsFunc(args, func(a Arg) bool { return slices.Contains(flags, a.Flag) })
+}
+
+// Without returns the command line less some flags.
+func (args Args) Without(flags ...string) Args {
+	return slices.DeleteFunc(slices.Clone(args), func(a Arg) bool { return slices.Contains(flags, a.Flag) })
 }
 
 // Repeated returns the flags to give again when the session is run again.

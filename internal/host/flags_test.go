@@ -8,6 +8,8 @@ import (
 
 func TestWhatIsRepeatedOfACommandLine(t *testing.T) {
 	dir, _ := filepath.Abs(".")
+	home := t.TempDir()
+	t.Setenv("HOME", home)
 	for _, c := range []struct {
 		kind                      Kind
 		words, repeated, withheld []string
@@ -17,6 +19,7 @@ func TestWhatIsRepeatedOfACommandLine(t *testing.T) {
 		{Pi, []string{"--append-system-prompt=Be brief", "--name", "-e"}, []string{"--append-system-prompt", "Be brief"}, nil},
 		{Pi, []string{"--api-key", "", "--sandbox=strict", "--plan"}, nil, []string{"--api-key", "--sandbox", "--plan"}},
 		{OMP, []string{"--plan", "p/m", "--approval-mode", "write"}, []string{"--plan", "p/m"}, nil},
+		{OMP, []string{"--tools", "read", "-e", "~/a.ts", "-e", "gone.ts"}, []string{"--tools", "read", "--extension", filepath.Join(home, "a.ts"), "--extension", filepath.Join(dir, "gone.ts")}, nil},
 		{Pi, []string{"- a list item", "--", "--no-skills"}, nil, nil},
 	} {
 		args := ParseArgs(c.kind, c.words, dir)

@@ -10,7 +10,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/pi-valet/pi-valet/extension"
 	"github.com/pi-valet/pi-valet/internal/host"
+	"github.com/pi-valet/pi-valet/internal/protocol"
 )
 
 // Package is an extension that a host is set to load.
@@ -23,6 +25,18 @@ type Package struct {
 	InProject bool
 	// Removal and Repair say how to take it out and how to install it afresh, as clauses.
 	Removal, Repair string
+}
+
+// Complete reports whether a copy of pi-valet has its sources. Of another release's, only the entry point is known.
+func (p Package) Complete() bool {
+	files, _ := extension.Files()
+	for name := range files {
+		needed := name == "extension/index.ts" || (p.Version == protocol.Version && strings.HasPrefix(name, "extension/"))
+		if needed && !exists(filepath.Join(p.Path, name)) {
+			return false
+		}
+	}
+	return p.Version != ""
 }
 
 // Packages returns what a host started in the working directory would load.
@@ -61,9 +75,13 @@ func describe(path, removal string) Package {
 		path = filepath.Dir(path)
 	}
 	fields := readJSON(filepath.Join(path, manifest))
+	repair := removal + ", then install pi-valet again"
+	if exists(filepath.Join(path, "Makefile")) {
+		repair = "restore any missing files with git, and run `make build` in " + path
+	}
 	return Package{
 		Name: cmp.Or(fields.Get("name").Str, stem(path)), Version: fields.Get("version").Str,
-		Path: path, Removal: removal, Repair: "run `make build` in " + path,
+		Path: path, Removal: removal, Repair: repair,
 	}
 }
 

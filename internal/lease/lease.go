@@ -48,8 +48,6 @@ const (
 	lockRetry   = 5 * time.Millisecond
 	// pendingName is where a lease is written, under the lock, before it is renamed into place.
 	pendingName = "pending"
-	markSuffix  = ".changed"
-	markLife    = time.Hour
 )
 
 // Open returns the user's store. It goes by the home directory alone, so that
@@ -114,27 +112,6 @@ func (s *Store) Release(h Holder) error {
 	return nil
 }
 
-// MarkChanged notes that a headless host has written to a session up to now. A host that was
-// loading the session at that moment has no lease yet, and finds the note when it takes one.
-func (s *Store) MarkChanged(sessionID string) {
-	if s.err == nil {
-		// Without the note only that moment is uncovered.
-		_ = os.WriteFile(s.markPath(sessionID), nil, 0o600)
-	}
-}
-
-// ChangedAt is the time of a session's last MarkChanged, if that was recent, and otherwise may be zero.
-func (s *Store) ChangedAt(sessionID string) time.Time {
-	if info, err := os.Stat(s.markPath(sessionID)); s.err == nil && err == nil {
-		return info.ModTime()
-	}
-	return time.Time{}
-}
-
-func (s *Store) markPath(sessionID string) string {
-	return filepath.Join(s.dir, digest(sessionID)+markSuffix)
-}
-
 // Holders returns a session's live holders, earliest first. An error means that there may be more.
 func (s *Store) Holders(sessionID string) ([]Holder, error) {
 	return s.live(digest(sessionID))
@@ -176,12 +153,7 @@ func (s *Store) sweep() {
 			os.Remove(filepath.Join(s.dir, name))
 		}
 	}
-	marks, _ := fs.Glob(os.DirFS(s.dir), "*"+markSuffix)
-	for _, name := range marks {
-		if info, err := os.Stat(filepath.Join(s.dir, name)); err == nil && time.Since(info.ModTime()) > markLife {
-			os.Remove(filepath.Join(s.dir, name))
-		}
-	}
+	s.sweepMarks()
 }
 
 func (s *Store) names(prefix string) ([]string, error) {

@@ -32,6 +32,8 @@ type Account struct {
 	Offline bool   `json:"offline,omitempty"`
 	// Failures counts the checks in a row that have failed in that way.
 	Failures int `json:"failures,omitempty"`
+	// Timeouts counts those in a row that went unanswered until their time was up.
+	Timeouts int `json:"timeouts,omitempty"`
 	// Overdue counts the checks in a row that showed a full window past its reset.
 	Overdue int `json:"overdue,omitempty"`
 
@@ -97,7 +99,7 @@ func better(v, than quota.Verdict) bool {
 func (a *Account) RecordUsage(at time.Time, usages []quota.Usage) {
 	overdue := a.Overdue + 1
 	a.Usages, a.UsageAt, a.CheckedAt = usages, at, at
-	a.Error, a.Offline, a.Failures, a.Overdue, a.Checker = "", false, 0, 0, Claim{}
+	a.Error, a.Offline, a.Failures, a.Timeouts, a.Overdue, a.Checker = "", false, 0, 0, 0, Claim{}
 	for _, usage := range usages {
 		for _, w := range usage.Windows {
 			if w.Exhausted() && !w.ResetAt.IsZero() && !w.ResetAt.After(at) {

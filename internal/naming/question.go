@@ -76,5 +76,10 @@ func reasonFor(failure string) string {
 			}
 		}
 	}
+	// A gateway's page says no more than its status does.
+	if strings.Contains(strings.ToLower(failure), "<html") {
+		before, _, _ := strings.Cut(failure, "<")
+		failure = before + "an error page"
+	}
 	return strings.TrimRight(text.Cut(redact.Secrets(text.Line(failure)), 200), ".")
 }

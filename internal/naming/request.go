@@ -163,6 +163,8 @@ func (m *Machine) completed(reply protocol.Completed) {
 		m.fail(outcome.Reason)
 	case title.Named:
 		m.apply(outcome.Title, false)
+	case title.Keep:
+		m.keep()
 	default:
 		m.unchanged()
 	}
@@ -193,6 +195,15 @@ func (m *Machine) apply(t title.Title, local bool) {
 	}
 	if m.request.origin == regenerate && !m.mayReplace() {
 		m.save(record)
+	}
+	m.unchanged()
+}
+
+// keep lets a refresh bring the recorded segments into a changed format.
+func (m *Machine) keep() {
+	if r := m.record; m.request.origin == refresh && r.Name == m.name.Name && r.Topic != "" && !r.Local {
+		m.apply(m.currentTitle(), false)
+		return
 	}
 	m.unchanged()
 }

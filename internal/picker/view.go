@@ -77,7 +77,7 @@ func (m *model) row(s catalog.Session, selected bool, now time.Time) string {
 	if s.Open {
 		open = green(openMark)
 	}
-	if s.Waiting() {
+	if s.Waiting(now) {
 		waiting = yellow(waitingMark)
 	}
 	details := fmt.Sprintf(" %8s", s.Age(now))

@@ -45,7 +45,8 @@ type Conn struct {
 // NewConn starts reading events from r.
 func NewConn(r io.Reader, w io.Writer) *Conn {
 	events := make(chan Incoming)
-	c := &Conn{Events: events, out: json.NewEncoder(w), log: openLog()}
+	log, _ := openLog()
+	c := &Conn{Events: events, out: json.NewEncoder(w), log: log}
 	go func() {
 		defer close(events)
 		lines := bufio.NewReader(r)

@@ -11,7 +11,7 @@ type Event interface{ event() }
 // Events lists every event. On the wire each goes by its type's name.
 var Events = []Event{
 	Hello{}, Ping{}, Opening{}, Entries{}, Opened{}, Closed{}, Input{}, Started{}, Output{}, Settled{},
-	Compacted{}, Navigated{}, Renamed{}, ModelChanged{}, Command{},
+	Compacted{}, Obstructed{}, Navigated{}, Renamed{}, ModelChanged{}, Command{},
 	Completed{}, NameSet{}, Identified{}, UsageFetched{}, Retried{},
 }
 
@@ -106,6 +106,8 @@ type Guards struct {
 	Tools        []string `json:"tools"`
 	Trusted      *bool    `json:"trusted,omitempty"`
 	ApprovalMode string   `json:"approvalMode,omitempty"`
+	// Planning is OMP's plan mode, in which the agent may not change the project.
+	Planning bool `json:"planning,omitempty"`
 	// Extensions are the paths of those loaded, on a host that goes on without one that fails.
 	Extensions []string `json:"extensions,omitempty"`
 }
@@ -140,10 +142,15 @@ type Settled struct {
 	Headers map[string]string `json:"headers"`
 	// ResetsAt is the reset in that refusal's body, in epoch seconds.
 	ResetsAt float64 `json:"resetsAt,omitempty"`
+	// Stopped means that the user ended the run, even if its last message is a failure.
+	Stopped bool `json:"stopped,omitempty"`
 }
 
 // Compacted means that the conversation was summarised.
 type Compacted struct{}
+
+// Obstructed means that something now follows the last turn which keeps this host from retrying it.
+type Obstructed struct{}
 
 // Navigated means that the user moved in the session's tree. Entries with the new branch follow.
 type Navigated struct{}
@@ -202,7 +209,8 @@ type UsageFetched struct {
 type UsageReply struct {
 	Status int `json:"status"`
 	// Body is the JSON that was asked for, without anything personal. It is empty if the reply was not JSON.
-	Body string `json:"body"`
+	Body     string `json:"body"`
+	TimedOut bool   `json:"timedOut,omitempty"`
 }
 
 // RetryResult is what the host made of a Retry.
@@ -237,6 +245,7 @@ func (Started) event()      {}
 func (Output) event()       {}
 func (Settled) event()      {}
 func (Compacted) event()    {}
+func (Obstructed) event()   {}
 func (Navigated) event()    {}
 func (Renamed) event()      {}
 func (ModelChanged) event() {}

@@ -6,18 +6,29 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // loggable lists the keys whose text is never a user's or a model's. Numbers and booleans are always logged.
 const loggable = "version host mode sessionId provider id thinking result level customType failureId ended resetAt url account"
 
-// openLog returns the log that PI_VALET_LOG names, or nil. Processes may share one file.
-func openLog() *slog.Logger {
-	file, err := os.OpenFile(os.Getenv("PI_VALET_LOG"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	if err != nil {
-		return nil
+// openLog returns the log that PI_VALET_LOG names, if any. Processes may share one file, and so do a command's hosts.
+var openLog = sync.OnceValues(func() (*slog.Logger, error) {
+	path := os.Getenv("PI_VALET_LOG")
+	if path == "" {
+		return nil, nil
 	}
-	return slog.New(slog.NewJSONHandler(file, nil)).With("pid", os.Getpid())
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	return slog.New(slog.NewJSONHandler(file, nil)).With("pid", os.Getpid()), nil
+})
+
+// LogError says why the log that was asked for is not being written.
+func LogError() error {
+	_, err := openLog()
+	return err
 }
 
 func (c *Conn) record(direction string, at Place, message any) {

@@ -91,6 +91,8 @@ var (
 		`\b(?:quota|allowance)s? (?:will (?:be )?)?(?:reset|refresh|renew)`, `\bcode (?:1308|1310)\b`,
 		`使用.{0,20}上限|(?:额度|額度|配额|配額|限额).{0,8}(?:用完|用尽|耗尽|用盡|不足)|(?:限额|额度|配额).{0,40}(?:重置|恢复|刷新)`,
 	)
+	// otherQuota is a limit on something that time does not give back.
+	otherQuota = pattern(`\b(?:disk|storage|file|upload|image|attachment)s? (?:size )?(?:quota|limit)`, `\blimit of [\d,]+ \w+ per (?:request|message|file)`)
 	// someLimit is a window only when nothing calls it a throttle.
 	someLimit    = pattern(`\blimits? (?:will (?:be )?)?(?:reset|refresh|renew)`, `\blimit (?:reached|exceeded)\W+resets?\b`)
 	unpaid       = pattern(status(`402`), `^to use .{0,40}, upgrade`)
@@ -154,7 +156,7 @@ func classify(words string, statesReset bool) Kind {
 		return Throttle
 	case has(tooLong):
 		return Context
-	case has(window):
+	case has(window) && (statesReset || !has(otherQuota)):
 		return Window
 	case has(offersExtraUsage) && !has(someLimit):
 		return ExtraUsage

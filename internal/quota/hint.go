@@ -46,11 +46,13 @@ func firstKnown(times ...time.Time) time.Time {
 var (
 	// Fields of an error body, and the epoch that Claude Code puts after a bar.
 	resetField   = pattern(`(?i)(?:(?:^|[^\w-])(?:quota_?)?resets?_?(?:at|time|timestamp)(?:_?ms)?"? ?[:=] ?"?|reached ?\| ?)`)
-	resetInField = pattern(`(?i)(?:^|[^\w-])resets?_?(?:in|after)_?sec(?:ond)?s"? ?[:=] ?"?([\d.]+)`)
+	resetInField = pattern(`(?i)(?:^|[^\w-])(?:resets?|retry)_?(?:in|after)_?sec(?:ond)?s"? ?[:=] ?"?([\d.]+)`)
 	// What comes before a time. Chinese puts the time first: see chineseHint.
-	resetLead = pattern(`(?i)(?:\b(?:resets?|resetting|refresh(?:es|ed)?|renew(?:s|ed)?|refills?|replenish(?:es|ed)?|restored)\b|quotaResetDelay|(?:重置|恢复|刷新)(?:时间|于))`)
+	resetLead = pattern(`(?i)(?:\b(?:resets?|resetting|refresh(?:es|ed)?|renew(?:s|ed)?|refills?|replenish(?:es|ed)?|restored|lifts?|lifted|clears?|(?:window|period|cycle) (?:opens|starts|begins|ends))\b(?: (?:for|on) (?:all|this|the|your) [a-z]+)?|quotaResetDelay|(?:重置|恢复|刷新)(?:时间|于))`)
 	retryLead = pattern(`(?i)\b(?:try(?:ing)? again|retry(?:Delay)?|available|regain access|come back|resumes?|wait|until)\b`)
-	hostWait  = pattern(`(?i)\b(?:server|provider) requested `)
+	// timeLeft puts the length first: "3 days remaining until reset".
+	timeLeft = pattern(`(?i)\b(\d[\w., ]{0,30}?) (?:(?:remain(?:ing)?|left) )?(?:until|till|before|to) (?:[a-z]+ ){0,3}(?:reset|refresh|renew)`)
+	hostWait = pattern(`(?i)\b(?:server|provider) requested `)
 	// Headers that a host or gateway copied into the text.
 	quotedHeader = pattern(`(?i)\b((?:x-codex|anthropic-ratelimit|x-ratelimit)-[\w-]+|retry[-_]after(?:[-_]ms)?)"? ?[:=] ?"?([\w.:+-]+)`)
 )
@@ -68,6 +70,11 @@ func findHints(f Failure) hints {
 	}
 	prose, _ := c.after(resetLead().FindAllStringIndex(f.Text, maxLeads), f.Text)
 	h.reset = firstKnown(h.reset, prose, c.chineseHint(f.Text, chineseReset()))
+	if match := timeLeft().FindStringSubmatch(f.Text); match != nil {
+		if left, rest := c.read(match[1]); rest == "" {
+			h.reset = firstKnown(h.reset, left)
+		}
+	}
 	h.retry, h.rounded = c.after(retryLead().FindAllStringIndex(f.Text, maxLeads), f.Text)
 	h.retry = firstKnown(h.retry, c.chineseHint(f.Text, chineseRetry()))
 

@@ -27,9 +27,9 @@ func (k Kind) Incurable() bool {
 	return k == ExtraUsage || k == SpendCap || k == AdminCap || k == Billing
 }
 
-// Transient reports a failure that says nothing about the account.
+// Transient reports a failure that says nothing about the account's windows.
 func (k Kind) Transient() bool {
-	return k == Network || k == Server || k == Overloaded
+	return k == Network || k == Server || k == Overloaded || k == Throttle || k == PerMinute
 }
 
 // Describe words the cause as a clause, such as "the provider is overloaded".

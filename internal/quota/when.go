@@ -41,12 +41,14 @@ var (
 	stopwatch   = pattern(`^(\d+):(\d\d):(\d\d)\b`)
 	isoDuration = pattern(`^P(?:(\d+)D)?T(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?`)
 	quantity    = pattern(`(?i)^(?:[ ,]|and )*(\d+(?:,\d{3})*(?:\.\d+)?|(?:half an|an?|one) |半) ?个?([a-z]+|小时|小時|分钟|分鐘|秒钟|[天周分秒])(?:\(s\))?`)
+	// abbreviation is the stop in "1 hr. 30 min", which does not end the sentence.
+	abbreviation = pattern(`(?i)\b(hrs?|h|mins?|d|wks?)\. (\d)`)
 )
 
 // after reads the first time that follows one of the leads, and whether it is approximate.
 func (c clock) after(leads [][]int, text string) (t time.Time, rounded bool) {
 	for _, lead := range leads {
-		s := scanner(text[lead[1]:min(len(text), lead[1]+maxPhrase)])
+		s := scanner(abbreviation().ReplaceAllString(text[lead[1]:min(len(text), lead[1]+maxPhrase)], "$1 $2"))
 		link := s.take(connectives)[0]
 		// After "in", 01:30:00 is a length and not a time of day.
 		if strings.HasSuffix(strings.ToLower(link), "in ") {

@@ -9,11 +9,6 @@ import (
 	"github.com/pi-valet/pi-valet/internal/saved"
 )
 
-// Stale reports whether a failure is so old that reopening its session no longer runs its work.
-func Stale(failedAt, resetAt, now time.Time) bool {
-	return now.Sub(latest(failedAt, resetAt)) > 72*time.Hour
-}
-
 type phase int
 
 const (
@@ -48,6 +43,8 @@ type episode struct {
 	attempts, setbacks int
 	armed, announced   bool
 	hostBusy           bool
+	// cancelled is set when the user cancels during a retry, whose failure must not start a new wait.
+	cancelled bool
 	retry
 }
 
@@ -61,13 +58,31 @@ type retry struct {
 
 func (m *Machine) failed(f Failed) {
 	switch e := m.episode; {
+	case f.Stopped:
+		m.stopped(f.Failure)
 	case e == nil:
 		m.nominate(f)
+	case e.cancelled:
+		m.endOn(f.Failure, Cancelled)
 	case f.ID != e.failure.ID:
 		m.failedAgain(f)
 	case e.begun:
 		// The run was stopped before it had stored anything.
 		m.end(Aborted)
+	}
+}
+
+func (m *Machine) stopped(f Failure) {
+	if m.Config.Enabled && (m.episode != nil || f.Waitable()) {
+		m.endOn(f, Aborted)
+		m.emit(protocol.Info(m.youStopped()))
+	}
+}
+
+// compacted has the context measured again.
+func (m *Machine) compacted() {
+	if e := m.episode; e != nil && e.phase == waiting {
+		e.phase, e.failure.Tokens = nominated, 0
 	}
 }
 
@@ -82,7 +97,7 @@ func (m *Machine) nominate(f Failed) {
 	case !f.Waitable():
 	case f.Shared:
 		m.emit(protocol.Info(sharedSession))
-	case f.Reopened && m.session.Setting == InHost && Stale(f.At, f.knownReset(), m.Now):
+	case f.Reopened && m.session.Setting == InHost && saved.Stale(f.At, f.knownReset(), m.Now):
 		m.emit(protocol.Info(m.tooOld(f.At)))
 	default:
 		m.begin(f.Failure)
@@ -113,7 +128,7 @@ func (m *Machine) restore(f Failed) {
 		e.observed, e.attempts, e.announced = f.Saved.ResetAt, f.Saved.Attempts, true
 		// The record has the guards that the session ran under, which this opening may lack.
 		if g := f.Saved.Guards; g != nil {
-			e.failure.Guards, e.model = g, protocol.Model{Provider: g.Provider, ID: g.Model}
+			m.keepGuards(*g, f.Guards)
 		}
 	}
 	if m.session.Setting == InCommand {
@@ -122,6 +137,18 @@ func (m *Machine) restore(f Failed) {
 	}
 	if f.Busy {
 		e.phase, e.retry = running, retry{byUser: true, begun: true}
+	}
+}
+
+func (m *Machine) keepGuards(recorded saved.Guards, live *saved.Guards) {
+	e := m.episode
+	e.model = protocol.Model{Provider: recorded.Provider, ID: recorded.Model}
+	var narrower bool
+	if e.failure.Guards, narrower = recorded.Narrowed(live); narrower {
+		m.written = saved.Wait{}
+	}
+	if lost := recorded.LostIn(live); len(lost) > 0 && m.session.Setting == InHost {
+		m.emit(protocol.Warning(m.fewerGuards(lost)))
 	}
 }
 
@@ -166,6 +193,9 @@ func (m *Machine) failedAgain(f Failed) {
 	case f.Kind.Transient() && e.armed && !e.answered:
 		m.setBack(f.Failure)
 	default:
+		if e.armed && !f.Kind.Incurable() {
+			m.emit(protocol.Warning(m.otherError()))
+		}
 		m.end(OtherError)
 		m.nominate(f)
 	}
@@ -175,6 +205,8 @@ func (m *Machine) refused(f Failure) {
 	e := m.episode
 	if e.progressed {
 		e.failedAt = f.At
+		// The context has grown, and the user must hear if that ends automatic resumes.
+		e.announced = e.announced && !m.exceedsLimit(f.Tokens)
 	}
 	e.failure, e.since, e.hint, e.setbacks = f, m.Now, f.ResetAt, 0
 	if !e.observed.After(m.Now) || f.Model != e.model {
@@ -223,14 +255,33 @@ func (m *Machine) modelIs(model protocol.Model) {
 	}
 }
 
-func (m *Machine) cancel() {
-	if m.episode == nil {
+func (m *Machine) cancel(f *Failure) {
+	switch e := m.episode; {
+	case e != nil && e.phase >= asked:
+		e.cancelled = true
+		m.save(Cancelled)
+		m.emit(protocol.Info("The turn is running already. If it hits a limit again, it will not resume."))
+		return
+	case e != nil:
+		m.endOn(e.failure, Cancelled)
+	// Print mode arms nothing, but the next opening would.
+	case m.session.Setting == InPrintMode && f != nil && f.Waitable():
+		m.endOn(*f, Cancelled)
+	default:
 		m.emit(protocol.Info("No turn is waiting for a quota."))
 		return
 	}
-	m.episode.armed = true
-	m.end(Cancelled)
-	m.emit(protocol.Info("The wait is cancelled. /quota-resume now still retries the turn."))
+	m.emit(protocol.Info("The wait is cancelled. " + m.byHand() + "."))
+}
+
+// endOn puts on record that a failure is not to be waited for, whether or not it has been so far.
+func (m *Machine) endOn(f Failure, reason Ended) {
+	if m.episode == nil {
+		m.begin(f)
+	}
+	m.episode.failure = f
+	m.save(reason)
+	m.drop()
 }
 
 // end closes the episode for good: reopening the session will not bring it back.

@@ -30,7 +30,12 @@ type Failed struct {
 	Busy bool
 	// Shared means that another process had the session open first, and so owns its waits.
 	Shared bool
+	// Stopped means that the user broke off the host's own retries.
+	Stopped bool
 }
+
+// Superseded means that another process has carried the session on. Writing to it from here would hide that work.
+type Superseded struct{}
 
 // Progressed means that an assistant message was completed.
 type Progressed struct{}
@@ -64,8 +69,8 @@ type (
 	Status struct{}
 	// Check asks for a usage check at once.
 	Check struct{}
-	// Cancel ends the wait.
-	Cancel struct{}
+	// Cancel ends the wait. Failure is the last turn's, if that failed.
+	Cancel struct{ Failure *Failure }
 	// Now asks for a retry at once. Failure is nil if the last turn did not fail.
 	Now struct{ Failure *Failure }
 )

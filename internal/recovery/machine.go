@@ -31,6 +31,8 @@ type Session struct {
 	ledger.Member
 	Setting  Setting
 	CanRetry bool
+	// Unsaved marks a session with no file.
+	Unsaved bool
 	// ForkedAt is when a fork was made. Failures before it belong to the original.
 	ForkedAt time.Time
 }
@@ -88,12 +90,18 @@ func (m *Machine) Step(w World, event any) []protocol.Effect {
 	case Closed:
 		m.drop()
 		m.probe = probe{}
+	case Superseded:
+		if m.Waiting() {
+			m.giveUp(superseded)
+		}
+	case protocol.Compacted:
+		m.compacted()
 	case Status:
 		m.probe.statusWanted = true
 	case Check:
 		m.probe.checkWanted, m.probe.identifyAfter = m.Now, time.Time{}
 	case Cancel:
-		m.cancel()
+		m.cancel(e.Failure)
 	case Now:
 		m.retryNow(e.Failure)
 	case protocol.ModelChanged:

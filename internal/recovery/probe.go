@@ -122,7 +122,11 @@ func (m *Machine) usageFetched(fetched protocol.UsageFetched) {
 	p.asking = nothing
 	usages := make([]quota.Usage, len(fetched.Replies))
 	problem, offline, readable := "the usage endpoint could not be reached", true, false
+	timeouts := 0
 	for i, reply := range fetched.Replies {
+		if reply.TimedOut {
+			problem, timeouts = "the usage endpoint did not answer in time", m.account().Timeouts+1
+		}
 		if reply.Status == 0 {
 			continue
 		}
@@ -137,6 +141,7 @@ func (m *Machine) usageFetched(fetched protocol.UsageFetched) {
 		m.account().RecordUsage(p.askedAt, usages)
 	} else {
 		m.account().RecordFailure(p.askedAt, problem, offline)
+		m.account().Timeouts = timeouts
 	}
 }
 

@@ -33,6 +33,8 @@ func (m *Machine) retryNow(f *Failure) {
 		m.emit(protocol.Info("The last turn did not fail, so there is nothing to retry."))
 	case !m.session.CanRetry:
 		m.emit(protocol.Warning(noRetry))
+	case m.session.Setting == InPrintMode:
+		m.emit(protocol.Warning("Print mode would exit before the turn ran. " + m.byHand() + "."))
 	default:
 		if e == nil {
 			m.begin(*f)
@@ -56,7 +58,7 @@ func (m *Machine) retried(result protocol.RetryResult) {
 		}
 		m.run()
 	case protocol.Stale:
-		if e.byUser {
+		if e.byUser && !e.cancelled {
 			m.ask(e.retry)
 		} else {
 			m.backToWaiting()
@@ -83,7 +85,7 @@ func (m *Machine) run() {
 }
 
 func (m *Machine) backToWaiting() {
-	if !m.episode.armed {
+	if !m.episode.armed || m.episode.cancelled {
 		m.drop()
 		return
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -40,11 +41,19 @@ func (s *sim) play(line string) (err error) {
 		s.usage = rest
 	case "turns":
 		s.turns = rest
+	case "context-grows-to":
+		s.grownTo, err = strconv.Atoi(rest)
 	case "blocked-for":
 		s.blockedUntil, err = s.now.Add(duration), badDuration
 	case "wait":
 		s.run(duration)
 		err = badDuration
+	case "until-a-retry":
+		for range 60 {
+			if !slices.ContainsFunc(s.sessions, func(who *simSession) bool { return who.running }) {
+				s.run(time.Second / 2)
+			}
+		}
 	case "jump":
 		// A sleeping laptop, or a clock that is set. The engine's timer then fires within a minute.
 		s.now, err = s.now.Add(duration), badDuration
@@ -65,7 +74,7 @@ func (s *sim) play(line string) (err error) {
 }
 
 func (s *sim) act(who *simSession, action, argument string) error {
-	simple := map[string]any{"status": Status{}, "check": Check{}, "cancel": Cancel{}, "navigates": Navigated}
+	simple := map[string]any{"status": Status{}, "check": Check{}, "navigates": Navigated, "is-superseded": Superseded{}}
 	switch action {
 	case "fails":
 		if argument == "" {
@@ -77,12 +86,17 @@ func (s *sim) act(who *simSession, action, argument string) error {
 	case "types":
 		s.step(who, NewInput)
 		s.add(who, transcript.Message{Role: transcript.User})
-	case "now":
-		var now Now
+	case "now", "cancel":
+		var last *Failure
 		if f, ok := s.failure(who); ok {
-			now.Failure = &f
+			last = &f
 		}
-		s.step(who, now)
+		s.step(who, map[string]any{"now": Now{last}, "cancel": Cancel{last}}[action])
+	case "escapes":
+		who.escapes = true
+	case "compacts":
+		s.add(who, transcript.Message{Role: transcript.Summary})
+		s.step(who, protocol.Compacted{})
 	case "login":
 		return json.Unmarshal([]byte(argument), &who.login)
 	case "selects":

@@ -15,6 +15,8 @@ const (
 	queuePoll = 200 * time.Millisecond
 	// longestTrust bounds the age of another session's check that can stand in for our first.
 	longestTrust = 30 * time.Minute
+	// hangingAfter is the number of timeouts in a row that speak of the endpoint, and not of a network that is coming back.
+	hangingAfter = 3
 )
 
 // advance does whatever is due in the episode, and asks to be woken for the next thing.
@@ -128,7 +130,7 @@ func (m *Machine) ready() (ready, onHint bool) {
 	if state == quota.Available && !a.UsageAt.Before(e.since) {
 		return true, false
 	}
-	silent := !a.Offline && (a.Error != "" || state == quota.Unknown)
+	silent := a.Timeouts >= hangingAfter || (!a.Offline && (a.Error != "" || state == quota.Unknown))
 	triedInTime := !statedAt.IsZero() && !a.CheckedAt.Before(latest(statedAt, e.since))
 	return m.Config.ResumeAtHintIfUsageUnavailable && silent && triedInTime, true
 }
@@ -163,8 +165,10 @@ func (m *Machine) nextReset() time.Time {
 	return reset
 }
 
-func (m *Machine) tooLarge() bool {
-	return m.Config.MaxResumeTokens > 0 && m.episode.failure.Tokens > m.Config.MaxResumeTokens
+func (m *Machine) tooLarge() bool { return m.exceedsLimit(m.episode.failure.Tokens) }
+
+func (m *Machine) exceedsLimit(tokens int) bool {
+	return m.Config.MaxResumeTokens > 0 && tokens > m.Config.MaxResumeTokens
 }
 
 func (m *Machine) watchUsage() {

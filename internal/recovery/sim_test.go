@@ -29,7 +29,9 @@ type sim struct {
 	blockedUntil  time.Time
 	turns, usage  string
 	usageRequests int
-	log           []string
+	// grownTo is the size of the context after an answered turn.
+	grownTo int
+	log     []string
 	// onRetry sees every Retry before the host does.
 	onRetry func(*simSession, protocol.Retry)
 }
@@ -48,6 +50,7 @@ type simSession struct {
 	login        protocol.Identified
 	host         string // "", busy, refuses or cannot-retry
 	running      bool
+	escapes      bool // from the host's own retries, at each failure
 	conversation transcript.Conversation
 	records      []transcript.Entry
 	brief        string
@@ -114,7 +117,7 @@ func (s *sim) fail(who *simSession, text string) {
 	who.running = false
 	s.add(who, transcript.Message{Role: transcript.Assistant, Stop: "error", Error: text})
 	f, _ := s.failure(who)
-	s.step(who, Failed{Failure: f})
+	s.step(who, Failed{Failure: f, Stopped: who.escapes})
 }
 
 func (s *sim) after(d time.Duration, who *simSession, do func()) {
@@ -188,6 +191,8 @@ func (s *sim) usageReplies() []protocol.UsageReply {
 		truth = protocol.UsageReply{Status: 200}
 	case "offline":
 		truth = protocol.UsageReply{}
+	case "hangs":
+		truth = protocol.UsageReply{TimedOut: true}
 	case "two-accounts":
 		return []protocol.UsageReply{window(100, s.blockedUntil.Add(72*time.Hour)), truth}
 	}
@@ -221,6 +226,10 @@ func (s *sim) answerTurn(who *simSession) {
 	case s.turns == "silent":
 	case s.turns == "network":
 		s.fail(who, "fetch failed")
+	case s.turns == "throttled":
+		s.fail(who, "429 Too many requests")
+	case s.turns == "400":
+		s.fail(who, "400 No such parameter")
 	case s.turns == "500":
 		s.fail(who, "500 Internal Server Error")
 	case s.turns == "refused" || s.now.Before(s.blockedUntil):
@@ -229,7 +238,7 @@ func (s *sim) answerTurn(who *simSession) {
 		s.say(who, "first output")
 		s.step(who, protocol.Output{})
 		s.after(10*time.Second, who, func() {
-			s.add(who, transcript.Message{Role: transcript.Assistant, Stop: "stop"})
+			s.add(who, transcript.Message{Role: transcript.Assistant, Stop: "stop", Tokens: s.grownTo})
 			s.step(who, Progressed{})
 			if s.turns == "long-task" {
 				s.blockedUntil = s.now.Add(5 * time.Hour)

@@ -12,9 +12,10 @@ import (
 
 const (
 	noRetry       = "Usage limit reached. This host cannot retry a turn without adding a message, so nothing will be sent."
-	hostRefused   = "The host will not retry the stopped turn, as after a compaction or a shell command. Send a message to go on."
+	hostRefused   = "The host will not retry the stopped turn, as after a compaction, a shell command or an extension's message. Send a message to go on."
 	turnedOff     = "Quota recovery is off: `enabled` is false in quota-auto-continue.json."
 	noWindow      = "The host uses an API key for this model, and a key has no usage window to wait for."
+	superseded    = "This session was carried on in another process, so its stopped turn will not resume here. Open it again to see that work."
 	sharedSession = "This session was already open in another process, so its stopped turn will not resume here."
 )
 
@@ -48,6 +49,19 @@ func (m *Machine) otherModel() string {
 		text.Line(m.episode.model.String()), m.byHand())
 }
 
+func (m *Machine) fewerGuards(lost []string) string {
+	return fmt.Sprintf("The stopped turn will resume here without %s. To keep its guards, quit and run `pi-valet resume %s`; /quota-resume cancel stops the wait.",
+		strings.Join(lost, " and "), text.Line(m.session.Session))
+}
+
+func (m *Machine) otherError() string {
+	return "The resumed turn failed for another reason, so the wait has ended. " + m.byHand() + "."
+}
+
+func (m *Machine) youStopped() string {
+	return "You stopped the host's retry, so the turn will not resume by itself. " + m.byHand() + "."
+}
+
 func (m *Machine) outOfTries() string {
 	return fmt.Sprintf("The turn is still refused after %s, so the wait has ended. %s.",
 		text.Count(m.episode.attempts, "attempt"), m.byHand())
@@ -57,6 +71,9 @@ func (m *Machine) printModeNotice() string {
 	reset := "The reset time is unknown"
 	if at := m.episode.resetAt(); !at.IsZero() {
 		reset = "It resets " + m.when(at)
+	}
+	if m.session.Unsaved {
+		return fmt.Sprintf("Usage limit reached. %s.", reset)
 	}
 	return fmt.Sprintf("Usage limit reached. %s. `pi-valet resume %s` waits for it and finishes the turn.", reset, text.Line(m.session.Session))
 }
@@ -90,6 +107,8 @@ func (m *Machine) outlook() string {
 		}
 		return fmt.Sprintf("%sThe turn would resend %s, more than maxResumeTokens, so it will not resume by itself. %s",
 			reset, m.contextSize(), m.byHand())
+	case at.IsZero() && m.account().Offline:
+		return "The provider cannot be reached; the turn resumes when a check finds room"
 	case at.IsZero() && m.nextCheck().IsZero():
 		return "The reset time is unknown and periodic checks are off; /quota-resume check looks again"
 	case at.IsZero():

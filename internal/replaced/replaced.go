@@ -30,7 +30,7 @@ type Extension struct {
 // All lists the four.
 var All = []Extension{
 	{Package: "pi-session-namer", Job: Naming, command: protocol.CommandRefresh},
-	{Package: "@lystran/pi-session-rename", Job: Naming, command: protocol.CommandAutoRename},
+	{Package: "@lystran/pi-session-rename", Job: Naming, command: protocol.CommandAutoRename, generic: true},
 	{Package: "@hank-warren/pi-auto-name", Job: Naming, command: protocol.CommandRename, generic: true},
 	{Package: "pi-quota-auto-continue", Job: Recovery, command: protocol.CommandQuota},
 }

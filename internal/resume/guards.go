@@ -1,12 +1,14 @@
 package resume
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/pi-valet/pi-valet/internal/catalog"
 	"github.com/pi-valet/pi-valet/internal/host"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/saved"
@@ -18,8 +20,6 @@ var (
 	trustFlags    = []string{"--approve", "--no-approve"}
 	approvalFlags = []string{"--approval-mode", "--auto-approve", "--yolo"}
 	modelFlags    = []string{"--model", "--provider"}
-	// codeFlags load something that may guard the agent. A host passes over some of them if the file is gone.
-	codeFlags = []string{"--extension", "--hook", "--trusted-extension", "--plugin-dir", "--config"}
 )
 
 // reservedFlags would have the host run another session, or this one in another way.
@@ -48,6 +48,9 @@ func planGuards(kind host.Kind, recorded *saved.Guards, model protocol.Model, gi
 	} else if err := requireStatedGuards(kind, given); err != nil {
 		return guards{}, err
 	}
+	if g.Planning {
+		return guards{}, errors.New("the session stopped in OMP's plan mode, which a headless host does not have; open it in OMP, where it resumes by itself")
+	}
 	missing := slices.DeleteFunc(slices.Clone(g.Withheld), func(flag string) bool { return given.Has(flag) })
 	if len(missing) > 0 {
 		return guards{}, fmt.Errorf("the session ran with host arguments that are not stored; give them again, with any values: -- %s",
@@ -60,7 +63,21 @@ func planGuards(kind host.Kind, recorded *saved.Guards, model protocol.Model, gi
 
 // args is the command line that brings the guards about.
 func (g guards) args() host.Args {
-	return slices.Concat(host.ParseArgs(g.kind, g.restoringWords(), ""), g.repeated, g.given)
+	repeated := g.repeated
+	if g.listTools || len(g.Tools) == 0 || g.given.Has(toolFlags...) {
+		repeated = repeated.Without(toolFlags...)
+	}
+	return slices.Concat(host.ParseArgs(g.kind, g.restoringWords(), ""), repeated, g.given)
+}
+
+// Words is a command line that gives a host the guards of a session's wait, as far as they are on record.
+func Words(s catalog.Session) []string {
+	if s.Wait == nil || s.Wait.Guards == nil {
+		return nil
+	}
+	g := guards{Guards: *s.Wait.Guards, kind: s.Host, listTools: s.Host != host.OMP}
+	g.repeated = slices.DeleteFunc(host.ParseArgs(s.Host, g.Args, "").Repeated(), isGone)
+	return g.args().Without(modelFlags...).Words()
 }
 
 func requireStatedGuards(kind host.Kind, given host.Args) error {
@@ -71,7 +88,7 @@ func requireStatedGuards(kind host.Kind, given host.Args) error {
 	if given.Has(toolFlags...) && (kind != host.OMP || given.Has(approvalFlags...)) {
 		return nil
 	}
-	return fmt.Errorf("the session has no record of its tools and other guards, as pi-valet's extension was not loaded when it stopped.\n"+
+	return fmt.Errorf("the session has no record of its tools and other guards: pi-valet saved no wait when it stopped.\n"+
 		"State them as host arguments, with any -e extensions that it had. For example: -- %s", example)
 }
 
@@ -79,15 +96,21 @@ func requireStatedGuards(kind host.Kind, given host.Args) error {
 func (g guards) repeatable() (host.Args, error) {
 	var kept host.Args
 	for _, arg := range host.ParseArgs(g.kind, g.Args, "").Repeated() {
-		_, err := os.Stat(arg.Value)
 		switch {
-		case err == nil || !filepath.IsAbs(arg.Value) || !slices.Contains(codeFlags, arg.Flag):
+		case !isGone(arg):
 			kept = append(kept, arg)
 		case !g.given.Has(arg.Flag):
 			return nil, fmt.Errorf("the session ran with %s %s, which is gone; put it back, or give another: -- %[1]s PATH", arg.Flag, arg.Value)
 		}
 	}
 	return kept, nil
+}
+
+// isGone finds a missing file, which a host may pass over, or take for the text of a prompt.
+func isGone(arg host.Arg) bool {
+	isText := strings.HasSuffix(arg.Flag, "system-prompt") && (strings.Contains(arg.Value, "\n") || filepath.Dir(arg.Value) == "/")
+	_, err := os.Stat(arg.Value)
+	return filepath.IsAbs(arg.Value) && !isText && errors.Is(err, os.ErrNotExist)
 }
 
 func (g guards) restoringWords() []string {
@@ -98,10 +121,10 @@ func (g guards) restoringWords() []string {
 		}
 	}
 	restore(modelFlags, "--model", g.model().String())
-	if len(g.Tools) == 0 {
+	if len(g.Tools) == 0 || (g.listTools && len(g.toolsToList()) == 0) {
 		restore(toolFlags, "--no-tools")
 	} else if g.listTools {
-		restore(toolFlags, "--tools", strings.Join(g.Tools, ","))
+		restore(toolFlags, "--tools", strings.Join(g.toolsToList(), ","))
 	}
 	if g.Trusted != nil && *g.Trusted {
 		restore(trustFlags, "--approve")
@@ -112,6 +135,15 @@ func (g guards) restoringWords() []string {
 		restore(approvalFlags, "--approval-mode", g.ApprovalMode)
 	}
 	return words
+}
+
+// toolsToList leaves out what OMP added to a typed list by itself, since listing that would lift its limits.
+func (g guards) toolsToList() []string {
+	return slices.DeleteFunc(slices.Clone(g.Tools), func(tool string) bool {
+		return slices.ContainsFunc(g.repeated, func(a host.Arg) bool {
+			return slices.Contains(toolFlags, a.Flag) && !slices.Contains(strings.Split(a.Value, ","), tool)
+		})
+	})
 }
 
 func (g guards) model() protocol.Model { return protocol.Model{Provider: g.Provider, ID: g.Model} }
@@ -144,7 +176,7 @@ func (g guards) addedTools(opened protocol.Opened) []string {
 // verifyExtensions is for OMP, which goes on without an extension that fails to load. Pi stops.
 func (g guards) verifyExtensions(loaded []string) error {
 	for _, arg := range g.args() {
-		if len(loaded) == 0 || arg.Flag != "--extension" || !filepath.IsAbs(arg.Value) {
+		if len(loaded) == 0 || !strings.HasSuffix(arg.Flag, "-extension") || !filepath.IsAbs(arg.Value) {
 			continue
 		}
 		wanted, _ := os.Stat(arg.Value)

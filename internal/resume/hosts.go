@@ -52,7 +52,10 @@ func (r *run) openSession(ctx context.Context) error {
 	}
 	r.closeHost()
 	// Our own lease covers the host's start, and the host's covers our being killed.
-	if err := errors.Join(r.acquire(os.Getpid()), r.stopped.refresh(r.session.Path)); err != nil {
+	if err := r.acquire(os.Getpid()); err != nil {
+		return err
+	}
+	if err := r.stopped.refresh(r.session.Path); err != nil {
 		return err
 	}
 	err := r.start(ctx, headless.Options{
@@ -98,6 +101,15 @@ func (r *run) personArrived() bool {
 	return slices.ContainsFunc(holders, func(h lease.Holder) bool { return !h.Headless })
 }
 
+// refresh looks whether there is still a turn to wait for.
+func (r *run) refresh() error {
+	err := r.stopped.refresh(r.session.Path)
+	if err != nil && r.session.OpenNow() {
+		return fmt.Errorf("another process has the session open; %w", err)
+	}
+	return err
+}
+
 // leave closes the host for a wait, which after a run is the wait for that run's failure.
 func (r *run) leave() (err error) {
 	hadSession := r.hasSession()
@@ -114,7 +126,7 @@ func (r *run) closeHost() {
 	}
 	leases := lease.Open()
 	if r.host != nil && r.hasSession() {
-		leases.MarkChanged(r.session.ID)
+		leases.Leave(lease.RanHeadless, r.session.ID)
 	}
 	for _, holder := range r.leases {
 		// One that stays behind ends with its process.

@@ -41,6 +41,8 @@ type run struct {
 	hosts
 	// asking is set while the machine waits for the host's word on the login or its usage.
 	asking bool
+	// unwritten is the latest record of the wait that was decided while the session was closed.
+	unwritten *protocol.Append
 	// outcome is how the last run ended, if it has: one of the machine's events.
 	outcome any
 }
@@ -81,7 +83,7 @@ func (r *run) prepare(given host.Args) (err error) {
 		return err
 	}
 	if info, err := os.Stat(r.session.Cwd); err != nil || !info.IsDir() {
-		return fmt.Errorf("the session's directory, %q, is gone", r.session.Cwd)
+		return fmt.Errorf("the session's directory, %q, is gone; create it, or open the session from another one", r.session.Cwd)
 	}
 	if wait := r.stopped.Saved; wait != nil {
 		r.stopped.Guards = wait.Guards
@@ -126,7 +128,7 @@ func (r *run) next(ctx context.Context) (any, error) {
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		case <-engine.Alarm(r.watcher.WakeAt()):
-			return recovery.Tick{}, r.stopped.refresh(r.session.Path)
+			return recovery.Tick{}, r.refresh()
 		}
 	}
 	event, err := r.host.Next(ctx, time.Now().Add(leasePoll))
@@ -191,11 +193,8 @@ func (r *run) perform(ctx context.Context, effect protocol.Effect) error {
 	case protocol.Footer:
 		r.screen.Status(effect.Text)
 	case protocol.Append:
-		// A closed session is not written to. What it has on record is enough to pick the wait up again.
-		if r.hasSession() {
-			r.host.Mirror.Remember(effect)
-			r.host.Send(effect)
-		}
+		r.unwritten = &effect
+		r.writeRecord()
 	case protocol.Identify, protocol.FetchUsage:
 		if err := r.openProbe(ctx); err != nil {
 			return err
@@ -206,17 +205,27 @@ func (r *run) perform(ctx context.Context, effect protocol.Effect) error {
 		if err := r.openSession(ctx); err != nil {
 			return err
 		}
+		r.writeRecord()
 		r.outcome = nil
 		r.host.Send(effect)
 	}
 	return nil
 }
 
+// writeRecord does nothing while the session is closed.
+func (r *run) writeRecord() {
+	if r.unwritten != nil && r.hasSession() {
+		r.host.Mirror.Remember(*r.unwritten)
+		r.host.Send(*r.unwritten)
+		r.unwritten = nil
+	}
+}
+
 func (r *run) result() (string, error) {
 	switch outcome := r.outcome.(type) {
 	case recovery.Ended:
 		if outcome == recovery.Succeeded {
-			return r.host.LastReply(), nil
+			return r.host.LastReply()
 		}
 		return "", errors.New("the turn was aborted")
 	case recovery.Failed:

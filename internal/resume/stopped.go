@@ -33,7 +33,8 @@ func Last(sessions []catalog.Session, now time.Time) (catalog.Session, error) {
 			return s, nil
 		}
 	}
-	return catalog.Session{}, errors.New("this directory has no closed session")
+	return catalog.Session{}, errors.New("this directory has no closed session. " +
+		"For one under --session-dir, or one that OMP ran in a temporary folder in place of your home, give its file or id")
 }
 
 // stopped is a closed session's last turn, and the state of the file when it was read.

@@ -1,6 +1,7 @@
 package saved
 
 import (
+	"slices"
 	"time"
 
 	"github.com/pi-valet/pi-valet/internal/host"
@@ -33,6 +34,8 @@ type Guards struct {
 	Trusted *bool `json:"trusted,omitempty"`
 	// ApprovalMode is OMP's tool approval setting.
 	ApprovalMode string `json:"approvalMode,omitempty"`
+	// Planning is OMP's plan mode.
+	Planning bool `json:"planning,omitempty"`
 	// Args are the host arguments to repeat, such as -e, with absolute paths.
 	Args []string `json:"args,omitempty"`
 	// Withheld names the host flags that were given but whose values are not stored.
@@ -43,8 +46,41 @@ type Guards struct {
 func GuardsOf(model protocol.Model, live protocol.Guards, args host.Args) *Guards {
 	return &Guards{
 		Provider: model.Provider, Model: model.ID, Tools: live.Tools, Trusted: live.Trusted, ApprovalMode: live.ApprovalMode,
-		Args: args.Repeated().Words(), Withheld: args.Withheld(),
+		Planning: live.Planning, Args: args.Repeated().Words(), Withheld: args.Withheld(),
 	}
+}
+
+// Narrowed returns the guards without the tools that a later opening did not have, and reports whether there were any.
+func (g Guards) Narrowed(later *Guards) (*Guards, bool) {
+	before := len(g.Tools)
+	g.Tools = slices.DeleteFunc(slices.Clone(g.Tools), func(tool string) bool { return later != nil && !slices.Contains(later.Tools, tool) })
+	return &g, len(g.Tools) < before
+}
+
+// LostIn names what a later opening lacks of these guards. Of added tools it counts those that change things,
+// as hosts add harmless ones in a terminal.
+func (g Guards) LostIn(later *Guards) (lost []string) {
+	if later == nil {
+		return nil
+	}
+	if slices.ContainsFunc([]string{"bash", "edit", "write", "eval"}, func(tool string) bool {
+		return slices.Contains(later.Tools, tool) && !slices.Contains(g.Tools, tool)
+	}) {
+		lost = append(lost, "its list of tools")
+	}
+	if g.ApprovalMode != later.ApprovalMode && later.ApprovalMode != "always-ask" {
+		lost = append(lost, "its approval mode")
+	}
+	if slices.ContainsFunc(g.Args, func(word string) bool { return !slices.Contains(later.Args, word) }) {
+		lost = append(lost, "some of its command line")
+	}
+	return lost
+}
+
+// Stale reports whether a failure is so old that reopening its session no longer runs its work.
+func Stale(failedAt, resetAt, now time.Time) bool {
+	const limit = 72 * time.Hour
+	return now.Sub(failedAt) > limit && now.Sub(resetAt) > limit
 }
 
 // WaitFor returns the last wait recorded for a failed message, by this session or one it was forked from.

@@ -10,7 +10,6 @@ import (
 	"github.com/pi-valet/pi-valet/internal/config"
 	"github.com/pi-valet/pi-valet/internal/ledger"
 	"github.com/pi-valet/pi-valet/internal/quota"
-	"github.com/pi-valet/pi-valet/internal/recovery"
 )
 
 // Wait is a session that is stopped on a quota.
@@ -33,9 +32,7 @@ func Waiting(sessions []catalog.Session, book ledger.Book, now time.Time) []Wait
 	var waits []Wait
 	for _, s := range sessions {
 		waiter, watched := waiters[s.ID]
-		// A failure with no record is armed when its session is opened, like one whose wait stands.
-		stands := s.State == catalog.Quota && (s.Wait == nil || s.Waiting()) && !recovery.Stale(s.FailedAt, s.ResetAt, now)
-		if !watched && !stands {
+		if !watched && !s.Waiting(now) {
 			continue
 		}
 		settings, _ := config.LoadQuota(s.AgentDir)

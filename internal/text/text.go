@@ -30,7 +30,7 @@ func cleanLines(s string, finish func(string) string) string {
 	lines := strings.Split(lineBreaksAsLF(strings.ToValidUTF8(s, "\uFFFD")), "\n")
 	for i, line := range lines {
 		// Line by line, so that an unterminated sequence hides no more than its own line.
-		lines[i] = finish(strings.Map(visible, ansi.Strip(line)))
+		lines[i] = finish(strings.Map(visible, ansi.Strip(withSevenBitEscapes(line))))
 	}
 	return strings.Trim(strings.Join(lines, "\n"), "\n")
 }
@@ -51,6 +51,14 @@ func lineBreaksAsLF(s string) string {
 	return s
 }
 
+// withSevenBitEscapes respells the one-character forms of CSI, OSC and ST, so that their arguments go too.
+func withSevenBitEscapes(s string) string {
+	if !strings.Contains(s, "\u009b") && !strings.Contains(s, "\u009d") {
+		return s
+	}
+	return strings.NewReplacer("\u009b", "\x1b[", "\u009d", "\x1b]", "\u009c", "\x1b\\").Replace(s)
+}
+
 // visible keeps the zero-width joiner and non-joiner, which emoji and Persian need.
 func visible(r rune) rune {
 	switch {
@@ -58,6 +66,9 @@ func visible(r rune) rune {
 		return r
 	case unicode.IsSpace(r):
 		return ' '
+	// Tags spell invisible text. The few flags that use them become plain black flags.
+	case r >= 0xE0000 && r <= 0xE007F:
+		return -1
 	case unicode.IsControl(r), unicode.Is(unicode.Bidi_Control, r), r == '\u200B', r == '\u2060', r == '\uFEFF':
 		return -1
 	}

@@ -26,6 +26,7 @@ func TestLineAndBlock(t *testing.T) {
 		{"\u202Eleft\u2066 right\u200F\uFEFF", "left right", "left right"},
 		{" a\t\u00a0b \r\n\r\nc\rd\u2028e\n", "a b c d e", "a b\n\nc\nd\ne"},
 		{"bell\a\x00\x7f\u009b", "bell", "bell"},
+		{"\u009b31mred\u009d0;title\u009c hid\U000E0041\U000E0042den", "red hidden", "red hidden"},
 		{"bad\xffbyte", "bad\uFFFDbyte", "bad\uFFFDbyte"},
 		{"修复 👩\u200d💻", "修复 👩\u200d💻", "修复 👩\u200d💻"},
 	} {

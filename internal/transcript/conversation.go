@@ -88,7 +88,8 @@ func (c Conversation) Failure() (Message, bool) {
 // ContextTokens returns the last known size of the context, or 0.
 func (c Conversation) ContextTokens() int {
 	for _, m := range slices.Backward(c) {
-		if m.Tokens > 0 {
+		// A summary has replaced what was measured before it.
+		if m.Tokens > 0 || m.Role == Summary {
 			return m.Tokens
 		}
 	}

@@ -77,10 +77,10 @@ func TestState(t *testing.T) {
 	}{
 		{nil, Unanswered, 0},
 		{Conversation{user, reply("stop", 9)}, Done, 9},
-		{Conversation{user, reply("length", 9), summary}, Done, 9},
+		{Conversation{user, reply("length", 9), summary}, Done, 0},
 		{Conversation{user, reply("toolUse", 9)}, Unanswered, 9},
 		{Conversation{user, reply("aborted", 0)}, Aborted, 0},
-		{Conversation{user, reply("toolUse", 9), reply("error", 0), summary}, Failed, 9},
+		{Conversation{user, reply("toolUse", 9), reply("error", 0), summary}, Failed, 0},
 		{Conversation{reply("error", 0), user}, Unanswered, 0},
 	} {
 		failure, failed := c.conversation.Failure()
