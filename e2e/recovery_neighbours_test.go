@@ -69,7 +69,7 @@ func TestARetryWaitsForASummary(t *testing.T) {
 }
 
 func TestEscapeDuringTheHostsOwnRetriesArmsNothing(t *testing.T) {
-	onHosts(t, currentHosts, func(t *testing.T, host harness.Host) {
+	onHosts(t, harness.Hosts(), func(t *testing.T, host harness.Host) {
 		w := quickWorld(t, host, harness.Claude)
 		w.WriteFile(filepath.Join(w.AgentDir, "settings.json"), `{"retry": {"baseDelayMs": 50000}}`)
 		if config := filepath.Join(w.AgentDir, "config.yml"); host == harness.OMP {

@@ -62,8 +62,9 @@ export class Effector {
 				this.held = params.text;
 				return;
 			case "Reload":
-				this.shared.notice = params.notice;
-				return host.reload();
+				await host.reload();
+				// Another extension may have cancelled the switch. Input then stays held, which is the safe side.
+				return this.stopped ? this.shared.owner?.session?.finishTakeover(params.notice) : undefined;
 		}
 	}
 

@@ -33,10 +33,6 @@ export class Session implements Listener {
 		this.link.listener = this;
 		this.link.start();
 		this.report(false);
-		const { notice } = this.shared;
-		this.shared.notice = undefined;
-		// After the host's own switch has ended. A throw from here would end the host.
-		if (notice) setTimeout(() => this.finishTakeover(notice).catch(() => {}));
 	}
 
 	close(): void {
@@ -119,7 +115,7 @@ export class Session implements Listener {
 	}
 
 	/** Whatever this host appended before it reloaded hangs from an old entry, and would hide the headless work. */
-	private async finishTakeover(notice: string): Promise<void> {
+	async finishTakeover(notice: string): Promise<void> {
 		const tree = this.host.ctx.sessionManager;
 		const last = (tree.getEntries() as Entry[]).findLast(({ message }) => message);
 		if (last && ![...backwards(tree)].some(({ id }) => id === last.id)) {
@@ -127,8 +123,7 @@ export class Session implements Listener {
 			// A move lasts only once something has been appended after it.
 			this.host.pi.appendEntry("pi-valet-takeover", { v: 1 });
 		}
-		// Pi's own word on the switch would replace a mere "info".
-		this.effector.notify({ text: notice, level: "warning" });
+		this.effector.notify({ text: notice, level: "info" });
 	}
 
 	private report(restarted: boolean): void {

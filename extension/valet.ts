@@ -11,8 +11,6 @@ export interface Shared {
 	link?: Link;
 	/** The last failure that the user was told of. */
 	warned?: string;
-	/** Shown by the next session to open. */
-	notice?: string;
 }
 
 const globals = globalThis as unknown as Record<symbol, Shared | undefined>;

@@ -36,7 +36,8 @@ export interface Host {
 	recordUsage(reply: AssistantMessage): void;
 	/** Runs the failed turn again with no message. `stillWanted` is asked again after any wait. */
 	retry(stillWanted: () => boolean): Promise<Retried["result"]>;
-	reload(): void;
+	/** Resolves once the session has been opened anew. */
+	reload(): Promise<void>;
 	/** Makes an entry the end of the current branch. */
 	moveTo(entryId: string): Promise<void>;
 }

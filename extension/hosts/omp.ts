@@ -224,10 +224,8 @@ class OmpHost implements Host {
 		return session && (await retryWithoutReplay(session)) ? "accepted" : "refused";
 	}
 
-	reload(): void {
-		const commandContext = this.session?.extensionRunner.createCommandContext();
-		// Another extension may cancel the switch. Input then stays held, which is the safe side.
-		commandContext?.reload().catch(() => {});
+	async reload(): Promise<void> {
+		await this.session?.extensionRunner.createCommandContext().reload();
 	}
 
 	async moveTo(entryId: string): Promise<void> {

@@ -22,6 +22,8 @@ import { type Injected, Postponed } from "./postponed.ts";
 
 const triggerType = "pi-valet-retry";
 const takeoverCommand = "pi-valet-takeover";
+/** As a plain terminal and the Kitty protocol send it. */
+const escapeKeys = ["\x1b", "\x1b[27u", "\x1b[27;1u"];
 /** No event says that a summary has failed. */
 const longestSummaryMs = 300_000;
 
@@ -29,6 +31,7 @@ const longestSummaryMs = 300_000;
 export function attach(pi: ExtensionAPI, valet: Valet): void {
 	let host: PiHost | undefined;
 	let refusal: Omit<Settled, "guards"> = { headers: {} };
+	let unwatchKeys: (() => void) | undefined;
 
 	pi.on("session_start", (_, ctx) => {
 		if (host) return;
@@ -63,6 +66,7 @@ export function attach(pi: ExtensionAPI, valet: Valet): void {
 	});
 	pi.on("agent_start", () => {
 		refusal = { headers: {} };
+		unwatchKeys?.();
 		host?.summarising(undefined);
 		valet.session?.tell("Started", {});
 	});
@@ -70,9 +74,17 @@ export function attach(pi: ExtensionAPI, valet: Valet): void {
 		host?.voidTrigger(message);
 		valet.session?.messageEnded();
 	});
+	// Escape during Pi's own backoff settles the run as if its retries were used up.
+	pi.on("agent_end", (_, ctx) => {
+		unwatchKeys = ctx.ui.onTerminalInput((key) => {
+			if (escapeKeys.includes(key)) refusal.stopped = true;
+			return undefined;
+		});
+	});
 	pi.on("agent_settled", ({ aborted }) => {
+		unwatchKeys?.();
 		host?.retryEnded();
-		return valet.session?.settled({ ...refusal, stopped: aborted });
+		return valet.session?.settled({ ...refusal, stopped: aborted || refusal.stopped });
 	});
 	pi.on("after_provider_response", ({ status, headers }) => {
 		refusal = { headers: status === 429 ? limitHeaders(headers) : {} };
@@ -243,24 +255,20 @@ class PiHost implements Host {
 		return [firstOutput, omitOldFailures];
 	}
 
-	reload(): void {
+	async reload(): Promise<void> {
 		const file = this.ctx.sessionManager.getSessionFile();
-		if (file) this.asCommand((ctx) => ctx.switchSession(file));
+		if (file) await this.asCommand((ctx) => ctx.switchSession(file));
 	}
 
-	moveTo(entryId: string): Promise<void> {
-		return new Promise((moved, failed) => {
-			this.asCommand((ctx) => ctx.navigateTree(entryId, { summarize: false }).then(() => moved(), failed));
-		});
+	async moveTo(entryId: string): Promise<void> {
+		await this.asCommand((ctx) => ctx.navigateTree(entryId, { summarize: false }));
 	}
 
 	/** Only a command's context may switch sessions or branches, and only a prompt can run a command. */
-	private asCommand(act: (ctx: ExtensionCommandContext) => Promise<unknown>): void {
-		this.pi.registerCommand(takeoverCommand, {
-			handler: async (_, ctx) => {
-				await act(ctx);
-			},
+	private asCommand(act: (ctx: ExtensionCommandContext) => Promise<unknown>): Promise<unknown> {
+		return new Promise((done, failed) => {
+			this.pi.registerCommand(takeoverCommand, { handler: (_, ctx) => act(ctx).then(done, failed) });
+			this.pi.sendUserMessage(`/${takeoverCommand}`, { expandPromptTemplates: true });
 		});
-		this.pi.sendUserMessage(`/${takeoverCommand}`, { expandPromptTemplates: true });
 	}
 }

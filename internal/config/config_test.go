@@ -202,3 +202,13 @@ func TestBrokenFilesAreReportedAndKept(t *testing.T) {
 	_, problems := LoadQuota(dir)
 	wantProblem(t, problems, true, "not a regular file")
 }
+
+func TestCommonSlips(t *testing.T) {
+	naming, problems := LoadNaming(dirWith(t, namingName, `{"nameLanguage": "CN", "pollMinutes": 5}`))
+	if naming.NameLanguage != "zh" {
+		t.Errorf("got the language %q, want zh", naming.NameLanguage)
+	}
+	wantProblem(t, problems, false, "belongs in quota-auto-continue.json")
+	_, problems = LoadNaming(dirWith(t, namingName, `{"style": “short”}`))
+	wantProblem(t, problems, true, "double quotes")
+}

@@ -26,7 +26,7 @@ type Notify struct {
 // Info is a Notify for news.
 func Info(text string) Notify { return Notify{Text: text, Level: "info"} }
 
-// Warning is a Notify for what the user should not miss.
+// Warning is a Notify for what the user should not miss. In Pi the next Info replaces an Info.
 func Warning(text string) Notify { return Notify{Text: text, Level: "warning"} }
 
 // Footer sets the footer's status. Empty text clears it.

@@ -75,7 +75,7 @@ func (m *Machine) failed(f Failed) {
 func (m *Machine) stopped(f Failure) {
 	if m.Config.Enabled && (m.episode != nil || f.Waitable()) {
 		m.endOn(f, Aborted)
-		m.emit(protocol.Info(m.youStopped()))
+		m.emit(protocol.Warning(m.youStopped()))
 	}
 }
 
@@ -96,9 +96,9 @@ func (m *Machine) nominate(f Failed) {
 		m.emit(protocol.Warning(incurable(f.Kind)))
 	case !f.Waitable():
 	case f.Shared:
-		m.emit(protocol.Info(sharedSession))
+		m.emit(protocol.Warning(sharedSession))
 	case f.Reopened && m.session.Setting == InHost && saved.Stale(f.At, f.knownReset(), m.Now):
-		m.emit(protocol.Info(m.tooOld(f.At)))
+		m.emit(protocol.Warning(m.tooOld(f.At)))
 	default:
 		m.begin(f.Failure)
 		if f.Reopened {

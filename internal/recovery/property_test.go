@@ -18,7 +18,7 @@ func TestRetriesKeepTheirPromises(t *testing.T) {
 		t.Fatal(err)
 	}
 	everywhere := []string{
-		"wait 1s", "until-a-retry", "until-a-retry", "wait 30s", "wait 15m", "wait 1h", "jump 3h", "jump -1h", "blocked-for 0s", "blocked-for 10m",
+		"wait 1s", "until-a-retry", "until-a-retry", "wait 30s", "wait 4m", "wait 16m", "jump 3h", "jump -1h", "blocked-for 0s", "blocked-for 3m",
 		"usage real", "usage room", "usage 429", "usage offline", "usage stuck",
 		"turns real", "turns refused", "turns network", "turns long-task",
 	}

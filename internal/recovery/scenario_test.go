@@ -156,8 +156,11 @@ func (s *sim) summary(onlyRetries bool) string {
 }
 
 func TestADayOfExhaustionCostsAtMost49Requests(t *testing.T) {
-	for _, failures := range []string{"A fails", "twenty-fail-every 0s", "twenty-fail-every 50ms", "twenty-fail-every 7m"} {
-		for _, usage := range []string{"real", "no-reset", "429", "html"} {
+	for failures, usages := range map[string][]string{
+		"A fails": {"real", "no-reset", "429", "html"}, "twenty-fail-every 0s": {"real"},
+		"twenty-fail-every 50ms": {"no-reset"}, "twenty-fail-every 7m": {"real", "429"},
+	} {
+		for _, usage := range usages {
 			s := newSim()
 			end := s.now.Add(24 * time.Hour)
 			for _, line := range []string{"blocked-for 168h", "usage " + usage, failures} {

@@ -30,7 +30,7 @@ func faultPhrase(words []string) []string {
 		}
 		rest = slices.DeleteFunc(slices.Clone(rest), isFiller)
 		switch {
-		case isJoiner(w) && w != "and", strings.ContainsAny(words[i], `"“`):
+		case isJoiner(w) && w != "and", strings.ContainsAny(words[0]+words[i], `"“`):
 			return words
 		case len(rest) > 0 && (w == "can't" || w == "cant" || w == "cannot"):
 			return slices.Concat(subject, []string{"unable", "to"}, rest)

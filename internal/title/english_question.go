@@ -30,7 +30,8 @@ func (e *englishReader) question(s string) (task, bool) {
 	}
 	if match := howTo().FindStringSubmatch(s); match != nil {
 		t, ok := e.order(strings.Fields(match[1]))
-		if ok && (t.kind == fix || t.kind == optimization || t.strength <= remark) {
+		// Asking how to handle something reports no fault.
+		if ok && ((t.kind == fix && !strings.EqualFold(t.verb, "handle")) || t.kind == optimization || t.strength <= remark) {
 			return t, true
 		}
 		if ok {
