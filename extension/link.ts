@@ -13,6 +13,8 @@ export interface Listener {
 	failed(message: string): void;
 }
 
+/** Starting a process blocks the host for some milliseconds, which it should not spend before it is up. */
+const startDelayMs = 30;
 const maxRestarts = 3;
 const restartWindowMs = 60_000;
 /** Silence is counted in ticks, so that a blocked host or a sleeping laptop is not taken for a hung engine. */
@@ -31,6 +33,8 @@ export class Link {
 	epoch = 0;
 	private readonly hello: Omit<Hello, "version">;
 	private transport?: Transport;
+	/** The events posted between start and connect. */
+	private backlog?: string[];
 	private acknowledged = 0;
 	private performing = 0;
 	private silentTicks = 0;
@@ -43,8 +47,16 @@ export class Link {
 	}
 
 	start(): void {
-		if (this.transport) return;
+		if (this.transport || this.backlog) return;
 		this.failure = undefined;
+		this.backlog = [];
+		setTimeout(() => this.connect(), startDelayMs).unref();
+	}
+
+	private connect(): void {
+		const { backlog } = this;
+		if (!backlog) return;
+		this.backlog = undefined;
 		let transport: Transport;
 		try {
 			transport = openTransport((error) => {
@@ -64,18 +76,25 @@ export class Link {
 			if (partial.length > maxFrameLength) lines.push(partial);
 			for (const line of lines) if (this.transport === transport) this.receive(line);
 		});
-		this.post("Hello", { ...this.hello, version, secret: transport.secret });
+		const hello: Hello = { ...this.hello, version, secret: transport.secret };
+		this.write(`${JSON.stringify({ seq: 0, epoch: 0, method: "Hello", params: hello })}\n${backlog.join("")}`);
 	}
 
 	stop(): void {
 		this.transport?.close();
-		this.transport = undefined;
+		this.transport = this.backlog = undefined;
 		this.acknowledge(this.seq);
 	}
 
 	post<M extends keyof Events>(method: M, params: Events[M]): void {
-		if (!this.transport) return;
-		this.transport.input.write(`${JSON.stringify({ seq: ++this.seq, epoch: this.epoch, method, params })}\n`);
+		if (!this.transport && !this.backlog) return;
+		const line = `${JSON.stringify({ seq: ++this.seq, epoch: this.epoch, method, params })}\n`;
+		if (this.backlog) this.backlog.push(line);
+		else this.write(line);
+	}
+
+	private write(lines: string): void {
+		this.transport?.input.write(lines);
 		this.timer ??= setInterval(() => {
 			if (++this.silentTicks >= watchdog.ticks) this.restart("does not answer");
 		}, watchdog.tickMs).unref();
@@ -83,6 +102,7 @@ export class Link {
 
 	/** Resolves when every event has been dealt with, or after `limitMs`. It keeps the host alive meanwhile. */
 	quiet(limitMs: number): Promise<void> {
+		this.connect();
 		return new Promise((resolve) => {
 			const done = (): void => {
 				clearTimeout(limit);
@@ -122,7 +142,7 @@ export class Link {
 	}
 
 	private acknowledge(seq: number): void {
-		this.acknowledged = seq;
+		this.acknowledged = Math.max(this.acknowledged, seq);
 		if (seq < this.seq) return;
 		clearInterval(this.timer);
 		this.timer = undefined;

@@ -20,6 +20,7 @@ func Main() int {
 }
 
 func newRootCommand(streams *streams) *cobra.Command {
+	var version bool
 	root := &cobra.Command{
 		Use:   "pi-valet",
 		Short: "Name, find and resume the sessions of Pi and Oh My Pi",
@@ -36,11 +37,14 @@ line. Output in a pipe is plain, and NO_COLOR turns colours off on a terminal.`,
   pi-valet ls --all
   pi-valet find login redirect
   source <(pi-valet completion bash)`,
-		Version:                    protocol.Version,
 		SilenceErrors:              true,
 		SilenceUsage:               true,
 		SuggestionsMinimumDistance: 2,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if version {
+				_, err := fmt.Fprintln(streams.out, protocol.Version)
+				return err
+			}
 			if !streams.inTTY || !streams.outTTY || isDumb() {
 				return cmd.Help()
 			}
@@ -50,7 +54,8 @@ line. Output in a pipe is plain, and NO_COLOR turns colours off on a terminal.`,
 	root.SetIn(streams.in)
 	root.SetOut(streams.out)
 	root.SetErr(streams.err)
-	root.SetVersionTemplate("{{.Version}}\n")
+	// Cobra's own flag needs a template for this, and templates keep the linker from dropping unused methods.
+	root.Flags().BoolVarP(&version, "version", "v", false, "print the version")
 	root.AddCommand(
 		newLsCommand(streams),
 		newFindCommand(streams),
