@@ -92,6 +92,7 @@ func (b *bench) turns(w *harness.World, entries int) error {
 		ms, _ := strconv.ParseFloat(strings.TrimPrefix(s.AwaitNotice("lap ").Text, "lap "), 64)
 		return ms
 	}
+	engine := s.Engine()
 	opening := lap()
 	for i := range warmUps + runs {
 		if i == warmUps {
@@ -107,7 +108,7 @@ func (b *bench) turns(w *harness.World, entries int) error {
 	if w.Host != harness.Pi {
 		return nil
 	}
-	return b.idle(what, s.Engine())
+	return b.idle(what, engine)
 }
 
 // conversation is a session that was compacted shortly before its end, as a long one is.
