@@ -193,21 +193,27 @@ func TestNamingLeavesANameFromPisPickerAlone(t *testing.T) {
 		term.Submit(task)
 		term.AwaitScreen("Session named")
 		file := w.SessionFiles()[0]
+		renameInPicker := func(name string) {
+			term.Submit("/resume")
+			term.AwaitScreen("› ")
+			term.Press("\x12")
+			term.AwaitScreen("Rename Session")
+			term.Press("\x05" + harness.CtrlU)
+			term.Submit(name)
+			w.Await("the name to be written", func() bool { return file.Name() == name })
+			term.AwaitScreen("Resume Session")
+			term.Press(harness.Escape)
+			term.AwaitGone("Resume Session")
+		}
 
-		term.Submit("/resume")
-		term.AwaitScreen("› ")
-		term.Press("\x12")
-		term.AwaitScreen("Rename Session")
-		term.Press("\x05" + harness.CtrlU)
-		term.Submit("Chosen in the picker")
-		w.Await("the name to be written", func() bool { return file.Name() == "Chosen in the picker" })
-		term.AwaitScreen("Resume Session")
-		term.Press(harness.Escape)
-		term.AwaitGone("Resume Session")
-
+		renameInPicker("Chosen in the picker")
 		w.Provider.QueueTitles(fake.Text("Fix｜Logout too"))
 		term.Submit("Now the logout")
 		term.AwaitScreen("• Chosen in the picker")
 		expectAbsent(t, "the session", w.ReadFile(file.Path), "Logout too")
+
+		renameInPicker("Chosen before a reload")
+		term.Submit("/reload")
+		term.AwaitScreen("• Chosen before a reload")
 	})
 }

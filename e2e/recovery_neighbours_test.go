@@ -79,7 +79,12 @@ func TestEscapeDuringTheHostsOwnRetriesArmsNothing(t *testing.T) {
 		term := w.StartTerminal()
 		term.Submit(task)
 		term.AwaitScreen("Retrying")
-		term.Press(harness.Escape)
+		if host == harness.Pi {
+			// As a terminal with the Kitty protocol sends it, with NumLock on.
+			term.Press("\x1b[27;129u")
+		} else {
+			term.Press(harness.Escape)
+		}
 		term.AwaitScreen("You stopped the host's retry")
 		awaitWaitEnded(w, w.SessionFiles()[0], "aborted")
 	})

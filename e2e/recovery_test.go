@@ -249,6 +249,8 @@ func TestAWaitBelongsToOneSessionAndOneOpener(t *testing.T) {
 
 		second := w.Start(harness.Open(file))
 		second.AwaitNotice("already open in another process")
+		second.Prompt("/quota-resume cancel")
+		second.AwaitNotice("Cancel it there")
 		fork := w.Start(harness.Args("--fork", file.Path))
 		for _, s := range []*harness.Session{second, fork} {
 			s.Prompt("/quota-resume status")

@@ -24,7 +24,11 @@ func TestAPersonTakesOverFromResume(t *testing.T) {
 	onHosts(t, harness.Hosts(), func(t *testing.T, host harness.Host) {
 		w := quickWorld(t, host, harness.Claude)
 		running, file := runningResume(w)
-		expectResult(t, w.Print("Meanwhile", harness.Open(file)), 1, "the prompt was not sent")
+		stored := w.ReadFile(file.Path)
+		for _, prompt := range []string{"Meanwhile", "/quota-resume status"} {
+			expectResult(t, w.Print(prompt, harness.Open(file)), 1, "the prompt was not sent")
+		}
+		expect(t, "the session after print mode", w.ReadFile(file.Path), stored)
 		// Stopped, the command cannot let go, so the person's input meets the hold.
 		running.Pause()
 		term := w.StartTerminal(harness.Open(file))

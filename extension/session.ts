@@ -92,6 +92,7 @@ export class Session implements Listener {
 		this.host.adoptOutsideName?.();
 		this.tell("Command", { name, args, ...this.using() });
 		await this.finishHeadlessWork();
+		this.exitIfHeldWithoutUi();
 	}
 
 	/** Print mode exits as soon as its handlers return, which would lose the notice and the saved wait. */
@@ -106,12 +107,19 @@ export class Session implements Listener {
 		const { held } = this.effector;
 		if (!held) return false;
 		const { ui } = this.host.ctx;
+		this.exitIfHeldWithoutUi();
 		this.effector.notify({ text: held, level: "warning" });
-		// Print mode has nobody to send it again, and would report success.
-		if (!this.host.ctx.hasUI) process.exit(1);
 		// The host clears its editor once the input counts as handled.
 		setTimeout(() => ui.setEditorText(text));
 		return true;
+	}
+
+	/** Print mode would report success, and OMP's exit hook would append to a file that another OMP is writing. */
+	private exitIfHeldWithoutUi(): void {
+		const { held } = this.effector;
+		if (!held || this.host.ctx.hasUI) return;
+		this.effector.notify({ text: held, level: "warning" });
+		(process as unknown as { reallyExit(code: number): never }).reallyExit(1);
 	}
 
 	/** Whatever this host appended before it reloaded hangs from an old entry, and would hide the headless work. */

@@ -13,18 +13,42 @@ export class AppendedNames {
 		this.from = Math.max(0, ((path && statSync(path, { throwIfNoEntry: false })?.size) || 0) - 1);
 	}
 
-	/** The last naming entry that was appended since the previous call. */
+	/** The last name that was appended since the previous call, unless it is another pi-valet's automatic one. */
 	last(): { id: string; name?: string } | undefined {
-		if (!this.path || !statSync(this.path, { throwIfNoEntry: false })) return undefined;
+		const added = this.readNewLines();
+		const start = added.lastIndexOf(marker);
+		if (start < 0) return undefined;
+		const entry = parseLine(added, start);
+		const record = start > 0 ? parseLine(added, added.lastIndexOf("\n", start - 1)) : undefined;
+		return record?.customType === "pi-valet-name" && record.data?.name === entry?.name ? undefined : entry;
+	}
+
+	private readNewLines(): Buffer {
+		if (!this.path || !statSync(this.path, { throwIfNoEntry: false })) return Buffer.alloc(0);
 		const file = openSync(this.path, "r");
 		try {
 			const added = Buffer.allocUnsafe(Math.max(0, fstatSync(file).size - this.from));
 			const end = added.subarray(0, readSync(file, added, 0, added.length, this.from)).lastIndexOf("\n");
-			const start = added.subarray(0, Math.max(0, end)).lastIndexOf(marker);
 			this.from += Math.max(0, end);
-			return start < 0 ? undefined : JSON.parse(added.toString("utf8", start, added.indexOf("\n", start + 1)));
+			return added.subarray(0, end + 1);
 		} finally {
 			closeSync(file);
 		}
+	}
+}
+
+interface Line {
+	id: string;
+	name?: string;
+	customType?: string;
+	data?: { name?: string };
+}
+
+/** Reads the line after a newline. Pi passes over a torn one too. */
+function parseLine(lines: Buffer, newline: number): Line | undefined {
+	try {
+		return JSON.parse(lines.toString("utf8", newline + 1, lines.indexOf("\n", newline + 1)));
+	} catch {
+		return undefined;
 	}
 }

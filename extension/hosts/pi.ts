@@ -6,6 +6,7 @@ import {
 	getAgentDir,
 	hasTrustRequiringProjectResources,
 } from "@earendil-works/pi-coding-agent";
+import { matchesKey } from "@earendil-works/pi-tui";
 import {
 	type Complete,
 	commands,
@@ -22,8 +23,6 @@ import { type Injected, Postponed } from "./postponed.ts";
 
 const triggerType = "pi-valet-retry";
 const takeoverCommand = "pi-valet-takeover";
-/** As a plain terminal and the Kitty protocol send it. */
-const escapeKeys = ["\x1b", "\x1b[27u", "\x1b[27;1u"];
 /** No event says that a summary has failed. */
 const longestSummaryMs = 300_000;
 
@@ -42,9 +41,16 @@ export function attach(pi: ExtensionAPI, valet: Valet): void {
 		const taken = host.otherCommands().map(({ name }) => name);
 		for (const command of commands) if (!taken.includes(command.name)) valet.register(pi, command);
 	});
-	pi.on("session_shutdown", () => valet.close());
+	pi.on("session_shutdown", ({ reason }) => {
+		// A reload does not read the file again.
+		if (reason === "reload") host?.adoptOutsideName();
+		return valet.close();
+	});
 	pi.on("session_before_tree", ({ signal }) => host?.summarising(signal));
-	pi.on("session_before_compact", ({ signal }) => host?.summarising(signal));
+	pi.on("session_before_compact", ({ signal }) => {
+		unwatchKeys?.();
+		host?.summarising(signal);
+	});
 	pi.on("session_tree", () => {
 		host?.summarising(undefined);
 		valet.session?.navigated();
@@ -77,14 +83,16 @@ export function attach(pi: ExtensionAPI, valet: Valet): void {
 	// Escape during Pi's own backoff settles the run as if its retries were used up.
 	pi.on("agent_end", (_, ctx) => {
 		unwatchKeys = ctx.ui.onTerminalInput((key) => {
-			if (escapeKeys.includes(key)) refusal.stopped = true;
+			if (matchesKey(key, "escape")) refusal.stopped = true;
 			return undefined;
 		});
 	});
-	pi.on("agent_settled", ({ aborted }) => {
+	pi.on("ui_prompt_start", () => unwatchKeys?.());
+	pi.on("agent_settled", ({ aborted }, ctx) => {
 		unwatchKeys?.();
 		host?.retryEnded();
-		return valet.session?.settled({ ...refusal, stopped: aborted || refusal.stopped });
+		// In a terminal, quitting and switching abort the run too.
+		return valet.session?.settled({ ...refusal, stopped: (aborted && ctx.mode === "rpc") || refusal.stopped });
 	});
 	pi.on("after_provider_response", ({ status, headers }) => {
 		refusal = { headers: status === 429 ? limitHeaders(headers) : {} };

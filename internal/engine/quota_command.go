@@ -29,6 +29,10 @@ func (s *session) quotaCommand(args string) {
 	case "check":
 		s.recover(recovery.Check{})
 	case "cancel":
+		if !s.waiter.Pending() && len(s.earlierHolders()) > 0 {
+			s.sayOfQuota(protocol.Warning("Another process had this session open first, and any wait is its own. Cancel it there."))
+			return
+		}
 		s.recover(recovery.Cancel{Failure: s.lastFailure()})
 	case "now":
 		s.recover(recovery.Now{Failure: s.lastFailure()})

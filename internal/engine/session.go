@@ -168,6 +168,7 @@ func (s *session) handle(event protocol.Event) {
 	case protocol.Started:
 		if s.secondOpener {
 			s.leases.Leave(lease.RanElsewhere, s.opened.SessionID)
+			s.currentAt = time.Now()
 		}
 		s.recover(event)
 	case protocol.Renamed, protocol.Completed, protocol.NameSet:

@@ -70,14 +70,16 @@ func (g guards) args() host.Args {
 	return slices.Concat(host.ParseArgs(g.kind, g.restoringWords(), ""), repeated, g.given)
 }
 
-// Words is a command line that gives a host the guards of a session's wait, as far as they are on record.
+// Words is a command line that gives a person's host the guards of a session's wait. It leaves out what would hamper
+// them afterwards: a deadline, and a list of the tools that happened to be active.
 func Words(s catalog.Session) []string {
 	if s.Wait == nil || s.Wait.Guards == nil {
 		return nil
 	}
-	g := guards{Guards: *s.Wait.Guards, kind: s.Host, listTools: s.Host != host.OMP}
-	g.repeated = slices.DeleteFunc(host.ParseArgs(s.Host, g.Args, "").Repeated(), isGone)
-	return g.args().Without(modelFlags...).Words()
+	g := guards{Guards: *s.Wait.Guards, kind: s.Host}
+	restoring := host.ParseArgs(s.Host, g.restoringWords(), "").Without(slices.Concat(modelFlags, toolFlags)...)
+	repeated := slices.DeleteFunc(host.ParseArgs(s.Host, g.Args, "").Repeated(), isGone)
+	return slices.Concat(restoring, repeated).Without("--max-time").Words()
 }
 
 func requireStatedGuards(kind host.Kind, given host.Args) error {

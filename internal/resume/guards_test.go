@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pi-valet/pi-valet/internal/catalog"
 	"github.com/pi-valet/pi-valet/internal/host"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/saved"
@@ -90,5 +91,15 @@ func TestAHostThatFellBackIsRefused(t *testing.T) {
 		if err := overruled.verify(opened); err != nil {
 			t.Errorf("refused despite %s: %v", c.overruling, err)
 		}
+	}
+}
+
+func TestAPersonsHostGetsTheGuardsThatWereTyped(t *testing.T) {
+	record := recorded(func(g *saved.Guards) {
+		g.ApprovalMode, g.Args = "always-ask", []string{"--tools", "read", "--max-time", "60", "--no-skills"}
+	})
+	got := strings.Join(Words(catalog.Session{Host: host.OMP, Wait: &saved.Wait{Guards: record}}), " ")
+	if want := "--approval-mode always-ask --tools read --no-skills"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
