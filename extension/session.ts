@@ -108,9 +108,11 @@ export class Session implements Listener {
 		if (!held) return false;
 		const { ui } = this.host.ctx;
 		this.exitIfHeldWithoutUi();
-		this.effector.notify({ text: held, level: "warning" });
-		// The host clears its editor once the input counts as handled.
-		setTimeout(() => ui.setEditorText(text));
+		// The host clears its editor once the input counts as handled, and the notice has it draw the text again.
+		setTimeout(() => {
+			ui.setEditorText(text);
+			ui.notify(held, "warning");
+		});
 		return true;
 	}
 
