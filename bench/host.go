@@ -35,7 +35,7 @@ func benchHost(b *bench) error {
 
 // start goes by the median ratio of pairs of starts, since a machine's speed drifts by more than the target.
 func (b *bench) start(w *harness.World) error {
-	const warmUps, pairs = 2, 41
+	const warmUps, pairs = 2, 101
 	empty := filepath.Dir(w.WriteFile("empty/index.ts", "export default function () {}\n"))
 	w.WriteFile("empty/package.json", `{"type": "module", "pi": {"extensions": ["./index.ts"]}}`)
 	var base, ratios []float64
