@@ -95,6 +95,61 @@ func TestMovingAboutInMidRequest(t *testing.T) {
 	})
 }
 
+// dawdler holds a session's second shutdown, so that the session opened meanwhile is disposed of without one.
+const dawdler = `export default (pi) => {
+	let shutdowns = 0;
+	pi.on("session_shutdown", () => new Promise((done) => setTimeout(done, shutdowns++ === 1 ? 1500 : 0)));
+};`
+
+func awaitResponses(s *harness.Session, ids ...string) {
+	for _, id := range ids {
+		s.AwaitRecord("the response to "+id, func(r gjson.Result) bool { return r.Get("id").Str == id })
+	}
+}
+
+func TestOverlappingSwitches(t *testing.T) {
+	onHosts(t, harness.Hosts(), func(t *testing.T, host harness.Host) {
+		w := quickWorld(t, host, harness.Claude)
+		s := w.Start()
+		quotaStatus(s)
+		awaitResponses(s, s.Send("new_session", nil), s.Send("new_session", nil))
+		w.Provider.ExhaustFor(time.Hour)
+		s.Prompt(task)
+		s.AwaitName("Login timeout")
+		s.AwaitNotice(limitNotice)
+		recoverEarly(w, s)
+		s.AwaitReply(fake.DefaultText)
+
+		leases, _ := filepath.Glob(filepath.Join(w.Home, ".local/state/pi-valet/leases/*.json"))
+		expect(t, "leases", len(leases), 1)
+	})
+}
+
+func TestOverlappingSwitchesPastAWaitingSession(t *testing.T) {
+	onHosts(t, []harness.Host{harness.Pi, harness.OldPi}, func(t *testing.T, host harness.Host) {
+		w := quickWorld(t, host, harness.Claude)
+		s := startWaiting(w, harness.Extension(w.WriteFile("dawdler.ts", dawdler)))
+		waiting := harness.Fields{"sessionPath": s.File().Path}
+		s.Call("new_session", nil)
+		awaitResponses(s, s.Send("switch_session", waiting), s.Send("new_session", nil))
+
+		expectText(t, "the status", quotaStatus(s), "No turn is waiting")
+		expect(t, "the footer", s.Footer(), "")
+	})
+}
+
+func TestASecondCopyStandsDownAfterASwitchToo(t *testing.T) {
+	onHosts(t, harness.Hosts(), func(t *testing.T, host harness.Host) {
+		w := quickWorld(t, host, harness.Claude)
+		second := filepath.Join(w.Root, "second")
+		orFail(t, extension.Write(second))
+		s := w.Start(harness.Extension(second))
+		s.Call("new_session", nil)
+		quotaStatus(s)
+		expect(t, "sessions reported", strings.Count(w.Log(), `"method":"Opened"`), 2)
+	})
+}
+
 func TestTwoHundredSwitchesLeaveNothingBehind(t *testing.T) {
 	onHosts(t, currentHosts, func(t *testing.T, host harness.Host) {
 		w := quickWorld(t, host, harness.Claude)

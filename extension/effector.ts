@@ -18,6 +18,8 @@ export class Effector {
 	private readonly shared: Shared;
 	private readonly calls = new Map<number, AbortController>();
 	private ping?: NodeJS.Timeout;
+	/** Kept, because the footer must be cleared even when Pi has disposed of the session's context. */
+	private footerUi?: Host["ctx"]["ui"];
 	private stopped = false;
 
 	constructor(host: Host, link: Link, shared: Shared) {
@@ -80,7 +82,8 @@ export class Effector {
 	private footer(text: string): void {
 		clearInterval(this.ping);
 		this.ping = text ? setInterval(() => this.link.post("Ping", {}), pingMs).unref() : undefined;
-		this.host.ctx.ui.setStatus(footerKey, text || undefined);
+		this.footerUi ??= this.host.ctx.ui;
+		this.footerUi.setStatus(footerKey, text || undefined);
 	}
 
 	private setName({ name, expect, record }: SetName, current: boolean): NameSet["result"] {

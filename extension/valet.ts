@@ -25,12 +25,21 @@ function shared(): Shared {
 export class Valet {
 	/** Set only in the owner. */
 	session?: Session;
+	/** Tells the owner's session from a later one without asking the host, which throws once a session is gone. */
+	private sessionManager?: object;
+
+	/** When two switches overlap, Pi starts two sessions and shuts neither down. The earlier one's copy must give way. */
+	displaceOwnerLeftBehind(host: Host): void {
+		const { owner } = shared();
+		if (owner?.sessionManager !== host.ctx.sessionManager) owner?.release();
+	}
 
 	/** Takes the host's session, unless another copy has. */
 	open(host: Host): void {
 		const state = shared();
 		if ((state.owner ?? this) !== this || (invitation()?.version ?? version) !== version) return;
 		state.owner = this;
+		this.sessionManager = host.ctx.sessionManager;
 		this.session?.close();
 		if (state.link?.version !== version) {
 			state.link?.stop();
@@ -48,10 +57,13 @@ export class Valet {
 	}
 
 	async close(): Promise<void> {
-		const { session } = this;
-		if (!session) return;
-		await session.finishHeadlessWork();
-		session.close();
+		await this.session?.finishHeadlessWork();
+		this.release();
+	}
+
+	private release(): void {
+		if (!this.session) return;
+		this.session.close();
 		this.session = undefined;
 		shared().owner = undefined;
 	}

@@ -32,9 +32,11 @@ export function attach(pi: ExtensionAPI, valet: Valet): void {
 	let refusal: Omit<Settled, "guards"> = { headers: {} };
 	let unwatchKeys: (() => void) | undefined;
 
-	pi.on("session_start", (_, ctx) => {
+	pi.on("session_start", ({ reason }, ctx) => {
 		if (host) return;
 		host = new PiHost(pi, ctx, () => valet.session?.tell("Output", {}));
+		// A session that another extension runs on the side replaces nothing.
+		if (reason !== "startup" && ctx.hasUI) valet.displaceOwnerLeftBehind(host);
 		valet.open(host);
 		if (!valet.session) return;
 		// Only now, and only by the owner: Pi renames both of two commands that share a name.
