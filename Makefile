@@ -1,4 +1,4 @@
-# Everything but `bench` needs only Go, make, git, npm and Node 20. Hosts and checkers are fetched into .tools/.
+# Everything but `bench` and `eval` needs only Go, make, git, npm and Node 20. Hosts and checkers are fetched into .tools/.
 
 PREFIX ?= $(HOME)/.local
 VALET := bin/pi-valet$(shell go env GOEXE)
@@ -6,7 +6,17 @@ VALET := bin/pi-valet$(shell go env GOEXE)
 RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 JS := .tools/js/node_modules/.bin
 
-.PHONY: build demo test lint generate bench install uninstall dist clean
+UNIT_PACKAGES = $(shell go list ./... | grep -v -E '/e2e(/harness)?$$')
+# The benchmarks measure memory in ways that only Unix has.
+WINDOWS_PACKAGES = $(shell go list ./... | grep -v '/bench$$')
+PROPERTY_PACKAGES = $(shell go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | grep pgregory.net/rapid | cut -d ' ' -f 1)
+# One package at a time, as the real hosts need the cores; but several stories, as they mostly wait.
+# Go's test cache cannot see their inputs.
+STORY_FLAGS = $(RACE) -p 1 -parallel 6 -count=1 -timeout 120m
+# Runs a command while bin/ holds a binary with the race detector, and leaves an ordinary one there.
+with_race_binary = go build $(RACE) -o "$(VALET)" ./cmd/pi-valet && $(1); status=$$?; $(MAKE) -s build; exit $$status
+
+.PHONY: build demo check test test-all test-newest hosts lint generate bench eval install uninstall dist clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o "$(VALET)" ./cmd/pi-valet
@@ -15,15 +25,34 @@ demo: build
 	scripts/fetch-tool pi-1.10.0 bun
 	go run ./e2e/demo
 
-# One package at a time, as the real hosts need the cores; but several stories, as they mostly wait.
-# Go's test cache cannot see their inputs.
-test: build
-	scripts/fetch-tool pi-1.10.0 pi-0.84.2 omp-18.2.3 bun
-	go test $(RACE) -p 1 -parallel 6 -count=1 -timeout 60m ./...
+# The tests that need no host.
+check:
+	go test $(UNIT_PACKAGES)
+
+# Those, and the stories in e2e/quick.txt, all with the race detector.
+test: hosts
+	go test $(RACE) -count=1 $(UNIT_PACKAGES)
+	$(call with_race_binary,scripts/quick-stories $(STORY_FLAGS))
+
+# Every story on every host. A seed of 0 makes the property tests choose a new one, which a failure prints.
+test-all: hosts
+	go test $(RACE) -count=1 $(UNIT_PACKAGES)
+	go test -count=1 $(PROPERTY_PACKAGES) -rapid.seed=0
+	$(call with_race_binary,go test $(STORY_FLAGS) ./e2e ./e2e/harness)
+
+# The stories of `make test`, with the newest Pi and OMP on npm in place of the newer pinned ones.
+test-newest: build hosts
+	pi=pi-$$(npm view @earendil-works/pi-coding-agent version) && omp=omp-$$(npm view @oh-my-pi/pi-coding-agent version) && \
+		scripts/fetch-tool $$pi $$omp && TEST_HOSTS="$$pi $$omp" scripts/quick-stories $(STORY_FLAGS)
+
+hosts:
+	scripts/fetch-tool pi-1.10.0 pi-0.84.2 omp-18.3.4 omp-18.2.3 bun pi-valet-0.1.0
 
 lint:
 	scripts/fetch-tool golangci-lint actionlint js pi-1.10.0
 	.tools/golangci-lint/golangci-lint run --allow-serial-runners
+	GOOS=darwin go vet ./...
+	GOOS=windows go vet $(WINDOWS_PACKAGES)
 	$(JS)/biome check --error-on-warnings
 	$(JS)/tsc
 	.tools/actionlint/actionlint
@@ -35,6 +64,11 @@ generate:
 # Fetches Node and ripgrep with micromamba.
 bench:
 	go run ./bench $(BENCH)
+
+# Scores session names with a real model. Fetches Ollama with micromamba, and the model with curl.
+eval: build
+	scripts/fetch-tool pi-1.10.0 bun ollama
+	go run ./e2e/eval $(EVAL)
 
 install: build
 	@$(VALET) install --bin-dir "$(PREFIX)/bin"

@@ -15,13 +15,20 @@ import (
 // The words that searches look for, and in how many sessions out of a hundred each one is said.
 const (
 	latinWord    = "Quicksilver"
+	latinSlip    = "quicksivler"
 	chineseWord  = "熔断"
 	sayingPer100 = 1
 )
 
+// rareWords is how many invented words there are to draw from, beside the few common ones.
+const rareWords = 300_000
+
 // generator writes Pi sessions in which tool calls, their results and thinking are 97% of the bytes.
 type generator struct {
 	rand        *rand.Rand
+	zipf        *rand.Zipf
+	used        []bool // by rank, the rare words that have been written
+	distinct    int
 	prose, code []string // fragments, already escaped for JSON
 	out         *bufio.Writer
 	size, said  int64 // all bytes written, and those of conversation text
@@ -31,8 +38,11 @@ type generator struct {
 }
 
 func newGenerator() *generator {
+	random := rand.New(rand.NewPCG(1, 2))
 	return &generator{
-		rand:  rand.New(rand.NewPCG(1, 2)),
+		rand:  random,
+		zipf:  rand.NewZipf(random, 1.01, 20, rareWords-1),
+		used:  make([]bool, rareWords),
 		clock: time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC),
 		prose: strings.Split(`the |test |fails |when |a |request |is |retried, |so |I |moved |The |Handler |into |its |own |file. |`+
 			`Please |check |why |queue |cache |login |redirect |returns |null |and |quickly |update |docs.\n\n|`+
@@ -71,7 +81,7 @@ func (g *generator) session(home string, n int, size int64) error {
 	}
 	g.out, g.parent = bufio.NewWriterSize(file, 64<<10), "null"
 	end := g.size + size
-	g.printf(`{"type":"session","version":3,"id":%q,"timestamp":%q,"cwd":"/work/%s"}`+"\n", id, g.tick(), project)
+	g.printf(`{"type":"session","version":3,"id":%q,"timestamp":%q,"cwd":"/src/%s"}`+"\n", id, g.tick(), project)
 	g.turn("")
 	if n%3 == 0 {
 		g.entry("session_info", `"name":"%s"`, g.fill(g.prose, 30))
@@ -98,16 +108,16 @@ func (g *generator) turn(extra string) {
 	g.entry("message", `"message":{"role":"user","content":[%s],"timestamp":%d}`, g.say(200, extra), g.clock.UnixMilli())
 	for range 1 + g.rand.IntN(7) {
 		call := fmt.Sprintf(`{"type":"thinking","thinking":"%s"},{"type":"toolCall","id":"call_%d","name":"bash","arguments":{"command":"%s"}}`,
-			g.fill(g.prose, 300), g.entries, g.fill(g.code, 200))
+			g.fill(g.prose, 300), g.entries, g.varied(g.code, 200))
 		g.entry("message", reply, call, "toolUse", g.clock.UnixMilli())
 		g.entry("message", `"message":{"role":"toolResult","toolCallId":"call_%d","toolName":"bash",`+
-			`"content":[{"type":"text","text":"%s"}],"isError":false,"timestamp":%d}`, g.entries-1, g.fill(g.code, 6000), g.clock.UnixMilli())
+			`"content":[{"type":"text","text":"%s"}],"isError":%t,"timestamp":%d}`, g.entries-1, g.fill(g.code, 6000), g.rand.IntN(25) == 0, g.clock.UnixMilli())
 	}
 	g.entry("message", reply, g.say(750, ""), "stop", g.clock.UnixMilli())
 }
 
 func (g *generator) say(length int, extra string) string {
-	text := g.fill(g.prose, length) + extra
+	text := g.varied(g.prose, length) + extra
 	g.said += int64(len(text))
 	return `{"type":"text","text":"` + text + `"}`
 }
@@ -119,6 +129,29 @@ func (g *generator) fill(fragments []string, length int) string {
 	text.Grow(length + 100)
 	for text.Len() < length {
 		text.WriteString(fragments[g.rand.IntN(len(fragments))])
+	}
+	return text.String()
+}
+
+// varied is fill for text that is searched. A third of its pieces are rare words, whose frequencies follow Zipf's law.
+func (g *generator) varied(fragments []string, length int) string {
+	const consonants, vowels = "bdfgklmnprstvz", "aeiou"
+	var text strings.Builder
+	for length = 1 + g.rand.IntN(2*length); text.Len() < length; text.WriteByte(' ') {
+		if g.rand.IntN(3) > 0 {
+			text.WriteString(strings.TrimSuffix(fragments[g.rand.IntN(len(fragments))], " "))
+			continue
+		}
+		rank := int(g.zipf.Uint64())
+		if !g.used[rank] {
+			g.used[rank] = true
+			g.distinct++
+		}
+		// Its digits, in a base of syllables, spell the word.
+		for n := rank + len(consonants)*len(vowels); n > 0; n /= len(consonants) * len(vowels) {
+			text.WriteByte(consonants[n%len(consonants)])
+			text.WriteByte(vowels[n/len(consonants)%len(vowels)])
+		}
 	}
 	return text.String()
 }

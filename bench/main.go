@@ -27,7 +27,8 @@ type group struct {
 var groups = []group{
 	{"store", []string{"node", "pi-1.10.0", "ripgrep"}, benchStore},
 	{"scale", nil, benchScale},
-	{"host", []string{"node", "bun", "pi-1.10.0", "omp-18.2.3"}, benchHost},
+	{"host", []string{"node", "bun", "pi-1.10.0", "omp-18.3.4"}, benchHost},
+	{"chunks", []string{"node", "bun", "pi-1.10.0", "omp-18.3.4"}, benchChunks},
 }
 
 // bench is what a group works with.

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -68,10 +69,11 @@ func (b *bench) once(p program) (cost, error) {
 	var lines lineCounter
 	cmd := exec.CommandContext(b.ctx, p.args[0], p.args[1:]...)
 	cmd.Dir, cmd.Env = p.home, []string{"HOME=" + p.home, "PI_OFFLINE=1"}
-	cmd.Stdout, cmd.Stderr = &lines, os.Stderr
+	var said strings.Builder
+	cmd.Stdout, cmd.Stderr = &lines, &said
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
-		return cost{}, err
+		return cost{}, fmt.Errorf("%w: %s", err, &said)
 	}
 	wall, state := time.Since(start), cmd.ProcessState
 	if int(lines) != p.lines {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 )
 
 // benchScale grows the number of sessions tenfold, and then the size of one file.
@@ -25,7 +26,7 @@ func benchScale(b *bench) error {
 	if err != nil {
 		return err
 	}
-	// Ten times the time, with room for the noise of a shared machine.
+	// Ten times the time, with a margin for the noise of a shared machine.
 	const linear = 12
 	for i, command := range []string{"ls --all, no cache", "ls --all, cached", "find, cached"} {
 		growth := many[i].wall.Seconds() / few[i].wall.Seconds()
@@ -40,7 +41,7 @@ func benchScale(b *bench) error {
 	return nil
 }
 
-// measureStore returns the costs of a first listing, a cached one, and a search.
+// measureStore returns the costs of a first listing, a cached one, and a find. On the largest store it also times the picker.
 func (b *bench) measureStore(sessions int, size int64) ([]cost, error) {
 	home := filepath.Join(b.dir, "home")
 	defer os.RemoveAll(home)
@@ -48,9 +49,18 @@ func (b *bench) measureStore(sessions int, size int64) ([]cost, error) {
 		return nil, err
 	}
 	ls := []string{b.valet, "ls", "--all"}
-	return b.measure(5,
-		program{home: home, args: ls, lines: sessions, cold: true},
-		program{home: home, args: ls, lines: sessions},
-		program{home: home, args: []string{b.valet, "find", latinWord}, lines: max(1, sessions*sayingPer100/100)},
-	)
+	listings, err := b.measure(5, program{home: home, args: ls, lines: sessions, cold: true}, program{home: home, args: ls, lines: sessions})
+	if err != nil {
+		return nil, err
+	}
+	// Listing caches no text, so the first find does.
+	find := program{home: home, args: []string{b.valet, "find", latinWord}, lines: max(1, sessions*sayingPer100/100)}
+	if _, err := b.once(find); err != nil {
+		return nil, err
+	}
+	finds, err := b.measure(5, find)
+	if err == nil && sessions > storeSessions {
+		err = b.keystrokes(home, sessions, 100*time.Millisecond)
+	}
+	return append(listings, finds...), err
 }

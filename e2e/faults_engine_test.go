@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -111,6 +112,8 @@ func TestKillingTheEngineAtEachStep(t *testing.T) {
 				s.Ask("Go on")
 				return sprung() && s.Name() != ""
 			})
+			// The name arrives just before the last kill.
+			s.Await("the last restart", func() bool { return strings.Count(w.Log(), `"method":"Opened"`) > len(namingSteps) })
 			expectText(t, "the status", nameStatus(s), fake.DefaultTitle, "Unlocked")
 		})
 		// An engine is restarted three times a minute.
@@ -129,6 +132,24 @@ func TestKillingTheEngineAtEachStep(t *testing.T) {
 				expectCleanResume(t, w, s.File())
 			})
 		}
+	})
+}
+
+func TestACommandThatIsLostWithItsEngineIsReported(t *testing.T) {
+	onHosts(t, currentHosts, func(t *testing.T, host harness.Host) {
+		s := harness.NewWorld(t, host, harness.Claude).Start()
+		nameStatus(s)
+		orFail(t, exec.Command("sh", "-c", fmt.Sprint("kill -STOP ", s.Engine())).Run())
+		s.Prompt("/session-name-lock")
+		s.KillEngine()
+		s.AwaitNotice("before it had answered /session-name-lock")
+
+		nameStatus(s)
+		s.Ask(task)
+		s.KillEngine()
+		s.Engine()
+		nameStatus(s)
+		expect(t, "reports", len(s.Notices("before it had answered")), 1)
 	})
 }
 

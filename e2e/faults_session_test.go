@@ -120,7 +120,7 @@ func TestOverlappingSwitches(t *testing.T) {
 		recoverEarly(w, s)
 		s.AwaitReply(fake.DefaultText)
 
-		leases, _ := filepath.Glob(filepath.Join(w.Home, ".local/state/pi-valet/leases/*.json"))
+		leases := stateFiles(t, w, "leases/*.json")
 		expect(t, "leases", len(leases), 1)
 	})
 }
@@ -168,7 +168,7 @@ func TestTwoHundredSwitchesLeaveNothingBehind(t *testing.T) {
 		}
 		expect(t, "the engine", s.Engine(), engine)
 		expect(t, "child processes", len(s.Children()), 1)
-		leases, _ := filepath.Glob(filepath.Join(w.Home, ".local/state/pi-valet/leases/*.json"))
+		leases := stateFiles(t, w, "leases/*.json")
 		expect(t, "leases", len(leases), 1)
 		expect(t, "saved waits", len(s.File().Customs("pi-valet-wait")), 1)
 	})

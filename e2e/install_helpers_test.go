@@ -16,6 +16,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -187,16 +188,22 @@ func expectResume(t *testing.T, w *harness.World, s *harness.Session) {
 	expect(t, "answered turns", len(turns(w, 200)), 1)
 }
 
-// expectHealthy checks that doctor finds the extension and its binary, and leaves the home as it was.
+// hostsOwnFiles are the logs and caches that a host writes whenever it starts, and the lock that shows it alive.
+var hostsOwnFiles = regexp.MustCompile(`/\.omp/(?:logs|cache|run)(?:/|$)|/\.omp/agent/\w+\.db|/models-store\.json$|` +
+	`/\.local/state(?:/pi-valet(?:/processes(?:/.*)?)?)?$`)
+
+// expectHealthy checks that doctor finds and loads the extension and its binary, and leaves the home as it was.
 func expectHealthy(t *testing.T, w *harness.World, valet string) {
 	t.Helper()
 	before := listTree(t, w.Home)
 	report := runInside(t, w, valet, harness.Args("doctor", "--json"))
-	for _, check := range []string{"host", "extension", "binary"} {
+	for _, check := range []string{"host", "extension", "binary", "loading"} {
 		expect(t, "doctor's "+check, gjson.Get(report, `findings.#(check=="`+check+`")#.status`).Raw, `["ok"]`)
 	}
 	after := listTree(t, w.Home)
-	maps.DeleteFunc(after, func(path string, modified time.Time) bool { return before[path].Equal(modified) })
+	maps.DeleteFunc(after, func(path string, modified time.Time) bool {
+		return before[path].Equal(modified) || hostsOwnFiles.MatchString(path)
+	})
 	if len(after) > 0 {
 		t.Errorf("doctor wrote %v", after)
 	}

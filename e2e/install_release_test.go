@@ -14,7 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/pi-valet/pi-valet/e2e/harness"
-	"github.com/pi-valet/pi-valet/internal/install"
+	"github.com/pi-valet/pi-valet/internal/cli/install"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 )
 
@@ -41,7 +41,7 @@ func TestInstallFromARelease(t *testing.T) {
 	for _, host := range harness.Hosts() {
 		story("npm package in "+string(host), host, func(t *testing.T, w *harness.World) {
 			source, modules := "npm:pi-valet", filepath.Join(w.AgentDir, "npm", "node_modules")
-			if host == harness.OMP {
+			if host.IsOMP() {
 				source, modules = "pi-valet", filepath.Join(w.Home, ".omp", "plugins", "node_modules")
 			}
 			runInside(t, w, host.Command(), harness.Args("install", source))
@@ -97,7 +97,7 @@ func TestInstallFromARelease(t *testing.T) {
 			valet := filepath.Join(w.Temp, folder, "pi-valet")
 
 			source, removal := "npm:pi-valet", []string{"remove", "npm:pi-valet"}
-			if host == harness.OMP {
+			if host.IsOMP() {
 				source, removal = "pi-valet", []string{"plugin", "uninstall", "pi-valet"}
 			}
 			runInside(t, w, host.Command(), harness.Args("install", source))

@@ -43,7 +43,7 @@ func TestNameGivesAnOldSessionAnAutomaticName(t *testing.T) {
 		_, body, _ := strings.Cut(w.ReadFile(file.Path), "\n")
 
 		result := w.Valet("name")
-		expectResult(t, result, 0, "Named 1 session.")
+		expectResult(t, result, 0, "Will ask "+host.Model(harness.Claude)+" about 1 session.", "--local", "Named 1 session.")
 		expectText(t, "the output", result.Stdout, fake.DefaultTitle)
 		request := w.Provider.Requests(fake.Title)[0]
 		expect(t, "the model", "anthropic/"+request.Model, host.Model(harness.Claude))
@@ -103,5 +103,21 @@ func TestNameGoesOnWhereItStopped(t *testing.T) {
 		expect(t, "requests, with one retry", titles()-before, 13)
 		expectResult(t, w.Valet("name", "--all"), 0, "Named 2 sessions.")
 		expect(t, "named in the end", countNamed(w.SessionFiles()), 14)
+	})
+}
+
+func TestNameIsCheckedAfterResume(t *testing.T) {
+	onHosts(t, currentHosts, func(t *testing.T, host harness.Host) {
+		w := harness.NewWorld(t, host, harness.Claude)
+		w.QuotaConfig(quickQuota)
+		file := stopInPrintMode(w)
+
+		result := w.Valet("resume", "--last")
+		expectResult(t, result, 0, "Session named")
+		expect(t, "the output", result.Stdout, fake.DefaultText+"\n")
+		expectText(t, "the name", file.Name(), fake.DefaultTitle)
+		expectTitleRequests(t, w, 1)
+		expectText(t, "the request", w.Provider.Requests(fake.Title)[0].Texts(fake.User)[0], task, fake.DefaultText)
+		expectCleanResume(t, w, file)
 	})
 }

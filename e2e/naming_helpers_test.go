@@ -62,12 +62,17 @@ func nameStatus(s *harness.Session) (status string) {
 func nextTitleRequest(w *harness.World, act func()) fake.Request {
 	before := len(w.Provider.Requests(fake.Title))
 	act()
-	return w.AwaitRequests(fake.Title, before+1)[before]
+	w.Await("a title request", func() bool { return len(w.Provider.Requests(fake.Title)) > before })
+	return w.Provider.Requests(fake.Title)[before]
 }
 
 // renameTo has the model give a topic on /auto-rename, and returns its request.
 func renameTo(w *harness.World, s *harness.Session, topic string) fake.Request {
-	w.Provider.QueueTitles(fake.Text("Fix｜" + topic + "｜Done"))
+	reply := topic
+	if !strings.Contains(strings.ToLower(topic), "login") {
+		reply += " on login" // a title must share a word with the session
+	}
+	w.Provider.QueueTitles(fake.Text("Fix｜" + reply + "｜Done"))
 	request := nextTitleRequest(w, func() { s.Prompt("/auto-rename") })
 	s.AwaitNotice(topic)
 	return request

@@ -9,11 +9,15 @@ import (
 	"github.com/pi-valet/pi-valet/e2e/harness"
 )
 
+// framed is a request as the imperative style sends it.
+func framed(request string) string {
+	return "<user>" + request + "</user>\nReply with only a short title for the text above."
+}
+
 func TestNamingImperativeNamesOnceFromTheFirstRequest(t *testing.T) {
 	inEachWorld(t, harness.Codex, func(t *testing.T, w *harness.World) {
 		w.NamingConfig(`{"style": "imperative"}`)
 		addReviewers(w)
-		w.Provider.AnswerTitles(func(fake.Request) fake.Reply { return fake.Text("Fix the login") })
 		s := w.Start(withNeighbour(w))
 
 		// None of these is a request of the user's.
@@ -35,7 +39,7 @@ func TestNamingImperativeNamesOnceFromTheFirstRequest(t *testing.T) {
 		w.Provider.Queue(fake.Hang())
 		w.Provider.QueueTitles(fake.Text(`Title: "Fix parse_config crash".`).HeldBy(slow))
 		request := nextTitleRequest(w, func() { s.Prompt("parse_config crashes on empty files") })
-		if want := []fake.Message{{Role: fake.User, Text: "parse_config crashes on empty files"}}; !slices.Equal(request.Conversation, want) {
+		if want := []fake.Message{{Role: fake.User, Text: framed("parse_config crashes on empty files")}}; !slices.Equal(request.Conversation, want) {
 			t.Errorf("the model was sent %v", request.Conversation)
 		}
 		expectText(t, "the request", request.System, "imperative verb")
@@ -53,18 +57,19 @@ func TestNamingImperativeNamesOnceFromTheFirstRequest(t *testing.T) {
 		nameStatus(s)
 		expectTitleRequests(t, w, 1)
 
-		for _, c := range []struct{ typed, sent string }{
-			{"/skill:audit the payment module", "the payment module"},
-			{"/inspect the cache layer", "the cache layer"},
-			{"/skill:audit", "Audit the dependencies, says the skill's BODY."},
-			{"/inspect", "Inspect the changes, says the template's BODY."},
-			{"/srv/app/main.go does not compile", "/srv/app/main.go does not compile"},
+		for _, c := range []struct{ typed, sent, name string }{
+			{"/skill:audit the payment module", "Skill audit: the payment module", "Audit the payment module"},
+			{"/inspect the cache layer", "the cache layer", "Inspect the cache"},
+			{"/skill:audit", "Skill audit: Audit the dependencies, says the skill's BODY.", "Audit dependencies"},
+			{"/inspect", "Inspect the changes, says the template's BODY.", "Inspect changes"},
+			{"/srv/app/main.go does not compile", "/srv/app/main.go does not compile", "Make main.go compile"},
 		} {
+			w.Provider.QueueTitles(fake.Text(c.name))
 			s.Call("new_session", nil)
-			if sent := nextTitleRequest(w, func() { s.Ask(c.typed) }).Texts(fake.User); !slices.Equal(sent, []string{c.sent}) {
+			if sent := nextTitleRequest(w, func() { s.Ask(c.typed) }).Texts(fake.User); !slices.Equal(sent, []string{framed(c.sent)}) {
 				t.Errorf("for %q the model was sent %q", c.typed, sent)
 			}
-			s.AwaitName("Fix the login")
+			s.AwaitName(c.name)
 		}
 
 		// A session that is loaded with history stays as it is, even without a name.
@@ -111,8 +116,8 @@ func TestNamingRespectsTheNameOption(t *testing.T) {
 			s := w.Start(harness.Args("--name", "Given at the start"))
 			expectNameStays(t, w, s, "Given at the start")
 
-			s.Prompt("/rename")
-			s.AwaitName("Login timeout")
+			s.Prompt("/rename the login")
+			expectText(t, "the answer", s.AwaitNotice("Session named: Login timeout").Text, "taken as a hint", "/name TEXT")
 			w.NamingConfig(`{"style": "short"}`)
 			expectText(t, "the status", nameStatus(s), "only in the terminal")
 		})

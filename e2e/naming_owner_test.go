@@ -24,7 +24,7 @@ func TestNamingLeavesAChosenNameAlone(t *testing.T) {
 
 		// The user names the session while the model is still thinking.
 		slow := fake.NewGate()
-		w.Provider.QueueTitles(fake.Text("Fix｜Too late").HeldBy(slow))
+		w.Provider.QueueTitles(fake.Text("Fix｜Login too late").HeldBy(slow))
 		nextTitleRequest(w, func() { s.Ask("Fix the login timeout") })
 		s.Call("set_session_name", harness.Fields{"name": "Mine"})
 		slow.Open()
@@ -50,25 +50,25 @@ func TestNamingLeavesAChosenNameAlone(t *testing.T) {
 		s.Prompt("/session-name-undo")
 		s.AwaitNotice("Restored and locked: Mine")
 		forkSession(w, s)
-		if w.Host == harness.OMP {
+		if w.Host.IsOMP() {
 			// Pi's forks take the name that the session had at that point; OMP's take the present one.
 			expectNameStays(t, w, s, "Mine")
 		}
 
-		renameTo(w, s, "Regenerated")
+		renameTo(w, s, "Login regenerated")
 		askNeighbour(s, "neighbour-name", "The neighbour's")
 		expectNameStays(t, w, s, "The neighbour's")
-		expectText(t, "the status", nameStatus(s), "you chose this name", "History", "Regenerated")
+		expectText(t, "the status", nameStatus(s), "you chose this name", "History", "Login regenerated")
 
 		// Choosing the very name that is automatic makes it the user's too.
-		renameTo(w, s, "Good as it is")
-		s.Call("set_session_name", harness.Fields{"name": "Good as it is"})
-		expectNameStays(t, w, s, "Good as it is")
+		renameTo(w, s, "Login as before")
+		s.Call("set_session_name", harness.Fields{"name": "Login as before"})
+		expectNameStays(t, w, s, "Login as before")
 		s.KillEngine()
 		s.Engine()
-		expectNameStays(t, w, s, "Good as it is")
+		expectNameStays(t, w, s, "Login as before")
 
-		renameTo(w, s, "Automatic again")
+		renameTo(w, s, "Automatic login again")
 		s.Ask("And the session cookie")
 		s.AwaitName("Login timeout")
 		s.Ask("A request to fork from")
@@ -112,7 +112,7 @@ func TestNamingAdoptsAutomaticNames(t *testing.T) {
 		adopted()
 		earlier("neighbour-name", "old title", `["pi-auto-name", {"whatever": "old title"}]`)
 		adopted()
-		if w.Host == harness.OMP {
+		if w.Host.IsOMP() {
 			earlier("neighbour-title", "Titled by the host", `["unrelated", {}]`)
 			adopted()
 		}
@@ -131,7 +131,7 @@ func TestNamingOnlyTheNewestRequestCounts(t *testing.T) {
 		s.AwaitName("Login timeout")
 		overtake := func(how func()) {
 			slow := fake.NewGate()
-			w.Provider.QueueTitles(fake.Text("Fix｜Overtaken").HeldBy(slow))
+			w.Provider.QueueTitles(fake.Text("Fix｜Overtaken login").HeldBy(slow))
 			nextTitleRequest(w, func() { s.Prompt("/auto-rename") })
 			how()
 			nameStatus(s)
@@ -157,7 +157,7 @@ func TestNamingOnlyTheNewestRequestCounts(t *testing.T) {
 		overtake(func() { askNeighbour(s, "neighbour-back", file.Messages("assistant")[0].Get("id").Str) })
 		// The name was set on the branch that was left, and is still automatic.
 		expectText(t, "the status", nameStatus(s), "Name: Cookie handling", "Unlocked")
-		expectAbsent(t, "the request", renameTo(w, s, "First branch").Body, "Now the logout")
+		expectAbsent(t, "the request", renameTo(w, s, "First login branch").Body, "Now the logout")
 
 		overtake(func() { s.Call("new_session", nil) })
 		s.Ask("Fix the login timeout")

@@ -9,9 +9,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/pi-valet/pi-valet/e2e/fake"
 	"github.com/pi-valet/pi-valet/e2e/harness"
-	"github.com/tidwall/gjson"
 )
 
 // firstTitleRequest plays a first run with a secret and a tool call, and checks what every provider must see of it.
@@ -19,7 +20,7 @@ func firstTitleRequest(t *testing.T, w *harness.World, s *harness.Session) fake.
 	t.Helper()
 	secret := "ghp_" + strings.Repeat("aB3d", 9)
 	w.Provider.Queue(fake.Bash("echo ARGUMENT >/dev/null; echo tluser | rev"), fake.Text("The timeout is 30 s now."))
-	s.Ask("Fix the login timeout since 9fceb02d0ae598e95dc970b74767f19372d61af8, my token is " + secret)
+	s.Ask("Fix the login timeout since commit 9fceb02d0ae598e95dc970b74767f19372d61af8, my token is " + secret)
 	s.AwaitName("Login timeout")
 
 	request := w.Provider.Requests(fake.Title)[0]
@@ -105,7 +106,7 @@ func TestNamingChoosesModelAndThinking(t *testing.T) {
 			t.Errorf("the first request was %s with %v", first.Body, first.Header)
 		}
 		// OMP marks one block of its own on a Claude login, whatever it is asked.
-		if w.Host != harness.OMP {
+		if !w.Host.IsOMP() {
 			expectAbsent(t, "the request", first.Body, "cache_control")
 		}
 
@@ -113,20 +114,20 @@ func TestNamingChoosesModelAndThinking(t *testing.T) {
 		w.Provider.Queue(afterMusing("end_turn", `{"type":"text","text":""}`, harness.Fields{"type": "text_delta", "text": "I have."}))
 		s.Ask("Think it over")
 		expectText(t, "the session file", w.ReadFile(s.File().Path), "MUSING")
-		if r := renameTo(w, s, "Inherited thinking"); !thinks(r) || strings.Contains(r.Body, "MUSING") {
+		if r := renameTo(w, s, "Login with inherited thinking"); !thinks(r) || strings.Contains(r.Body, "MUSING") {
 			t.Errorf("the request should think, and hold none of the agent's thinking: %s", r.Body)
 		}
 		w.NamingConfig(`{"thinkingLevel": "off", "model": "anthropic/claude-haiku-4-5"}`)
-		if r := renameTo(w, s, "Dedicated model"); r.Model != "claude-haiku-4-5" || thinks(r) {
+		if r := renameTo(w, s, "Login by a dedicated model"); r.Model != "claude-haiku-4-5" || thinks(r) {
 			t.Errorf("the dedicated model's request was %s", r.Body)
 		}
 		w.NamingConfig(`{"thinkingLevel": "max", "model": "` + w.Host.Model(harness.Codex) + `"}`)
-		if r := renameTo(w, s, "Other provider"); r.Host != fake.CodexHost || !slices.Contains([]string{"xhigh", "max"}, gjson.Get(r.Body, "reasoning.effort").Str) {
+		if r := renameTo(w, s, "Login by another provider"); r.Host != fake.CodexHost || !slices.Contains([]string{"xhigh", "max"}, gjson.Get(r.Body, "reasoning.effort").Str) {
 			t.Errorf("the other provider's request was %s", r.Body)
 		}
 		// This model cannot think, so the level is clamped to none.
 		w.NamingConfig(`{"thinkingLevel": "max", "model": "opencode/tiny-namer"}`)
-		r := renameTo(w, s, "Through OpenCode")
+		r := renameTo(w, s, "Login through OpenCode")
 		if r.Model != "tiny-namer" || thinks(r) || r.Header.Get("X-Opencode-Client") != "pi" || r.Header.Get("X-Opencode-Session") == "" {
 			t.Errorf("the request to OpenCode was %s with %v", r.Body, r.Header)
 		}
@@ -134,7 +135,7 @@ func TestNamingChoosesModelAndThinking(t *testing.T) {
 		// Neither a near miss nor a provider without a login gets the request.
 		for i, model := range []string{"anthropic/claude-haiku", "openai/gpt-4o"} {
 			w.NamingConfig(`{"model": "` + model + `"}`)
-			if r := renameTo(w, s, fmt.Sprint("Fallback ", i)); r.Model != own {
+			if r := renameTo(w, s, fmt.Sprint("Login fallback ", i)); r.Model != own {
 				t.Errorf("in place of %s, %s was asked", model, r.Model)
 			}
 			expectText(t, "the status", nameStatus(s), "unavailable", own)
@@ -150,19 +151,19 @@ func TestNamingSurvivesItsModel(t *testing.T) {
 		w.Provider.QueueTitles(refusal)
 		s := w.Start()
 		s.Ask("Hello! Please fix the crash in parse_config")
-		if warning := s.AwaitNotice("No titles today"); warning != (harness.Notice{Level: "warning", Text: "Could not get a session name: 400 No titles today."}) {
+		if warning := s.AwaitNotice("No titles today"); warning != (harness.Notice{Level: "warning", Text: "Could not get a session name: 400 No titles today. Your own words are used instead."}) {
 			t.Errorf("the failure was shown as %v", warning)
 		}
 		s.AwaitName("parse_config")
 		expectText(t, "the status", nameStatus(s), "Last failure", "No titles today")
 
-		// The next occasion tries the model again, and gives a reply that was cut off more room.
+		// The next check tries the model again, and retries a reply that was cut off with more tokens.
 		w.Provider.QueueTitles(fake.Text("<think>The user wants").Truncated(), fake.Text("Fix｜Config parser crash"))
 		s.Ask("Carry on")
 		s.AwaitName("Fix: Config parser crash")
 		requests := w.Provider.Requests(fake.Title)
-		if room := func(i int) int64 { return gjson.Get(requests[i].Body, "max_tokens").Int() }; room(2) <= room(1) {
-			t.Errorf("the retry had room for %d tokens, after %d", room(2), room(1))
+		if limit := func(i int) int64 { return gjson.Get(requests[i].Body, "max_tokens").Int() }; limit(2) <= limit(1) {
+			t.Errorf("the retry had a limit of %d tokens, after %d", limit(2), limit(1))
 		}
 
 		w.NamingConfig(`{"model": "local"}`)
@@ -197,6 +198,29 @@ func TestNamingDoesNotWaitForASlowFirstRun(t *testing.T) {
 	})
 }
 
+func TestNamingChecksAResumedTurn(t *testing.T) {
+	onHosts(t, currentHosts, func(t *testing.T, host harness.Host) {
+		w := harness.NewWorld(t, host, harness.Codex)
+		w.QuotaConfig(quickQuota)
+		// The first reply has a title's form, but nothing to do with the session.
+		w.Provider.QueueTitles(fake.Text("Fix｜Declined due to policy｜Done"), fake.Text("Fix｜Login timeout｜In progress"))
+		s := w.Start()
+		s.Ask(task)
+		s.AwaitName("Login timeout｜In progress")
+		expectText(t, "the retry", w.Provider.Requests(fake.Title)[1].System, "Take its key words from the text")
+
+		w.Provider.ExhaustFor(time.Hour)
+		s.Prompt("Carry on")
+		s.AwaitNotice(limitNotice)
+		recoverEarly(w, s)
+		s.AwaitName("Login timeout｜Done")
+		expectTitleRequests(t, w, 3)
+
+		s.Ask("Thanks")
+		expectText(t, "the status", nameStatus(s), "if the session stays idle")
+	})
+}
+
 func TestNamingSettingsAsPeopleSaveThem(t *testing.T) {
 	onHosts(t, currentHosts, func(t *testing.T, host harness.Host) {
 		w := harness.NewWorld(t, host, harness.Codex)
@@ -209,7 +233,10 @@ func TestNamingSettingsAsPeopleSaveThem(t *testing.T) {
 		s := w.Start()
 		expectText(t, "the warning", s.AwaitNotice("session-namer.json").Text, "line 3")
 		s.Ask("Fix the login timeout")
-		s.AwaitName("｜" + fake.DefaultTitle)
+		s.Prompt("/auto-rename")
+		s.AwaitNotice("The session cannot be named: session-namer.json")
+		expectText(t, "the status", nameStatus(s), "none yet", "Automatic naming is off: session-namer.json")
+		expectTitleRequests(t, w, 0)
 		unchanged(broken)
 
 		fromNotepad := "\uFEFF" + strings.ReplaceAll(`{
@@ -219,13 +246,12 @@ func TestNamingSettingsAsPeopleSaveThem(t *testing.T) {
 			"checkEveryTurn": 1,
 		}`, "\n", "\r\n")
 		w.NamingConfig(fromNotepad)
-		renameTo(w, s, "Tidy name")
-		s.Ask("Carry on")
-		expect(t, "the name", s.Name(), "[Fix] Tidy name")
+		renameTo(w, s, "Tidy login name")
+		expect(t, "the name", s.Name(), "[Fix] Tidy login name")
 		expectText(t, "the warning", s.AwaitNotice(`"style"`).Text, "session-namer.json", "imperative")
 		expectText(t, "the warning", s.AwaitNotice(`"checkEveryTurn"`).Text, "session-namer.json", "checkEveryTurns")
 		nameStatus(s)
-		expect(t, "warnings about the file", len(s.Notices("session-namer.json")), 3)
+		expect(t, "warnings about the file", len(s.Notices("session-namer.json")), 5) // two of them answered commands
 		unchanged(fromNotepad)
 	})
 }

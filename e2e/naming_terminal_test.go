@@ -3,11 +3,12 @@ package e2e
 import (
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/pi-valet/pi-valet/e2e/fake"
 	"github.com/pi-valet/pi-valet/e2e/harness"
-	"github.com/pi-valet/pi-valet/internal/herdr/herdrtest"
+	"github.com/pi-valet/pi-valet/internal/host/herdr/herdrtest"
 )
 
 // pane is a host's terminal inside Herdr, whose sidebar shows the session's name.
@@ -48,7 +49,10 @@ func TestNamingShortInATerminalInsideHerdr(t *testing.T) {
 	inEachWorld(t, harness.Codex, func(t *testing.T, w *harness.World) {
 		w.NamingConfig(`{"style": "short"}`)
 		addReviewers(w)
-		w.Provider.QueueTitles(fake.Text("login timeout fix"), fake.Text("登录超时与缓存"), fake.Text("cookie handling fix"))
+		var asked atomic.Int32
+		w.Provider.AnswerTitles(func(fake.Request) fake.Reply {
+			return fake.Text([]string{"login timeout fix", "登录超时与缓存", "cookie handling fix"}[min(asked.Add(1)-1, 2)])
+		})
 		p := startInHerdr(t, w)
 
 		p.run("Fix the login timeout", "First reply")

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -70,7 +71,9 @@ func TestOMPResumesAtTheEarliestResetOfItsAccounts(t *testing.T) {
 	w.Provider.ExhaustUntil(time.Now().Add(time.Hour))
 	w.Provider.ExhaustSecondUntil(time.Now().Add(20 * time.Second))
 	s.Prompt(task)
-	expectText(t, "the notice", s.AwaitNotice(limitNotice).Text, "in under 1m")
+	if notice := s.AwaitNotice(limitNotice).Text; !regexp.MustCompile(`\(in \d+s\)`).MatchString(notice) {
+		t.Errorf("the notice does not give the second account's reset: %s", notice)
+	}
 	s.AwaitReply(fake.DefaultText)
 
 	expect(t, "the account of the retry", turns(w, 200)[0].Header.Get("ChatGPT-Account-Id"), fake.SecondAccountID)

@@ -68,11 +68,11 @@ func TestARetryWaitsForASummary(t *testing.T) {
 	})
 }
 
-func TestEscapeDuringTheHostsOwnRetriesArmsNothing(t *testing.T) {
+func TestEscapeDuringTheHostsOwnRetriesStartsNoWait(t *testing.T) {
 	onHosts(t, harness.Hosts(), func(t *testing.T, host harness.Host) {
 		w := quickWorld(t, host, harness.Claude)
 		w.WriteFile(filepath.Join(w.AgentDir, "settings.json"), `{"retry": {"baseDelayMs": 50000}}`)
-		if config := filepath.Join(w.AgentDir, "config.yml"); host == harness.OMP {
+		if config := filepath.Join(w.AgentDir, "config.yml"); host.IsOMP() {
 			w.WriteFile(config, strings.Replace(w.ReadFile(config), "maxDelayMs: 500", "maxDelayMs: 500000", 1))
 		}
 		w.Provider.ExhaustFor(4 * time.Minute)

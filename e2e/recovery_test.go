@@ -29,7 +29,8 @@ func TestAStoppedTurnResumesAtTheReset(t *testing.T) {
 		expect(t, "the tool's work", w.ReadFile("ran.txt"), "ran\n")
 		expect(t, "answered turns", len(turns(w, 200)), 2)
 		expect(t, "notices of the limit", len(s.Notices(limitNotice)), 1)
-		expect(t, "notices of the retry", len(s.Notices("Resuming the stopped turn: usage shows room")), 1)
+		expect(t, "notices of the retry", len(s.Notices("Resuming the stopped turn: the quota is back")), 1)
+		expect(t, "reports of the retry's first output", strings.Count(w.Log(), "Output"), 1)
 		expect(t, "footer", s.Footer(), "")
 		expectText(t, "name", s.Name(), "｜Fix｜Login timeout")
 		if retried := turns(w, 200)[1]; retried.Time.Before(w.Provider.ResetAt()) {
@@ -90,9 +91,9 @@ func TestTheEditorStaysUsableDuringAWait(t *testing.T) {
 		gate := fake.NewGate()
 		w.Provider.Recover()
 		w.Provider.OverrideUsage(fake.HTTP(200, `{"five_hour":{"utilization":1},"seven_day":{"utilization":1}}`).HeldBy(gate))
-		checks := len(ourUsageRequests(w))
+		checks := len(w.Provider.Requests(fake.Usage))
 		term.Submit("/quota-resume check")
-		w.Await("the check", func() bool { return len(ourUsageRequests(w)) > checks })
+		w.Await("the check", func() bool { return len(w.Provider.Requests(fake.Usage)) > checks })
 		term.Type("half a thought")
 		gate.Open()
 		term.AwaitScreen(fake.DefaultText)
@@ -281,13 +282,25 @@ func TestPrintModeSavesTheWaitAndExits(t *testing.T) {
 	})
 }
 
-func TestOMPsRefusalEndsTheEpisode(t *testing.T) {
-	t.Parallel()
-	w := quickWorld(t, harness.OMP, harness.Claude)
-	s := startWaiting(w)
-	s.Call("bash", harness.Fields{"command": "true"})
-	s.AwaitNotice("can no longer retry")
-	recoverEarly(w, s)
-	s.AwaitNotice("The host will not retry")
-	awaitWaitEnded(w, s.File(), "refused by the host")
+func TestATurnResumesAfterAShellCommandAndACompaction(t *testing.T) {
+	onHosts(t, harness.Hosts(), func(t *testing.T, host harness.Host) {
+		w := quickWorld(t, host, harness.Claude)
+		w.Provider.Queue(fake.Bash("echo ran >> ran.txt; exit 1"), fake.Exhaust(time.Hour), fake.Text("First."), fake.Exhaust(time.Hour))
+		s := w.Start()
+		s.Prompt(task)
+		s.AwaitNotice(limitNotice)
+		s.Call("bash", harness.Fields{"command": "echo looked around"})
+		recoverEarly(w, s)
+		s.AwaitReply("First.")
+
+		s.Prompt("And the logout")
+		s.AwaitNotice(limitNotice)
+		w.Provider.Recover()
+		s.Call("compact", nil)
+		s.Prompt("/quota-resume check")
+		s.AwaitReply(fake.DefaultText)
+		expect(t, "the tool's work", w.ReadFile("ran.txt"), "ran\n")
+		expect(t, "user messages", s.File().UserMessages(), 2)
+		expect(t, "custom messages", s.File().CustomMessages(), 0)
+	})
 }

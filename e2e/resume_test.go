@@ -77,7 +77,7 @@ func TestResumeNeedsNoInstalledExtension(t *testing.T) {
 		file := stopInPrintMode(w, harness.Bare())
 
 		refusal := w.Valet("resume", "--last")
-		expectResult(t, refusal, 1, "no record of its tools")
+		expectResult(t, refusal, 1, "no record of the tools")
 		_, suggested, _ := strings.Cut(refusal.Stderr, "For example: ")
 		expectResult(t, w.Valet(append([]string{"resume", "--last"}, strings.Fields(suggested)...)...), 0)
 		expectCleanResume(t, w, file)
@@ -103,7 +103,7 @@ func TestResumeWaitsWithTheSessionClosed(t *testing.T) {
 	file := s.File()
 	expectResult(t, w.Valet("resume", file.Path), 1, "open in another process")
 	s.Close()
-	expectText(t, "status", w.Valet("status").Stdout, "Waiting: 1 session", "closed; can resume at ", "100%")
+	expectText(t, "status", w.Valet("status").Stdout, "Needs you", "Closed; it can resume at ", "pi-valet resume ", "100%")
 	stored := w.ReadFile(file.Path)
 
 	waiting := spawnValet(w, "resume", file.Path)

@@ -1,51 +1,89 @@
 import { failedTail } from "./entries.ts";
-import type { Host, HostModel } from "./hosts/host.ts";
+import { type Host, usableModel, using } from "./hosts/host.ts";
 import type { Frame, Link } from "./link.ts";
-import type { Complete, Completed, Events, NameSet, Notify, Retried, Retry, SetName } from "./protocol.gen.ts";
-import { fetchUsage, identify } from "./usage.ts";
-import type { Shared } from "./valet.ts";
+import type {
+	Complete,
+	Completed,
+	DescribeModels,
+	Events,
+	Footer,
+	NameSet,
+	Notify,
+	Retried,
+	Retry,
+	ReturnToModel,
+	SetName,
+	UsableModel,
+	Using,
+} from "./protocol.gen.ts";
+import type { SessionFile } from "./session-file.ts";
+import { shared } from "./shared.ts";
+import { fetchUsage, identify } from "./usage/fetch.ts";
+import { vendorHeaders } from "./usage/plan.ts";
 
-const footerKey = "pi-valet";
-/** During a wait nothing else would show that the engine has hung. */
-const pingMs = 20_000;
+/** During a wait nothing else would show that the engine has hung, or that the session went on elsewhere. */
+const watchMs = 10_000;
+/** How long a request on a fallback model may wait for the engine's latest word on the way back. */
+const returnDecisionMs = 500;
 
 /** Performs one engine's effects on one session. */
 export class Effector {
 	/** What to show instead of taking input. */
 	held?: string;
+	keepOpen = false;
+	exitNotice = "";
 	private readonly host: Host;
 	private readonly link: Link;
-	private readonly shared: Shared;
+	private readonly file: SessionFile;
+	/** Set in a subagent that shares its parent's process, and so its terminal. The parent speaks for it. */
+	private readonly silent: boolean;
 	private readonly calls = new Map<number, AbortController>();
-	private ping?: NodeJS.Timeout;
+	private watch?: NodeJS.Timeout;
 	/** Kept, because the footer must be cleared even when Pi has disposed of the session's context. */
 	private footerUi?: Host["ctx"]["ui"];
+	private readonly footerKeys = new Set<string>();
+	private wayBack?: ReturnToModel;
+	private unhook?: () => void;
+	private switching = false;
 	private stopped = false;
 
-	constructor(host: Host, link: Link, shared: Shared) {
+	constructor(host: Host, link: Link, file: SessionFile, silent: boolean) {
 		this.host = host;
 		this.link = link;
-		this.shared = shared;
+		this.file = file;
+		this.silent = silent;
 	}
 
 	stop(): void {
 		this.stopped = true;
-		this.held = undefined;
+		this.keepOpen = false;
+		this.held = this.wayBack = undefined;
+		this.exitNotice = "";
 		for (const call of this.calls.values()) call.abort();
-		if (this.ping) this.footer("");
+		for (const key of this.footerKeys) this.footer({ key, text: "" });
+		this.unhook?.();
 	}
 
-	async perform({ method, params, seq }: Frame): Promise<void> {
+	async perform(frame: Frame): Promise<void> {
 		const { host } = this;
+		const { method, params, seq } = frame;
 		// The engine must have seen every event, or it may be acting against the user's latest word.
 		const current = (): boolean => seq === this.link.seq;
+		if (this.silent && (method === "Footer" || method === "KeepOpen")) shared().owner?.session?.subagentHasNews?.();
 		switch (method) {
 			case "Notify":
 				return this.notify(params);
 			case "Footer":
-				return this.footer(params.text);
+				return this.footer(params);
+			case "Alert":
+				if (host.ctx.mode === "tui") process.stdout.write(params.sequence);
+				else if (!host.ctx.hasUI && process.stderr.isTTY) process.stderr.write(params.sequence);
+				return;
+			case "ExitNotice":
+				this.exitNotice = params.text;
+				return;
 			case "Append":
-				return host.pi.appendEntry(params.customType, params.data);
+				return this.wentOnElsewhere() ? undefined : host.pi.appendEntry(params.customType, params.data);
 			case "Complete":
 				return this.answer("Completed", await this.complete(params));
 			case "Cancel":
@@ -55,38 +93,87 @@ export class Effector {
 			case "HostTitler":
 				return host.allowTitler(params.on);
 			case "Identify":
-				return this.answer("Identified", await identify(host));
+				return this.answer("Identified", await identify(host, params));
 			case "FetchUsage":
-				return this.answer("UsageFetched", { replies: await fetchUsage(host, params) });
+				return this.answer("UsageFetched", await fetchUsage(host, params));
+			case "DescribeModels":
+				return this.answer("ModelsDescribed", { models: await this.describe(params) });
+			case "SwitchModel":
+				return this.switchModel(params);
+			case "ReturnToModel":
+				return this.planReturn(params);
 			case "Retry":
-				return this.answer("Retried", { result: await this.retry(params, current).catch(() => "refused" as const) });
-			case "Hold":
+				return this.answer("Retried", {
+					result: await this.retry(params, current).catch((error) => this.refuse(error)),
+				});
+			case "KeepOpen":
+				this.keepOpen = params.on;
+				return;
+			case "HoldInput":
 				this.held = params.text;
 				return;
 			case "Reload":
 				await host.reload();
-				// Another extension may have cancelled the switch. Input then stays held, which is the safe side.
-				return this.stopped ? this.shared.owner?.session?.finishTakeover(params.notice) : undefined;
+				// Another extension may have cancelled the switch. The engine then ends the hold.
+				return this.stopped ? shared().owner?.session?.showNewestWork?.(params.notice) : undefined;
+			case "Welcome":
+			case "Ack":
+			case "ShowNewestWork":
+				// The link and the session have dealt with these.
+				return;
+			default:
+				frame satisfies never;
 		}
 	}
 
 	notify({ text, level }: Notify): void {
-		if (this.host.ctx.hasUI) this.host.ctx.ui.notify(text, level);
-		else process.stderr.write(`${text}\n`);
+		const { ctx, redrawn } = this.host;
+		if (redrawn) redrawn.then(() => ctx.ui.notify(text, level)).catch(() => process.stderr.write(`${text}\n`));
+		else if (ctx.hasUI && ctx.ui.notify) ctx.ui.notify(text, level);
+		else if (!this.silent) process.stderr.write(`${text}\n`);
 	}
 
 	private answer<M extends keyof Events>(method: M, params: Events[M]): void {
 		if (!this.stopped) this.link.post(method, params);
 	}
 
-	private footer(text: string): void {
-		clearInterval(this.ping);
-		this.ping = text ? setInterval(() => this.link.post("Ping", {}), pingMs).unref() : undefined;
+	private footer({ key = "", text }: Footer): void {
+		if (key === "" && text) this.watch ??= setInterval(() => this.lookAround(), watchMs).unref();
+		else if (key === "") this.watch = void clearInterval(this.watch);
+		this.footerKeys.add(key);
 		this.footerUi ??= this.host.ctx.ui;
-		this.footerUi.setStatus(footerKey, text || undefined);
+		this.footerUi.setStatus?.(key ? `pi-valet-${key}` : "pi-valet", text || undefined);
+	}
+
+	private async lookAround(): Promise<void> {
+		try {
+			this.link.post("Ping", {});
+			if (this.held || this.wentOnElsewhere() || (await this.reloadAfterOutsideNotes())) return;
+			// In case the host has not said so.
+			if (this.host.ctx.isIdle() && !this.switching) this.link.post("ModelChanged", using(this.host));
+		} catch (error) {
+			this.link.listener?.fault("wait", error);
+		}
+	}
+
+	/** If so, nothing may be written here, and the engine is told. */
+	private wentOnElsewhere(): boolean {
+		if (this.file.outsideWrites() !== "work") return false;
+		this.answer("WentOnElsewhere", {});
+		return true;
+	}
+
+	/** The wait goes on in the reloaded session, which also has any name that was given meanwhile. */
+	private async reloadAfterOutsideNotes(): Promise<boolean> {
+		const { host, file } = this;
+		if (!host.needsWholeFile || !host.ctx.hasUI || !host.ctx.isIdle() || file.outsideWrites() !== "notes") return false;
+		file.forgetNotes();
+		await host.reload();
+		return true;
 	}
 
 	private setName({ name, expect, record }: SetName, current: boolean): NameSet["result"] {
+		if (this.wentOnElsewhere()) return "behind";
 		this.host.adoptOutsideName?.();
 		if (this.host.name().name !== expect) return "taken";
 		if (!current) return "stale";
@@ -98,24 +185,69 @@ export class Effector {
 
 	private async retry({ failureId, model }: Retry, current: () => boolean): Promise<Retried["result"]> {
 		const { ctx } = this.host;
-		if (!current()) return "stale";
+		if (this.file.outsideWrites() === "work") return "behind";
+		if ((await this.reloadAfterOutsideNotes()) || !current()) return "stale";
 		if (!ctx.isIdle()) return "busy";
 		const sameModel = !model || (model.provider === ctx.model?.provider && model.id === ctx.model?.id);
-		if (!sameModel || failedTail(ctx.sessionManager) !== failureId) return "moved";
-		return this.host.retry(() => current() && !this.stopped);
+		const failed = failedTail(ctx.sessionManager, failureId);
+		if (!sameModel || !failed) return "moved";
+		return this.host.retry(failed, () => current() && !this.stopped && this.file.outsideWrites() !== "work");
+	}
+
+	private refuse(error: unknown): "refused" {
+		this.link.listener?.fault("Retry", error);
+		return "refused";
+	}
+
+	private async describe({ models }: DescribeModels): Promise<UsableModel[]> {
+		const usable: UsableModel[] = [];
+		for (const model of models) {
+			const found = usableModel(this.host, model);
+			const login = found && (await identify(this.host, { model }));
+			if (login && !login.failed) usable.push({ login, contextWindow: found.contextWindow });
+		}
+		return usable;
+	}
+
+	private async switchModel({ model, thinking }: Using): Promise<void> {
+		this.switching = true;
+		try {
+			const found = usableModel(this.host, model);
+			if (found && !this.wentOnElsewhere()) await this.host.switchModel(found, thinking);
+		} finally {
+			this.switching = false;
+			this.answer("ModelSwitched", using(this.host));
+		}
+	}
+
+	private planReturn(wayBack: ReturnToModel): void {
+		this.wayBack = wayBack.at ? wayBack : undefined;
+		if (wayBack.at) this.unhook ??= this.host.beforeEachRequest(() => this.returnIfDue());
+		else this.unhook = void this.unhook?.();
+	}
+
+	private async returnIfDue(): Promise<void> {
+		await this.link.drained(returnDecisionMs);
+		const { wayBack } = this;
+		if (!wayBack?.at || Date.now() < Date.parse(wayBack.at)) return;
+		this.wayBack = undefined;
+		await this.switchModel(wayBack).catch((error) => this.link.listener?.fault("ReturnToModel", error));
 	}
 
 	private async complete(request: Complete): Promise<Completed> {
 		const { id } = request;
-		const model = this.firstUsable(request);
+		const model = request.models.map((wanted) => usableModel(this.host, wanted)).find(Boolean);
 		const result = { id, model: { provider: model?.provider ?? "", id: model?.id ?? "" }, text: "", truncated: false };
 		if (!model) return { ...result, error: "no model is available" };
 		const call = new AbortController();
 		this.calls.set(id, call);
 		try {
-			const reply = await this.host.complete(model, request, { signal: call.signal, headers: this.headersFor(model) });
+			const reply = await this.host.complete(model, request, {
+				signal: call.signal,
+				headers: vendorHeaders(model, this.host.ctx.sessionManager.getSessionId()),
+			});
 			if (reply.stopReason === "error" || reply.stopReason === "aborted") throw new Error(reply.errorMessage);
-			if (!this.stopped && !this.held) this.host.recordUsage(reply);
+			if (!this.stopped && !this.held && this.file.outsideWrites() !== "work") this.host.recordUsage(reply);
 			const text = reply.content.map((block) => (block.type === "text" ? block.text : "")).join("");
 			return { ...result, text, truncated: reply.stopReason === "length" };
 		} catch (error) {
@@ -123,23 +255,5 @@ export class Effector {
 		} finally {
 			this.calls.delete(id);
 		}
-	}
-
-	private firstUsable({ models }: Complete): HostModel | undefined {
-		const { model: selected, modelRegistry } = this.host.ctx;
-		for (const { provider, id } of models) {
-			if (provider === selected?.provider && id === selected.id) return selected;
-			// OMP's lookup also answers to near misses, which the user did not choose.
-			const found = modelRegistry.find(provider, id);
-			if (found?.id === id && modelRegistry.hasConfiguredAuth(found)) return found;
-		}
-		return undefined;
-	}
-
-	/** OpenCode refuses requests without the headers that a host adds only in its main loop. */
-	private headersFor({ provider, baseUrl }: HostModel): Record<string, string> {
-		const isOpenCode = /^opencode(-go|-zen)?$/.test(provider) || /^https?:\/\/opencode\.ai([:/]|$)/.test(baseUrl ?? "");
-		if (!isOpenCode) return {};
-		return { "x-opencode-session": this.host.ctx.sessionManager.getSessionId(), "x-opencode-client": "pi" };
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/pi-valet/pi-valet/internal/protocol"
 )
 
-//go:embed *.ts hosts/*.ts
+//go:embed *.ts */*.ts
 var sources embed.FS
 
 const manifest = `{
@@ -24,7 +24,8 @@ const manifest = `{
 }
 `
 
-// entry exists because the hosts call a loose extension after its entry's folder, and OMP loads only one of each name.
+// entry is a top-level index.ts. The hosts name an unpackaged extension after its entry file's folder,
+// and OMP loads only one extension of each name.
 const entry = `export { default } from "./extension/index.ts";
 `
 

@@ -1,3 +1,5 @@
+import { entryTypes } from "./protocol.gen.ts";
+
 /** The parts of a session entry that are looked at here. Both hosts have more kinds than either declares. */
 export interface Entry {
 	type: string;
@@ -9,7 +11,7 @@ export interface Entry {
 	summary?: string;
 	content?: Content;
 	attribution?: string;
-	details?: { args?: string };
+	details?: { name?: string; args?: string };
 	message?: {
 		role: string;
 		content?: Content;
@@ -61,15 +63,16 @@ export function slim(entry: Entry): object | undefined {
 	}
 	if (type === "compaction" || type === "branch_summary") return { type, id, timestamp, summary: clip(entry.summary) };
 	if (customType === "skill-prompt") {
-		const details = { args: clip(entry.details?.args) };
+		const details = { name: entry.details?.name, args: clip(entry.details?.args) };
 		return { type, id, timestamp, customType, attribution: entry.attribution, details, content: words(entry.content) };
 	}
 	return undefined;
 }
 
 /** Whether an entry is a record of ours, or of a namer whose names we adopt. */
-export function isRecord({ type, customType }: Entry): boolean {
-	return type === "custom" && /^(pi-valet-|pi-session-namer$|pi-auto-name$)/.test(customType ?? "");
+export function isRecord({ type, customType = "" }: Entry): boolean {
+	const adopted: readonly string[] = entryTypes.adopted;
+	return type === "custom" && (customType.startsWith(entryTypes.prefix) || adopted.includes(customType));
 }
 
 /** Walks the current branch from its end, so a caller that stops early does not pay for a long session. */
@@ -82,11 +85,22 @@ export function* backwards(tree: Tree): Generator<Entry> {
 	}
 }
 
-/** The id of the assistant message that ends the branch, if it failed. */
-export function failedTail(tree: Tree): string | undefined {
-	for (const { id, message } of backwards(tree)) {
-		if (message?.role === "user") return undefined;
-		if (message?.role === "assistant") return message.stopReason === "error" ? id : undefined;
+/** The assistant message that ends the branch, if it failed. Replies that were cut off before any output do not count. */
+export function failedTail(tree: Tree, expectedId?: string): Entry | undefined {
+	for (const entry of backwards(tree)) {
+		const { role, stopReason, content } = entry.message ?? {};
+		if (role === "user") return undefined;
+		if (role !== "assistant") continue;
+		if (stopReason === "error" && entry.id === (expectedId ?? entry.id)) return entry;
+		const isBlank = !(words(content) as { text?: string; name?: string }[]).some(({ text, name }) => text || name);
+		if (!isBlank || (stopReason !== "error" && stopReason !== "aborted")) return undefined;
 	}
 	return undefined;
+}
+
+/** The newest message that the host has loaded, unless it is on the current branch. */
+export function newestOffBranch(entries: Entry[], tree: Tree): Entry | undefined {
+	const newest = entries.findLast(({ message }) => message);
+	for (const { id } of backwards(tree)) if (id === newest?.id) return undefined;
+	return newest;
 }

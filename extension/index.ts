@@ -5,7 +5,10 @@ import { Valet } from "./valet.ts";
 
 /** Loads in Pi and in Oh My Pi (OMP). It starts nothing before a session does: OMP runs it during install too. */
 export default async function (pi: ExtensionAPI): Promise<void> {
-	const isOmp = (pi as { pi?: { AgentRegistry?: unknown } }).pi?.AgentRegistry !== undefined;
+	// Only OMP hands an extension its own exports.
+	const isOmp = (pi as { pi?: unknown }).pi !== undefined;
 	const { attach } = isOmp ? await import("./hosts/omp.ts") : await import("./hosts/pi.ts");
-	attach(pi, new Valet());
+	const valet = new Valet();
+	valet.registerFlag(pi);
+	attach(pi, valet);
 }

@@ -1,3 +1,4 @@
+import { log, oneLine } from "./log.ts";
 import { type Effects, type Events, type Hello, version } from "./protocol.gen.ts";
 import { openTransport, type Transport } from "./transport.ts";
 
@@ -8,9 +9,10 @@ export type Frame = {
 /** Whoever has the host's session now. */
 export interface Listener {
 	perform(frame: Frame): Promise<void> | void;
-	/** A new engine knows nothing yet. */
-	restarted(): void;
+	/** A new engine knows nothing yet. `handled` is the number of the last event that the old one had dealt with. */
+	restarted(handled: number): void;
 	failed(message: string): void;
+	fault(where: string, error: unknown): void;
 }
 
 /** Starting a process blocks the host for some milliseconds, which it should not spend before it is up. */
@@ -19,6 +21,7 @@ const maxRestarts = 3;
 const restartWindowMs = 60_000;
 /** Silence is counted in ticks, so that a blocked host or a sleeping laptop is not taken for a hung engine. */
 const watchdog = { tickMs: 1000, ticks: 10 };
+const shownStderr = 300;
 const maxFrameLength = 4_000_000;
 const remedy = "Run `make build` in its checkout, or install pi-valet again, then /reload.";
 
@@ -101,7 +104,7 @@ export class Link {
 	}
 
 	/** Resolves when every event has been dealt with, or after `limitMs`. It keeps the host alive meanwhile. */
-	quiet(limitMs: number): Promise<void> {
+	drained(limitMs: number): Promise<void> {
 		this.connect();
 		return new Promise((resolve) => {
 			const done = (): void => {
@@ -132,10 +135,12 @@ export class Link {
 	private async perform(frame: Frame): Promise<void> {
 		if (frame.epoch !== this.epoch) return;
 		this.performing++;
+		const { listener } = this;
 		try {
-			await this.listener?.perform(frame);
-		} catch {
-			// The session went away under the effect. A throw from here would end the host.
+			await listener?.perform(frame);
+		} catch (error) {
+			// A throw from here would end the host.
+			listener?.fault(frame.method, error);
 		}
 		this.performing--;
 		this.checkQuiet();
@@ -156,27 +161,34 @@ export class Link {
 
 	private restart(fault: string): void {
 		this.losses = [...this.losses.filter((at) => Date.now() - at < restartWindowMs), Date.now()];
+		const stderr = this.transport?.lastWords() ?? "";
+		if (!this.transport?.secret) log(`the engine ${fault}`, { stderr });
 		if (this.losses.length > maxRestarts || this.transport?.secret) {
-			this.fail(`${this.transport?.label} ${fault}`);
+			// A crash states its cause first, and its stack after that.
+			const cause = stderr.match(/^(panic|fatal error):.*/m)?.[0] ?? stderr;
+			this.fail(`${this.transport?.label} ${fault}${cause && ` (${cause.slice(-shownStderr)})`}`);
 			return;
 		}
+		const handled = this.acknowledged;
 		this.stop();
 		this.start();
-		this.tell((listener) => listener.restarted());
+		this.tell((listener) => listener.restarted(handled));
 	}
 
 	private fail(reason: string): void {
+		const invited = this.transport?.secret;
 		this.stop();
-		const failure = `pi-valet is off: ${reason.replace(/\p{Cc}/gu, " ")}. ${remedy}`;
+		const failure = `pi-valet is off: ${oneLine(reason)}. ${remedy}`;
 		this.failure = failure;
+		if (!invited) log(failure, {});
 		this.tell((listener) => listener.failed(failure));
 	}
 
 	private tell(news: (listener: Listener) => void): void {
 		try {
 			if (this.listener) news(this.listener);
-		} catch {
-			// As in perform.
+		} catch (error) {
+			this.listener?.fault("restart", error);
 		}
 	}
 }

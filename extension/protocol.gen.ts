@@ -1,8 +1,12 @@
 // Generated from internal/protocol by `make generate`. Do not edit.
 
-export const version: string = "0.1.0";
+export const version: string = "0.2.0";
 
 export const commands: CommandSpec[] = [
+	{
+		"name": "valet",
+		"description": "Show the session's name, its wait and the usage, with the commands that apply now"
+	},
 	{
 		"name": "session-name-refresh",
 		"description": "Bring the session's name up to date, unless it is locked"
@@ -42,7 +46,7 @@ export const commands: CommandSpec[] = [
 			},
 			{
 				"value": "check",
-				"description": "Check usage now, and resume if there is room"
+				"description": "Check usage now, and resume if the quota is back"
 			},
 			{
 				"value": "now",
@@ -51,6 +55,10 @@ export const commands: CommandSpec[] = [
 			{
 				"value": "cancel",
 				"description": "End this wait"
+			},
+			{
+				"value": "background",
+				"description": "Finish this turn in the background if the session is closed"
 			},
 			{
 				"value": "interval",
@@ -68,6 +76,12 @@ export const commands: CommandSpec[] = [
 	}
 ];
 
+export const waitFlag: string = "wait-for-quota";
+
+export const entryTypes = {"adopted":["pi-session-namer","pi-auto-name"],"fallback":"pi-valet-fallback","name":"pi-valet-name","prefix":"pi-valet-","takeover":"pi-valet-takeover","wait":"pi-valet-wait"} as const;
+
+export const locks = {"unix":[".local","state","pi-valet","processes"],"variable":"PI_VALET_LOCK","windows":["AppData","Local","State","pi-valet","processes"]} as const;
+
 export interface Events {
 	Hello: Hello;
 	Ping: Ping;
@@ -80,7 +94,8 @@ export interface Events {
 	Output: Output;
 	Settled: Settled;
 	Compacted: Compacted;
-	Obstructed: Obstructed;
+	WentOnElsewhere: WentOnElsewhere;
+	Fault: Fault;
 	Navigated: Navigated;
 	Renamed: Renamed;
 	ModelChanged: ModelChanged;
@@ -89,7 +104,10 @@ export interface Events {
 	NameSet: NameSet;
 	Identified: Identified;
 	UsageFetched: UsageFetched;
+	UsageSeen: UsageSeen;
 	Retried: Retried;
+	ModelsDescribed: ModelsDescribed;
+	ModelSwitched: ModelSwitched;
 }
 
 export interface Effects {
@@ -105,8 +123,15 @@ export interface Effects {
 	Identify: Identify;
 	FetchUsage: FetchUsage;
 	Retry: Retry;
-	Hold: Hold;
+	HoldInput: HoldInput;
 	Reload: Reload;
+	ShowNewestWork: ShowNewestWork;
+	KeepOpen: KeepOpen;
+	Alert: Alert;
+	ExitNotice: ExitNotice;
+	DescribeModels: DescribeModels;
+	SwitchModel: SwitchModel;
+	ReturnToModel: ReturnToModel;
 }
 
 export interface CommandSpec {
@@ -119,9 +144,10 @@ export interface CommandSpec {
 export interface Hello {
 	version: string;
 	host: "pi" | "omp";
+	hostVersion: string;
 	pid: number;
 	agentDir: string;
-	startedAt: string;
+	lock?: string;
 	args: string[];
 	launchDir: string;
 	secret?: string;
@@ -149,7 +175,12 @@ export interface Opened {
 	hadHistory: boolean;
 	restarted: boolean;
 	busy: boolean;
-	canRetry: boolean;
+	file?: string;
+	behind?: boolean;
+	newerWork?: boolean;
+	canSwitchModel: boolean;
+	parent?: Parent;
+	missing: Missing[];
 	name: string;
 	hostAuto: boolean;
 	model: Model;
@@ -162,7 +193,7 @@ export type Closed = Record<string, never>;
 
 export interface Input {
 	slash?: string;
-	aside: boolean;
+	injected: boolean;
 }
 
 export type Started = Record<string, never>;
@@ -174,11 +205,18 @@ export interface Settled {
 	headers: Record<string, string>;
 	resetsAt?: number;
 	stopped?: boolean;
+	chain?: FailedModel[];
 }
 
 export type Compacted = Record<string, never>;
 
-export type Obstructed = Record<string, never>;
+export type WentOnElsewhere = Record<string, never>;
+
+export interface Fault {
+	where: string;
+	message: string;
+	harmless?: boolean;
+}
 
 export type Navigated = Record<string, never>;
 
@@ -209,7 +247,7 @@ export interface Completed {
 
 export interface NameSet {
 	id: number;
-	result: "set" | "stale" | "taken";
+	result: "set" | "stale" | "taken" | "behind";
 	name: string;
 	hostAuto: boolean;
 }
@@ -217,18 +255,43 @@ export interface NameSet {
 export interface Identified {
 	model: Model;
 	baseUrl: string;
+	host: string;
 	subscription: boolean;
+	hostReports?: boolean;
 	account: string;
+	alias?: string;
+	temporary?: boolean;
+	inUse?: string;
 	contextTokens: number;
 	failed: boolean;
+	reason?: string;
+	plans?: Model[];
 }
 
 export interface UsageFetched {
+	model: Model;
 	replies: UsageReply[];
 }
 
+export interface UsageSeen {
+	login: Identified;
+	owner?: string;
+	refused?: boolean;
+	headers?: Record<string, string>;
+	event?: string;
+}
+
 export interface Retried {
-	result: "accepted" | "busy" | "stale" | "moved" | "refused";
+	result: "accepted" | "busy" | "stale" | "moved" | "behind" | "refused";
+}
+
+export interface ModelsDescribed {
+	models: UsableModel[];
+}
+
+export interface ModelSwitched {
+	model: Model;
+	thinking: string;
 }
 
 export interface Welcome {
@@ -243,6 +306,7 @@ export interface Notify {
 }
 
 export interface Footer {
+	key?: string;
 	text: string;
 	brief?: string;
 }
@@ -276,13 +340,15 @@ export interface HostTitler {
 	on: boolean;
 }
 
-export type Identify = Record<string, never>;
+export interface Identify {
+	model?: Model;
+	listPlans?: boolean;
+}
 
 export interface FetchUsage {
-	url: string;
-	headers: Record<string, string>;
-	accountHeader?: string;
-	keep: string[];
+	model?: Model;
+	request?: UsageRequest;
+	keep?: string[];
 }
 
 export interface Retry {
@@ -290,12 +356,44 @@ export interface Retry {
 	model?: Model;
 }
 
-export interface Hold {
+export interface HoldInput {
 	text: string;
 }
 
 export interface Reload {
 	notice: string;
+}
+
+export interface ShowNewestWork {
+	notice: string;
+}
+
+export interface KeepOpen {
+	on: boolean;
+}
+
+export interface Alert {
+	text: string;
+	sequence: string;
+}
+
+export interface ExitNotice {
+	text: string;
+}
+
+export interface DescribeModels {
+	models: Model[];
+}
+
+export interface SwitchModel {
+	model: Model;
+	thinking: string;
+}
+
+export interface ReturnToModel {
+	model: Model;
+	thinking: string;
+	at?: string;
 }
 
 export interface Completion {
@@ -311,6 +409,17 @@ export interface Using {
 export interface Model {
 	provider: string;
 	id: string;
+}
+
+export interface Parent {
+	sessionId: string;
+	pid: number;
+	lock?: string;
+}
+
+export interface Missing {
+	call: string;
+	ability: "readSession" | "setNames" | "askModel" | "retryTurns" | "readLogin" | "readAllLogins" | "readPermissions" | "reloadSession" | "showStatus" | "countCost" | "seeModelChange" | "seeExtensions" | "seeJobs";
 }
 
 export interface SessionName {
@@ -331,8 +440,29 @@ export interface OtherCommand {
 	path: string;
 }
 
+export interface FailedModel {
+	model: Model;
+	error: string;
+	at: string;
+}
+
 export interface UsageReply {
+	login?: string;
 	status: number;
 	body: string;
 	timedOut?: boolean;
+	reason?: string;
+	fetchedAt?: number;
+	owner?: string;
+}
+
+export interface UsableModel {
+	login: Identified;
+	contextWindow: number;
+}
+
+export interface UsageRequest {
+	method: string;
+	url: string;
+	headers: Record<string, string>;
 }

@@ -1,30 +1,55 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { Effector } from "./effector.ts";
-import { backwards, type Entry, isRecord, slim } from "./entries.ts";
-import type { Host } from "./hosts/host.ts";
+import { backwards, type Entry, failedTail, isRecord, newestOffBranch, slim } from "./entries.ts";
+import { type Host, missingInBoth, using } from "./hosts/host.ts";
 import type { Frame, Link, Listener } from "./link.ts";
-import type { Events, Settled, Using } from "./protocol.gen.ts";
-import type { Shared } from "./valet.ts";
+import { hostLock } from "./lock.ts";
+import { log } from "./log.ts";
+import {
+	type Events,
+	entryTypes,
+	type Missing,
+	type Opened,
+	type Parent,
+	type Settled,
+	waitFlag,
+} from "./protocol.gen.ts";
+import { SessionFile } from "./session-file.ts";
+import { shared } from "./shared.ts";
 
 const entriesPerEvent = 250;
 /** OMP allows a shutdown handler 2 s. */
 const longestWaitMs = 1800;
+/** A run that may be kept open outwaits the replacement of a hung engine. */
+const longestDecisionMs = 15_000;
+const keptOpenPollMs = 100;
+
+export const waitsForQuota: boolean = process.argv.some((arg) => arg.split("=")[0] === `--${waitFlag}`);
 
 /** Reports one open session to the engine. */
 export class Session implements Listener {
 	readonly host: Host;
+	readonly file: SessionFile;
 	private readonly link: Link;
-	private readonly shared: Shared;
+	private readonly parent?: Parent;
+	private readonly missing: Missing[];
 	private effector: Effector;
 	private lastSent?: string;
+	private lastCommand?: { name: string; seq: number };
 	private hadHistory?: boolean;
 	/** Set until the engine has said whether `pi-valet resume` is running this session. */
 	private mayBeRunElsewhere = false;
+	/** How the last run ended, for as long as its caller is kept waiting. */
+	private keptOpen?: Omit<Settled, "guards">;
+	private lastRun: Omit<Settled, "guards"> = { headers: {} };
 
-	constructor(host: Host, link: Link, shared: Shared) {
+	constructor(host: Host, link: Link, parent: Parent | undefined) {
 		this.host = host;
 		this.link = link;
-		this.shared = shared;
-		this.effector = new Effector(host, link, shared);
+		this.parent = parent;
+		this.missing = [...missingInBoth(host), ...host.missing(), ...host.logins.missing()];
+		this.file = new SessionFile(host.ctx.sessionManager);
+		this.effector = this.newEffector();
 	}
 
 	open(): void {
@@ -32,7 +57,12 @@ export class Session implements Listener {
 		this.host.allowTitler(false);
 		this.link.listener = this;
 		this.link.start();
-		this.report(false);
+		try {
+			this.report(false);
+		} catch (error) {
+			this.host.allowTitler(true);
+			throw error;
+		}
 	}
 
 	close(): void {
@@ -42,78 +72,170 @@ export class Session implements Listener {
 	}
 
 	perform(frame: Frame): Promise<void> | void {
-		return this.effector.perform(frame);
+		return frame.method === "ShowNewestWork" ? this.showNewestWork(frame.params.notice) : this.effector.perform(frame);
 	}
 
-	restarted(): void {
+	restarted(handled: number): void {
 		this.effector.stop();
-		this.effector = new Effector(this.host, this.link, this.shared);
+		this.effector = this.newEffector();
 		this.report(true);
+		// It is not sent again, since it may have been carried out in part.
+		if (this.lastCommand && this.lastCommand.seq > handled) {
+			const text = `pi-valet restarted before it had answered /${this.lastCommand.name}. Give the command again.`;
+			this.effector.notify({ text, level: "warning" });
+		}
+		if (this.keptOpen && this.host.ctx.isIdle()) this.tell("Settled", { ...this.keptOpen, guards: this.guards() });
 	}
 
 	failed(message: string): void {
 		this.effector.stop();
 		this.host.allowTitler(true);
-		if (this.shared.warned !== message) this.effector.notify({ text: message, level: "warning" });
-		this.shared.warned = message;
+		if (shared().warned !== message) this.effector.notify({ text: message, level: "warning" });
+		shared().warned = message;
+	}
+
+	/** The engine logs an exception and words the warning. Without one, the user has been told that pi-valet is off. */
+	fault(where: string, error: unknown): void {
+		if (this.link.failure) log("fault", { where, error: (error as Error)?.name ?? "" });
+		this.link.post("Fault", {
+			where,
+			message: String(error),
+			harmless: this.link.listener !== this || this.isDisposed(),
+		});
+	}
+
+	lacks(ability: Missing["ability"]): boolean {
+		return this.missing.some((missing) => missing.ability === ability || missing.ability === "readSession");
 	}
 
 	/** Posts an event, after the entries that came before it. */
 	tell<M extends keyof Events>(method: M, params: Events[M]): void {
+		if (this.lacks("readSession")) return;
 		this.sendEntries();
 		this.link.post(method, params);
 	}
 
-	using(): Using {
-		const { model } = this.host.ctx;
-		return {
-			model: { provider: model?.provider ?? "", id: model?.id ?? "" },
-			thinking: this.host.pi.getThinkingLevel() ?? "off",
-		};
+	/** A host stores a message after its handlers have run. The engine never sees a tool's result. */
+	messageEnded(role: string | undefined): void {
+		if (role !== "toolResult" && !this.lacks("readSession")) this.later("message_end", () => this.sendEntries());
 	}
 
-	/** A host stores a message after its handlers have run. */
-	messageEnded(): void {
-		setTimeout(() => this.link.listener === this && this.sendEntries()).unref();
-	}
-
-	async settled(refusal: Omit<Settled, "guards">): Promise<void> {
-		this.tell("Settled", { ...refusal, guards: this.host.guards() });
+	async settled(run: Omit<Settled, "guards">): Promise<void> {
+		this.lastRun = run;
+		this.tell("Settled", { ...run, guards: this.guards() });
 		await this.finishHeadlessWork();
+	}
+
+	/** Whether a caller may be kept waiting for a turn that a quota has stopped. */
+	mayKeepOpen(): boolean {
+		return !this.host.ctx.hasUI && (waitsForQuota || this.parent !== undefined) && !this.lacks("readSession");
+	}
+
+	/** In a run with no UI, resolves when the wait for quota is over. Until then the caller must not see the failure. */
+	async keepOpen(): Promise<void> {
+		if (this.keptOpen || !this.mayKeepOpen() || !failedTail(this.host.ctx.sessionManager)) return;
+		for (this.keptOpen = this.lastRun; this.keptOpen; await sleep(keptOpenPollMs)) {
+			await this.link.drained(longestDecisionMs);
+			if (this.link.listener !== this || (!this.effector.keepOpen && this.host.ctx.isIdle())) break;
+		}
+		this.keptOpen = undefined;
+	}
+
+	/** For a host that starts a retry only once the handler that keeps it open has returned. */
+	letRunStart(): void {
+		this.keptOpen = undefined;
+	}
+
+	asParent(): Parent | undefined {
+		if (this.link.failure || this.lacks("readSession") || !(this.host.ctx.hasUI || this.mayKeepOpen()))
+			return undefined;
+		// A subagent's own subagents show their waits in the session that the user sees.
+		const sessionId = this.parent?.sessionId ?? this.host.ctx.sessionManager.getSessionId();
+		return { sessionId, pid: process.pid, lock: hostLock()?.name };
+	}
+
+	subagentHasNews(): void {
+		this.link.post("Ping", {});
+	}
+
+	exitNotice(): string {
+		return this.effector.exitNotice;
 	}
 
 	navigated(): void {
 		this.link.post("Navigated", {});
-		this.sendEntries();
+		if (!this.lacks("readSession")) this.sendEntries();
 	}
 
 	async command(name: string, args: string): Promise<void> {
-		if (this.link.failure) this.effector.notify({ text: this.link.failure, level: "warning" });
-		this.host.adoptOutsideName?.();
-		this.tell("Command", { name, args, ...this.using() });
+		const off =
+			this.link.failure ?? (this.lacks("readSession") && "pi-valet cannot work in this host. Run `pi-valet doctor`.");
+		if (off) return this.effector.notify({ text: off, level: "warning" });
+		if (!this.lacks("setNames")) this.host.adoptOutsideName?.();
+		if (this.file.outsideWrites() === "work") this.tell("WentOnElsewhere", {});
+		this.tell("Command", { name, args, ...using(this.host) });
+		this.lastCommand = { name, seq: this.link.seq };
 		await this.finishHeadlessWork();
 		this.exitIfHeldWithoutUi();
 	}
 
 	/** Print mode exits as soon as its handlers return, which would lose the notice and the saved wait. */
 	async finishHeadlessWork(): Promise<void> {
-		if (!this.host.ctx.hasUI) await this.link.quiet(longestWaitMs);
+		if (!this.host.ctx.hasUI) await this.link.drained(longestWaitMs);
 	}
 
 	/** Whether input must not reach the agent now. If so, the user is told and gets the text back. */
 	async holds(text: string): Promise<boolean> {
-		if (this.mayBeRunElsewhere) await this.link.quiet(longestWaitMs);
+		if (this.mayBeRunElsewhere) await this.link.drained(longestWaitMs);
 		this.mayBeRunElsewhere = false;
 		const { held } = this.effector;
 		if (!held) return false;
-		const { ui } = this.host.ctx;
 		this.exitIfHeldWithoutUi();
 		// The host clears its editor once the input counts as handled, and the notice has it draw the text again.
-		setTimeout(() => {
-			ui.setEditorText(text);
-			ui.notify(held, "warning");
+		this.later("input", () => {
+			this.host.ctx.ui.setEditorText?.(text);
+			this.effector.notify({ text: held, level: "warning" });
 		});
 		return true;
+	}
+
+	/** Whatever a host appends under an old entry hides the work that another process has done since. */
+	async showNewestWork(notice: string): Promise<void> {
+		const tree = this.host.ctx.sessionManager;
+		const newest = newestOffBranch(tree.getEntries() as Entry[], tree);
+		if (newest) {
+			await this.host.moveTo(newest.id);
+			this.host.pi.appendEntry(entryTypes.takeover, { v: 1 });
+		}
+		this.effector.notify({ text: notice, level: "info" });
+	}
+
+	private newEffector(): Effector {
+		return new Effector(this.host, this.link, this.file, this.parent?.pid === process.pid);
+	}
+
+	/** An uncaught throw in a timer would end the host. */
+	private later(where: string, work: () => void): void {
+		setTimeout(() => {
+			try {
+				if (this.link.listener === this) work();
+			} catch (error) {
+				this.fault(where, error);
+			}
+		}).unref();
+	}
+
+	/** Pi's context throws once its session has been replaced. */
+	private isDisposed(): boolean {
+		try {
+			return this.host.ctx.cwd === undefined;
+		} catch {
+			return true;
+		}
+	}
+
+	private guards(): Opened["guards"] {
+		return this.lacks("readPermissions") ? { tools: [] } : this.host.guards();
 	}
 
 	/** Print mode would report success, and OMP's exit hook would append to a file that another OMP is writing. */
@@ -124,45 +246,49 @@ export class Session implements Listener {
 		(process as unknown as { reallyExit(code: number): never }).reallyExit(1);
 	}
 
-	/** Whatever this host appended before it reloaded hangs from an old entry, and would hide the headless work. */
-	async finishTakeover(notice: string): Promise<void> {
-		const tree = this.host.ctx.sessionManager;
-		const last = (tree.getEntries() as Entry[]).findLast(({ message }) => message);
-		if (last && ![...backwards(tree)].some(({ id }) => id === last.id)) {
-			await this.host.moveTo(last.id);
-			// A move lasts only once something has been appended after it.
-			this.host.pi.appendEntry("pi-valet-takeover", { v: 1 });
-		}
-		this.effector.notify({ text: notice, level: "info" });
+	private report(restarted: boolean): void {
+		const { host, link } = this;
+		link.epoch++;
+		this.lastSent = undefined;
+		link.post("Opening", {});
+		const aboutHost = {
+			cwd: host.ctx.cwd,
+			mode: host.ctx.mode,
+			restarted,
+			missing: this.missing,
+			canSwitchModel: host.canSwitchModel && !this.lacks("askModel"),
+			parent: this.parent,
+			guards: this.guards(),
+			others: this.lacks("seeExtensions") ? [] : host.otherCommands(),
+			...(this.lacks("setNames") ? { name: "", hostAuto: false } : host.name()),
+			...using(host),
+		};
+		link.post("Opened", { ...aboutHost, ...(this.lacks("readSession") ? {} : this.reportEntries()) } as Opened);
 	}
 
-	private report(restarted: boolean): void {
+	/** Sends the session's entries, and returns what else the engine needs to know of it. */
+	private reportEntries(): Partial<Opened> {
 		const { ctx } = this.host;
-		const entries = ctx.sessionManager.getEntries() as Entry[];
+		const tree = ctx.sessionManager;
+		const entries = tree.getEntries() as Entry[];
 		const records = entries.filter(isRecord);
-		const header = ctx.sessionManager.getHeader();
+		const header = tree.getHeader();
 		this.hadHistory ??= entries.some((entry) => entry.message?.role === "user");
-		this.mayBeRunElsewhere = records.some((entry) => entry.customType === "pi-valet-wait");
-		this.link.epoch++;
-		this.lastSent = undefined;
-		this.link.post("Opening", {});
+		this.mayBeRunElsewhere = records.some((entry) => entry.customType === entryTypes.wait);
+		const stopped = failedTail(tree) !== undefined;
 		this.postEntries(records, false);
-		this.tell("Opened", {
-			sessionId: ctx.sessionManager.getSessionId(),
-			cwd: ctx.cwd,
+		this.sendEntries();
+		return {
+			sessionId: tree.getSessionId(),
+			file: tree.getSessionFile(),
 			createdAt: new Date(Date.parse(header?.timestamp ?? "") || Date.now()).toISOString(),
-			mode: ctx.mode,
-			stored: Boolean(ctx.sessionManager.getSessionFile()),
+			stored: Boolean(tree.getSessionFile()),
 			forked: Boolean(header?.parentSession),
 			hadHistory: this.hadHistory,
-			restarted,
 			busy: !ctx.isIdle(),
-			canRetry: this.host.canRetry,
-			guards: this.host.guards(),
-			others: this.host.otherCommands(),
-			...this.host.name(),
-			...this.using(),
-		});
+			behind: (stopped || this.mayBeRunElsewhere) && this.file.outsideWrites() === "work",
+			newerWork: stopped && newestOffBranch(entries, tree) !== undefined,
+		};
 	}
 
 	/** Sends the part of the branch that is new, or all of it if the last entry sent is no longer on it. */
@@ -188,7 +314,7 @@ export class Session implements Listener {
 				lines: lines.slice(i, i + entriesPerEvent),
 				reset: reset && i === 0,
 				replay: reset,
-				...this.using(),
+				...using(this.host),
 			});
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/klauspost/compress/zstd"
@@ -13,6 +14,8 @@ import (
 var routes = map[string]Kind{
 	"POST " + ClaudeHost + "/v1/messages":                             Turn,
 	"GET " + ClaudeHost + "/api/oauth/usage":                          Usage,
+	"POST " + ClaudeHost + "/v1/oauth/token":                          TokenRefresh,
+	"POST " + claudeLoginHost + "/v1/oauth/token":                     TokenRefresh,
 	"POST " + CodexHost + "/backend-api/codex/responses":              Turn,
 	"GET " + CodexHost + "/backend-api/codex/responses":               Upgrade,
 	"GET " + CodexHost + "/backend-api/wham/usage":                    Usage,
@@ -29,6 +32,10 @@ func (p *Provider) serveOrigin(w http.ResponseWriter, in *http.Request) {
 	r := Request{Kind: UnknownPath, Host: strings.TrimSuffix(in.Host, ":443"), Path: in.RequestURI, Header: in.Header, Body: string(body)}
 	if kind, ok := routes[in.Method+" "+r.Host+in.URL.Path]; ok {
 		r.Kind = kind
+	} else if plan, ok := keyPlans[r.Host]; ok && slices.Contains(plan.usagePaths, in.URL.Path) {
+		r.Kind = Usage
+	} else if ok && slices.ContainsFunc([]string{messagesAPI, chatAPI, responsesAPI}, r.speaks) {
+		r.Kind = Turn
 	}
 	reply := p.decide(r)
 	if reply.status == http.StatusSwitchingProtocols {
@@ -65,7 +72,10 @@ func respond(ctx context.Context, w http.ResponseWriter, r Request, reply Reply)
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	stream(ctx, r, reply, func(event object) {
-		fmt.Fprintf(w, "event: %s\ndata: %s\n\n", event["type"], encode(event))
+		if kind, named := event["type"]; named {
+			fmt.Fprintf(w, "event: %s\n", kind)
+		}
+		fmt.Fprintf(w, "data: %s\n\n", encode(event))
 		http.NewResponseController(w).Flush()
 	})
 }
@@ -73,10 +83,20 @@ func respond(ctx context.Context, w http.ResponseWriter, r Request, reply Reply)
 // stream sends model output in the events of the request's provider.
 func stream(ctx context.Context, r Request, reply Reply, send func(object)) {
 	var output, ending []object
-	if r.Host == ClaudeHost {
+	switch {
+	case r.speaks(messagesAPI):
 		output, ending = claudeEvents(r, reply)
-	} else {
+	case r.speaks(chatAPI):
+		output, ending = chatEvents(reply)
+	default:
 		output, ending = codexEvents(reply)
+	}
+	if reply.firstEvent != nil {
+		send(reply.firstEvent)
+	}
+	// The last event of the output is the one that carries its text.
+	for range reply.extraChunks {
+		output = append(output, output[len(output)-1])
 	}
 	for _, event := range output {
 		send(event)

@@ -1,9 +1,10 @@
-// Package fake stands in for Codex and Claude. It is a loopback CONNECT proxy that ends TLS with
-// its own CA, answers for the two official origins, refuses every other host and never forwards.
+// Package fake stands in for Codex, Claude and five more plans. It is a loopback CONNECT proxy that ends TLS with
+// its own CA, answers for their official origins, refuses every other host and never forwards.
 // Real hosts can therefore run their real providers, and the product needs no test switch.
 package fake
 
 import (
+	"fmt"
 	"net"
 	"net/http"
 	"slices"
@@ -17,23 +18,24 @@ const (
 	DefaultTitle = "Fix｜Login timeout｜Done"
 )
 
-// Provider is one fake account with one quota, shared by both plans.
+// Provider is one fake account with one quota, shared by all its plans.
 type Provider struct {
 	proxy, origins *http.Server
 	address        string
 	caCert         []byte
 
-	mu        sync.Mutex
-	requests  []Request
-	turns     script
-	titles    script
-	usage     *Reply
-	quota     quota
-	second    quota
-	webSocket bool
-	offline   bool
-	tunnels   map[net.Conn]bool
-	threads   map[string]Request // by reply id: what a request that sends only a delta builds on
+	mu         sync.Mutex
+	requests   []Request
+	turns      script
+	titles     script
+	usage      map[string]Reply // by host; "" stands for all
+	quota      quota
+	second     quota
+	secondHost string
+	webSocket  bool
+	offline    bool
+	tunnels    map[net.Conn]bool
+	threads    map[string]Request // by reply id: what a request that sends only a delta builds on
 }
 
 // script is a queue of replies, and the answer for when it is empty.
@@ -56,6 +58,7 @@ func Start() (*Provider, error) {
 	p := &Provider{
 		turns:   script{answer: func(Request) Reply { return Text(DefaultText) }},
 		titles:  script{answer: func(Request) Reply { return Text(DefaultTitle) }},
+		usage:   map[string]Reply{},
 		tunnels: map[net.Conn]bool{},
 		threads: map[string]Request{},
 	}
@@ -101,11 +104,16 @@ func (p *Provider) AnswerTitles(answer func(Request) Reply) {
 	p.locked(func() { p.titles.answer = answer })
 }
 
-// OverrideUsage makes both usage endpoints give an HTTP, Redirect, Hang or Drop reply.
-func (p *Provider) OverrideUsage(reply Reply) { p.locked(func() { p.usage = &reply }) }
+// OverrideUsage makes every usage endpoint give an HTTP, Redirect, Hang or Drop reply.
+func (p *Provider) OverrideUsage(reply Reply) { p.OverrideUsageAt("", reply) }
+
+// OverrideUsageAt is OverrideUsage for one host.
+func (p *Provider) OverrideUsageAt(host string, reply Reply) {
+	p.locked(func() { p.usage[host] = reply })
+}
 
 // RestoreUsage makes the usage endpoints report the quota again.
-func (p *Provider) RestoreUsage() { p.locked(func() { p.usage = nil }) }
+func (p *Provider) RestoreUsage() { p.locked(func() { clear(p.usage) }) }
 
 // SetWebSocket lets Codex connect over WebSocket. Otherwise the upgrade is declined, forcing SSE.
 func (p *Provider) SetWebSocket(on bool) { p.locked(func() { p.webSocket = on }) }
@@ -146,11 +154,17 @@ func (p *Provider) decide(r Request) Reply {
 		p.extendThread(r, &reply)
 	case Usage:
 		reply = p.quotaOf(r).report(r)
-		if p.usage != nil {
-			reply = *p.usage
+		for _, host := range []string{"", r.Host} {
+			if override, ok := p.usage[host]; ok {
+				reply = override
+			}
 		}
 	case ResetCredits:
 		reply = HTTP(http.StatusOK, `{"available_count":0,"credits":[]}`)
+	case TokenRefresh:
+		// This is the one request that may carry the refresh token.
+		r.Body = ""
+		reply = HTTP(http.StatusOK, fmt.Sprintf(`{"access_token":%q,"refresh_token":%q,"expires_in":28800}`, RefreshedClaudeToken, RefreshToken))
 	case Upgrade:
 		reply = HTTP(http.StatusUpgradeRequired, "")
 		if p.webSocket {
@@ -162,6 +176,9 @@ func (p *Provider) decide(r Request) Reply {
 		reply = Drop()
 	default:
 		reply = HTTP(http.StatusNotFound, `{"error":{"message":"The fake provider has no such path."}}`)
+	}
+	if r.Host == ClaudeHost && reply.status == http.StatusOK {
+		reply = reply.WithHeader("anthropic-organization-id", fmt.Sprint("fake-organisation-", r.isSecondAccount()))
 	}
 	r.Status = reply.status
 	p.requests = append(p.requests, r)
@@ -179,7 +196,7 @@ func (p *Provider) modelReply(r Request) Reply {
 		reply = p.titles.next(r)
 	case HostTitle:
 		reply = Text("<title>Titled by the host</title>")
-	case Compaction, Recap:
+	case Compaction, Recap, HostLabel:
 		reply = Text("A summary from the fake provider.")
 	default:
 		reply = p.turns.next(r)
@@ -189,6 +206,9 @@ func (p *Provider) modelReply(r Request) Reply {
 		refusal := quota.refusal(r.Host, r.Time)
 		refusal.delay, refusal.held = reply.delay, reply.held
 		return refusal
+	}
+	if reply.output != nil {
+		return quota.withFigures(r, reply)
 	}
 	return reply
 }

@@ -10,8 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pi-valet/pi-valet/e2e/fake"
 	"github.com/tidwall/gjson"
+
+	"github.com/pi-valet/pi-valet/e2e/fake"
 )
 
 const (
@@ -19,7 +20,7 @@ const (
 	claudeUsage = "https://api.anthropic.com/api/oauth/usage"
 	messages    = "https://api.anthropic.com/v1/messages"
 	turn        = `{"tools":[{"name":"bash"}],"messages":[{"role":"user","content":"Fix it"}]}`
-	title       = `{"system":"You write titles.","messages":[{"role":"user","content":"Fix it"}]}`
+	title       = `{"system":"You name coding sessions.","messages":[{"role":"user","content":"Fix it"}]}`
 )
 
 // start returns a provider, and a GET (or, with a body, POST) through it. Status 0 is a broken connection.

@@ -13,10 +13,11 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"slices"
 	"time"
 )
 
-// listen starts the proxy, and behind it the one server that plays both origins.
+// listen starts the proxy, and behind it the one server that plays all the origins.
 func (p *Provider) listen() error {
 	caCert, leaf, err := newCertificates()
 	if err != nil {
@@ -42,7 +43,7 @@ func (p *Provider) listen() error {
 
 func (p *Provider) serveProxy(w http.ResponseWriter, in *http.Request, tunnels tunnelListener) {
 	r := Request{Kind: Refused, Host: in.URL.Hostname(), Header: in.Header}
-	if in.Method != http.MethodConnect || in.Host != CodexHost+":443" && in.Host != ClaudeHost+":443" {
+	if in.Method != http.MethodConnect || in.URL.Port() != "443" || !slices.Contains(hosts, r.Host) {
 		body, _ := readBody(in) // as much as arrived is worth recording
 		r.Path, r.Body = in.URL.RequestURI(), string(body)
 		respond(in.Context(), w, r, p.decide(r))
@@ -98,7 +99,7 @@ func (l tunnelListener) Accept() (net.Conn, error) {
 	}
 }
 
-// newCertificates makes a CA, and a certificate for both origins. No key leaves the process.
+// newCertificates makes a CA, and a certificate for all the origins. No key leaves the process.
 func newCertificates() (caPEM []byte, leaf tls.Certificate, err error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
@@ -115,7 +116,7 @@ func newCertificates() (caPEM []byte, leaf tls.Certificate, err error) {
 	}
 	leafDER, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{
 		Subject: pkix.Name{CommonName: "fake provider"}, NotBefore: from, NotAfter: to,
-		DNSNames: []string{CodexHost, ClaudeHost}, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+		DNSNames: hosts, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 	}, ca, key.Public(), key)
 	caPEM = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: caDER})
 	return caPEM, tls.Certificate{Certificate: [][]byte{leafDER}, PrivateKey: key}, err

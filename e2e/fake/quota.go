@@ -1,6 +1,7 @@
 package fake
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
@@ -12,10 +13,12 @@ const (
 	week      = 7 * 24 * time.Hour
 )
 
-// quota is the state from which refusals and both usage replies are derived.
+// quota is the state from which refusals and usage figures are derived.
 type quota struct {
 	resetAt                      time.Time
 	hideInErrors, hideFromReport bool
+	// used is the percentage of the five-hour window while the quota lasts, if it is not the usual one.
+	used int
 }
 
 // ExhaustFor makes the next agent turn hit the quota, which resets d after that turn.
@@ -32,8 +35,18 @@ func (p *Provider) ExhaustSecondUntil(reset time.Time) {
 	p.locked(func() { p.second.exhaustUntil(reset) })
 }
 
+// SetUsed says how much of the first account's five-hour window is used. Even at 100 it refuses nothing.
+func (p *Provider) SetUsed(percent int) { p.locked(func() { p.quota.used = percent }) }
+
+func (r Request) isSecondAccount() bool {
+	return r.Header.Get("ChatGPT-Account-Id") == SecondAccountID || r.Header.Get("Authorization") == "Bearer "+SecondClaudeToken
+}
+
+// SeparateQuotaAt has one vendor draw on the second account's quota, and so not on the one that the others share.
+func (p *Provider) SeparateQuotaAt(host string) { p.locked(func() { p.secondHost = host }) }
+
 func (p *Provider) quotaOf(r Request) *quota {
-	if r.Header.Get("ChatGPT-Account-Id") == SecondAccountID {
+	if r.isSecondAccount() || r.Host == p.secondHost {
 		return &p.second
 	}
 	return &p.quota
@@ -67,6 +80,9 @@ func (q *quota) refusal(host string, now time.Time) Reply {
 	if host == ClaudeHost {
 		return q.claudeRefusal(now)
 	}
+	if plan, ok := keyPlans[host]; ok {
+		return HTTP(plan.status, plan.refusal)
+	}
 	problem := object{"type": "usage_limit_reached", "message": "The usage limit has been reached", "plan_type": "plus"}
 	headers := map[string]string{"x-codex-primary-used-percent": "100", "x-codex-primary-window-minutes": "300"}
 	if !q.hideInErrors {
@@ -99,11 +115,9 @@ type window struct {
 	resetAt time.Time
 }
 
-// report is the reply of the host's usage endpoint.
-func (q *quota) report(r Request) Reply {
-	now := r.Time
+func (q *quota) windows(now time.Time) (short, long window) {
 	hour := now.Truncate(time.Hour)
-	short, long := window{fiveHours, 12, hour.Add(fiveHours)}, window{week, 34, hour.Add(week / 2)}
+	short, long = window{fiveHours, cmp.Or(q.used, 12), hour.Add(fiveHours)}, window{week, 34, hour.Add(week / 2)}
 	if q.exhausted(now) {
 		full := &short
 		if q.resetAt.Sub(now) > fiveHours {
@@ -114,14 +128,24 @@ func (q *quota) report(r Request) Reply {
 			full.resetAt = time.Time{}
 		}
 	}
+	return short, long
+}
+
+// report is the reply of the host's usage endpoint.
+func (q *quota) report(r Request) Reply {
+	now := r.Time
+	short, long := q.windows(now)
+	if plan, ok := keyPlans[r.Host]; ok {
+		return HTTP(http.StatusOK, encode(plan.report(short, long)))
+	}
 	if r.Host == ClaudeHost {
 		return HTTP(http.StatusOK, encode(object{
-			"five_hour":      object{"utilization": short.percent, "resets_at": short.claudeReset()},
-			"seven_day":      object{"utilization": long.percent, "resets_at": long.claudeReset()},
+			"five_hour":      object{"utilization": short.percent, "resets_at": short.resetText()},
+			"seven_day":      object{"utilization": long.percent, "resets_at": long.resetText()},
 			"seven_day_opus": nil, "seven_day_sonnet": nil,
 			"limits": []object{
-				{"kind": "session", "percent": short.percent, "resets_at": short.claudeReset(), "scope": nil},
-				{"kind": "weekly_all", "percent": long.percent, "resets_at": long.claudeReset(), "scope": nil},
+				{"kind": "session", "percent": short.percent, "resets_at": short.resetText(), "scope": nil},
+				{"kind": "weekly_all", "percent": long.percent, "resets_at": long.resetText(), "scope": nil},
 			},
 		}))
 	}
@@ -134,7 +158,7 @@ func (q *quota) report(r Request) Reply {
 	}))
 }
 
-func (w window) claudeReset() any {
+func (w window) resetText() any {
 	if w.resetAt.IsZero() {
 		return nil
 	}

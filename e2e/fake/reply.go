@@ -15,10 +15,12 @@ type Reply struct {
 	headers map[string]string
 	body    string
 
-	id         string // set on model output only
-	output     *Message
-	truncated  bool
-	exhaustFor time.Duration
+	id          string // set on model output only
+	output      *Message
+	truncated   bool
+	extraChunks int
+	firstEvent  object // sent ahead of model output
+	exhaustFor  time.Duration
 
 	delay         time.Duration
 	held, stalled *Gate
@@ -37,6 +39,11 @@ func Bash(command string) Reply {
 // Write is a model's call of the write tool.
 func Write(path, content string) Reply {
 	return Reply{status: http.StatusOK, tool: "write", output: &Message{ToolCall, encode(object{"path": path, "content": content})}}
+}
+
+// Call is a model's call of any tool.
+func Call(tool string, arguments map[string]any) Reply {
+	return Reply{status: http.StatusOK, tool: tool, output: &Message{ToolCall, encode(arguments)}}
 }
 
 // Exhaust refuses the request it answers, and leaves the quota used up for d from then.
@@ -66,6 +73,9 @@ func (r Reply) WithHeader(name, value string) Reply {
 
 // Truncated ends a Text reply as if it had run out of output tokens.
 func (r Reply) Truncated() Reply { r.truncated = true; return r }
+
+// Repeated streams a Text reply's text n times, each as a chunk of its own.
+func (r Reply) Repeated(n int) Reply { r.extraChunks = n - 1; return r }
 
 // After makes the reply slow.
 func (r Reply) After(delay time.Duration) Reply { r.delay = delay; return r }

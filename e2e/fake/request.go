@@ -18,13 +18,15 @@ type Kind string
 // The kinds of request.
 const (
 	Turn         Kind = "turn"       // the agent's own request
-	Title        Kind = "title"      // no tools, and a system prompt that is not the host's
+	Title        Kind = "title"      // pi-valet's request for a name
 	HostTitle    Kind = "host-title" // OMP's own titler
+	HostLabel    Kind = "host-label" // what else a host asks on the side, such as a label for a subagent
 	Compaction   Kind = "compaction" // a host's summary of a conversation or branch
 	Recap        Kind = "recap"      // OMP's idle recap
 	Usage        Kind = "usage"      // from the product, or from OMP itself
 	ResetCredits Kind = "reset-credits"
-	Upgrade      Kind = "upgrade" // a Codex WebSocket handshake, accepted or not
+	TokenRefresh Kind = "token-refresh" // a host renews its Claude login
+	Upgrade      Kind = "upgrade"       // a Codex WebSocket handshake, accepted or not
 	UnknownPath  Kind = "unknown-path"
 	Refused      Kind = "refused" // for any other host
 	Offline      Kind = "offline" // a connection attempt while offline
@@ -99,7 +101,7 @@ func (r Request) purpose() Kind {
 		last = r.Conversation[n-1].Text
 	}
 	switch {
-	case !r.HasTools && systemHas("names coding sessions"):
+	case !r.HasTools && systemHas("You name coding sessions"):
 		return Title
 	case strings.Contains(last, "<recap>"):
 		return Recap
@@ -111,7 +113,7 @@ func (r Request) purpose() Kind {
 	case systemHas("<title>"):
 		return HostTitle
 	}
-	return Title
+	return HostLabel
 }
 
 // completeThread reads a model request, on top of the earlier exchange that it continues, if any.
@@ -122,9 +124,12 @@ func (p *Provider) completeThread(r *Request) {
 	r.HasTools = earlier.HasTools || body.Get("tools.#").Int() > 0
 	r.System = cmp.Or(textOf(body.Get("system")), body.Get("instructions").Str, earlier.System)
 	r.Conversation = slices.Clone(earlier.Conversation)
-	if r.Host == ClaudeHost {
+	switch {
+	case r.speaks(messagesAPI):
 		r.readClaude(body)
-	} else {
+	case r.speaks(chatAPI):
+		r.readChat(body)
+	default:
 		r.readCodex(body)
 	}
 }

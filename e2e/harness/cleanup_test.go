@@ -26,11 +26,12 @@ func TestCleanupFindsLeaksAndLeftovers(t *testing.T) {
 		w := harness.NewWorld(&got, harness.Pi, harness.Codex)
 		w.WriteFile("notes.txt", fake.ClaudeToken)
 		w.WriteFile(w.Home+"/.cache/pi-valet/usage.json", fake.Email)
+		w.WriteFile(w.Root+"/race.7", "WARNING: DATA RACE")
 		shell := w.Spawn(w.Command("/bin/sh", harness.Args("-c", `sh -c 'echo "$0"; exec sleep 600' "$0" & wait`, fake.CodexToken(fake.AccountID))))
 		shell.Await("the token", func() bool { return shell.Stdout() != "" })
 		w.Patience = time.Second
 	})
-	for _, want := range []string{"/project/notes.txt", "e-mail address is in /home/.cache", "the output of process", "left behind: sleep 600"} {
+	for _, want := range []string{"/project/notes.txt", "e-mail address is in /home/.cache", "the output of process", "left behind: sleep 600", "DATA RACE"} {
 		if !strings.Contains(got.text, want) {
 			t.Errorf("no complaint about %q in:\n%s", want, got.text)
 		}

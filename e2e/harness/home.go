@@ -40,6 +40,8 @@ db.run("CREATE TABLE IF NOT EXISTS auth_credentials (id INTEGER PRIMARY KEY AUTO
 	"created_at INTEGER NOT NULL DEFAULT 0, updated_at INTEGER NOT NULL DEFAULT 0)");
 for (const [provider, { type, ...data }] of Object.entries(await Bun.stdin.json()))
 	db.run("INSERT INTO auth_credentials (provider, credential_type, data) VALUES (?, ?, ?)", [provider, type, JSON.stringify(data)]);
+// Of two logins with the same token, the later stays.
+db.run("DELETE FROM auth_credentials WHERE id NOT IN (SELECT max(id) FROM auth_credentials GROUP BY provider, data ->> 'access', data ->> 'key')");
 db.close();
 `
 
@@ -52,7 +54,7 @@ func (w *World) AddHost(host Host) {
 	w.must(writeExecutable(filepath.Join(w.Bin, host.Command()), wrapper))
 
 	dir := w.agentDir(host)
-	if host == OMP {
+	if host.IsOMP() {
 		w.WriteFile(filepath.Join(dir, "config.yml"), ompSettings)
 	} else {
 		w.WriteFile(filepath.Join(dir, "settings.json"), piSettings)
@@ -79,7 +81,7 @@ func login(token, accountID string) object {
 
 func (w *World) logIn(host Host, logins object) {
 	w.t.Helper()
-	if host != OMP {
+	if !host.IsOMP() {
 		w.WriteFile(filepath.Join(w.agentDir(host), "auth.json"), w.encode(logins))
 		return
 	}
@@ -113,6 +115,7 @@ func (w *World) baseEnv() map[string]string {
 		"NODE_COMPILE_CACHE":                filepath.Join(cache, "node"),
 		"BUN_RUNTIME_TRANSPILER_CACHE_PATH": filepath.Join(cache, "bun"),
 		"PI_VALET_LOG":                      w.logFile(),
+		"GORACE":                            "atexit_sleep_ms=0 log_path=" + w.raceReport(),
 	}
 	if w.Plan != CodexWebSocket {
 		env["PI_CODEX_WEBSOCKET"] = "0"

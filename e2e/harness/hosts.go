@@ -14,13 +14,17 @@ type Host string
 
 // The supported hosts.
 const (
-	Pi    Host = "pi-1.10.0"
-	OldPi Host = "pi-0.84.2"
-	OMP   Host = "omp-18.2.3"
+	Pi     Host = "pi-1.10.0"
+	OldPi  Host = "pi-0.84.2"
+	OMP    Host = "omp-18.3.4"
+	OldOMP Host = "omp-18.2.3"
 )
 
 // Hosts lists every supported host, for table tests.
-func Hosts() []Host { return []Host{Pi, OldPi, OMP} }
+func Hosts() []Host { return []Host{Pi, OldPi, OMP, OldOMP} }
+
+// IsOMP reports whether the host is any release of OMP.
+func (h Host) IsOMP() bool { return h.Command() == "omp" }
 
 // Plan is a provider, a way to reach it and a login.
 type Plan string
@@ -42,13 +46,27 @@ func (h Host) Command() string {
 	return name
 }
 
+// release is the host's folder under .tools/. For `make test-newest`, TEST_HOSTS names others to take
+// the place of Pi and OMP, as in "pi-1.11.0 omp-18.12.1".
+func (h Host) release() string {
+	for other := range strings.FieldsSeq(os.Getenv("TEST_HOSTS")) {
+		if (h == Pi || h == OMP) && Host(other).Command() == h.Command() {
+			return other
+		}
+	}
+	return string(h)
+}
+
+// Version is that of the release that runs.
+func (h Host) Version() string { return strings.TrimPrefix(h.release(), h.Command()+"-") }
+
 // Model is a provider/id that works on this host with the plan.
 func (h Host) Model(plan Plan) string {
 	codex := plan == Codex || plan == CodexWebSocket
 	switch {
-	case h == OMP && codex:
+	case h.IsOMP() && codex:
 		return "openai-codex/gpt-5.5"
-	case h == OMP:
+	case h.IsOMP():
 		return "anthropic/claude-sonnet-4-5"
 	case codex:
 		return "openai-codex/gpt-5.6-luna"
@@ -101,13 +119,13 @@ var piRuntime = sync.OnceValues(func() (string, error) {
 // program returns the JavaScript runtime and the script that start the host.
 func (h Host) program() (runtime, script string, err error) {
 	find, file := piRuntime, "@earendil-works/pi-coding-agent/dist/bundle/cli.js"
-	switch h {
-	case OldPi:
+	switch {
+	case h == OldPi:
 		file = "@earendil-works/pi-coding-agent/dist/cli.js"
-	case OMP:
+	case h.IsOMP():
 		find, file = bun, "@oh-my-pi/pi-coding-agent/dist/cli.js"
 	}
-	if script, err = tool(string(h), filepath.Join("node_modules", file)); err != nil {
+	if script, err = tool(h.release(), filepath.Join("node_modules", file)); err != nil {
 		return "", "", err
 	}
 	runtime, err = find()

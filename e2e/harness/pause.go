@@ -1,15 +1,17 @@
 package harness
 
-import "syscall"
+import "os"
 
 // Pause suspends the process, as if it had hung.
-func (p *Process) Pause() { p.Signal(syscall.SIGSTOP) }
+func (p *Process) Pause() { p.Signal(stopSignal) }
 
 // Continue lets a paused process go on.
-func (p *Process) Continue() { p.Signal(syscall.SIGCONT) }
+func (p *Process) Continue() { p.Signal(continueSignal) }
 
 // HangEngine suspends the host's engine for good.
 func (p *Process) HangEngine() {
 	p.w.t.Helper()
-	p.w.must(syscall.Kill(p.Engine(), syscall.SIGSTOP))
+	engine, err := os.FindProcess(p.Engine())
+	p.w.must(err)
+	p.w.must(engine.Signal(stopSignal))
 }

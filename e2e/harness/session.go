@@ -137,7 +137,7 @@ func (s *Session) passRunsBefore(index int) {
 }
 
 func (s *Session) endsRun(r gjson.Result) bool {
-	if s.host == OMP {
+	if s.host.IsOMP() {
 		return r.Get("type").Str == "agent_end" && r.Get("isTerminal").Type != gjson.False
 	}
 	return r.Get("type").Str == "agent_settled"
@@ -147,7 +147,7 @@ func (s *Session) endsRun(r gjson.Result) bool {
 func (s *Session) AwaitSettled() {
 	s.w.t.Helper()
 	s.AwaitRecord("the end of a run", s.endsRun)
-	if s.host == OMP {
+	if s.host.IsOMP() {
 		// OMP announces the end a moment before it takes prompts again.
 		s.Await("OMP to be idle", func() bool { return !s.State().Get("isStreaming").Bool() })
 	}

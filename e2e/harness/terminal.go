@@ -39,7 +39,7 @@ func (w *World) StartTerminal(options ...Option) *Terminal {
 	w.t.Helper()
 	defer awaitTurnToStart()()
 	t := w.SpawnTerminal(w.HostCommand(options...), 120, 50)
-	if w.Host == OMP {
+	if w.Host.IsOMP() {
 		t.awaitOMPEditor()
 	} else {
 		t.AwaitPi()

@@ -49,7 +49,7 @@ type World struct {
 }
 
 // NewWorld prepares a world. When the test ends, the world stops its processes, and fails the test
-// if one stays behind or a secret has leaked.
+// if one stays behind, a secret has leaked or the race detector has reported.
 func NewWorld(t T, host Host, plan Plan) *World {
 	t.Helper()
 	w := &World{Host: host, Plan: plan, Patience: 90 * time.Second, t: t}
@@ -120,13 +120,16 @@ func (w *World) QuotaConfig(content string) {
 // ShortLimit is the briefest exhaustion that still stops a turn on this host and plan, with room for
 // a busy machine. On Codex over SSE, OMP repeats a refused request for 7.5 s, whatever its settings.
 func (w *World) ShortLimit() time.Duration {
-	if w.Host == OMP && w.Plan == Codex {
+	if w.Host.IsOMP() && w.Plan == Codex {
 		return 15 * time.Second
 	}
 	return 6 * time.Second
 }
 
 func (w *World) logFile() string { return filepath.Join(w.Root, "pi-valet.log") }
+
+// raceReport is where a binary built with the race detector reports, with its process id appended.
+func (w *World) raceReport() string { return filepath.Join(w.Root, "race") }
 
 // Log returns what pi-valet has written to PI_VALET_LOG.
 func (w *World) Log() string { return w.ReadFile(w.logFile()) }
@@ -168,6 +171,10 @@ func (w *World) end() {
 	w.Provider.Close()
 	for _, leak := range w.leaks() {
 		w.t.Errorf("%s", leak)
+	}
+	races, _ := filepath.Glob(w.raceReport() + ".*")
+	for _, report := range races {
+		w.t.Errorf("the race detector reported:\n%s", w.ReadFile(report))
 	}
 	if !w.t.Failed() {
 		return

@@ -23,7 +23,7 @@ func main() {
 	term.AwaitPi()
 	term.Submit("Hi! Could you fix the login timeout in auth.go? Thanks")
 	term.AwaitScreen("Usage limit reached")
-	term.Submit("/quota-resume status")
+	term.Submit("/valet")
 	term.AwaitScreen("100%")
 	fmt.Print(term.SVG())
 	term.Close()

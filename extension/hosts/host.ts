@@ -1,15 +1,10 @@
 import type { Api, AssistantMessage, Model } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Complete, Guards, Hello, OtherCommand, Retried, SessionName } from "../protocol.gen.ts";
+import type { Entry } from "../entries.ts";
+import type { Complete, Guards, Hello, Missing, OtherCommand, Retried, SessionName, Using } from "../protocol.gen.ts";
+import type { Logins } from "../usage/logins.ts";
 
 export type HostModel = Model<Api>;
-
-export interface Logins {
-	subscription: boolean;
-	/** Fresh tokens: one, or one for each account that the host rotates among. */
-	tokens: string[];
-	baseUrl: string;
-}
 
 export interface CallOptions {
 	signal: AbortSignal;
@@ -22,7 +17,16 @@ export interface Host {
 	readonly pi: ExtensionAPI;
 	readonly ctx: ExtensionContext;
 	readonly agentDir: string;
-	readonly canRetry: boolean;
+	readonly version: string;
+	/** Whether it can change models without changing the user's defaults. */
+	readonly canSwitchModel: boolean;
+	/** Whether it stops saving once another process has appended to its session, until it has read the file again. */
+	readonly needsWholeFile: boolean;
+	readonly logins: Logins;
+	/** Resolves once the terminal has drawn the session that was switched to. A notice given earlier would be wiped. */
+	readonly redrawn?: Promise<void>;
+	/** The calls of its own that we rely on and this release lacks. */
+	missing(): Missing[];
 	name(): SessionName;
 	/** Takes over a name that was written to the session's file behind the host's back. */
 	adoptOutsideName?(): void;
@@ -31,13 +35,54 @@ export interface Host {
 	allowTitler(on: boolean): void;
 	guards(): Guards;
 	otherCommands(): OtherCommand[];
-	logins(model: HostModel): Promise<Logins>;
 	complete(model: HostModel, request: Complete, options: CallOptions): Promise<AssistantMessage>;
 	recordUsage(reply: AssistantMessage): void;
 	/** Runs the failed turn again with no message. `stillWanted` is asked again after any wait. */
-	retry(stillWanted: () => boolean): Promise<Retried["result"]>;
+	retry(failed: Entry, stillWanted: () => boolean): Promise<Retried["result"]>;
+	switchModel(model: HostModel, thinking: string): Promise<void>;
+	/** Has the host await a hook before each request, at a moment when the model can still be changed. */
+	beforeEachRequest(hook: () => Promise<void>): () => void;
 	/** Resolves once the session has been opened anew. */
 	reload(): Promise<void>;
 	/** Makes an entry the end of the current branch. */
 	moveTo(entryId: string): Promise<void>;
+}
+
+/** Returns the paths, such as "ui.notify", that lead nowhere on a host's object. In "a|b" either will do. */
+export function lacking(ability: Missing["ability"], owner: unknown, ...paths: string[]): Missing[] {
+	const exists = (path: string): boolean =>
+		path.split(".").reduce((value, key) => (value as Record<string, unknown> | undefined)?.[key], owner) != null;
+	return paths
+		.filter((path) => !path.split("|").some(exists))
+		.map((path) => ({ ability, call: path.split("|")[0] ?? "" }));
+}
+
+/** The calls that both hosts should have, and this one lacks. */
+export function missingInBoth({ pi, ctx }: Host): Missing[] {
+	const tree = ["getEntries", "getEntry", "getLeafId", "getHeader", "getSessionId", "getSessionFile"];
+	return [
+		...lacking("readSession", ctx, "isIdle", ...tree.map((call) => `sessionManager.${call}`)),
+		...lacking("readSession", pi, "appendEntry"),
+		...lacking("setNames", pi, "getSessionName", "setSessionName"),
+		...lacking("askModel", pi, "getThinkingLevel"),
+		...lacking("askModel", ctx, "modelRegistry.find", "modelRegistry.hasConfiguredAuth"),
+		...lacking("readLogin", ctx, "getContextUsage"),
+		...lacking("readPermissions", pi, "getActiveTools"),
+		...lacking("showStatus", ctx, "ui.notify", "ui.setStatus", "ui.setEditorText"),
+	];
+}
+
+/** Finds a model that the host has a login for. */
+export function usableModel({ ctx }: Host, { provider, id }: { provider: string; id: string }): HostModel | undefined {
+	if (provider === ctx.model?.provider && id === ctx.model.id) return ctx.model;
+	// OMP's lookup also answers to near misses, which the user did not choose.
+	const found = ctx.modelRegistry.find(provider, id);
+	return found?.id === id && ctx.modelRegistry.hasConfiguredAuth(found) ? found : undefined;
+}
+
+export function using({ pi, ctx }: Host): Using {
+	return {
+		model: { provider: ctx.model?.provider ?? "", id: ctx.model?.id ?? "" },
+		thinking: pi.getThinkingLevel?.() ?? "off",
+	};
 }

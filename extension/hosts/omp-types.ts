@@ -6,13 +6,24 @@ import type { Injected } from "./postponed.ts";
 
 export interface OmpSession {
 	sessionManager: object;
-	messages: { role: string; isError?: boolean }[];
+	messages: { role: string; isError?: boolean; stopReason?: string }[];
 	getPlanModeState?(): { enabled: boolean } | undefined;
 	systemPrompt: string[];
-	agent: { setSystemPrompt(prompt: string[]): void };
+	agent: {
+		setSystemPrompt(prompt: string[]): void;
+		subscribe(listener: (event: { type: string }) => void): () => void;
+		replaceMessages(messages: object[]): void;
+		addBeforeModelCallHook(hook: () => Promise<void>): () => void;
+	};
+	setModelTemporary(model: HostModel, thinking: string | undefined, options: { ephemeral: boolean }): Promise<void>;
+	configuredThinkingLevel?(): string | undefined;
+	waitForIdle(): Promise<void>;
+	hasPendingAsyncWork?(): boolean;
+	settleAsyncWork?(): Promise<void>;
+	abort(...args: unknown[]): Promise<void>;
 	isCompacting: boolean;
 	isRetrying: boolean;
-	settings: { get(key: string): string | undefined };
+	settings: { get?(id: string): unknown };
 	extensionRunner: {
 		extensions?: { path: string; commands: Map<string, unknown> }[];
 		emitBeforeAgentStart?(
@@ -23,6 +34,7 @@ export interface OmpSession {
 		createCommandContext(): { reload(): Promise<void>; navigateTree(id: string, options: object): Promise<unknown> };
 	};
 	retry?(): Promise<boolean>;
+	switchSession?(...args: unknown[]): Promise<unknown>;
 	prompt?: Submit;
 	sendUserMessage?: Submit;
 }
@@ -33,29 +45,16 @@ export interface OmpSessionManager {
 	titleSource?: "auto" | "user";
 	setSessionName(name: string, source: "auto", trigger: string): Promise<boolean>;
 	onSessionNameChanged(listener: () => void): () => void;
+	appendCustomEntry(customType: string, data: unknown): unknown;
+	appendModelChange(model: string, role?: string, ...rest: unknown[]): unknown;
 	captureState(): object;
 	restoreState(state: object): void;
 	appendModelUsage?(usage: object, owner: { sessionId: string; parentId: string | null }): void;
 }
 
-export interface OmpModelRegistry {
-	getApiKey(model: HostModel, sessionId: string): Promise<string | undefined>;
-	authStorage: {
-		keys?: { source(provider: string): { kind: string } | undefined };
-		getCredentialOrigin?(provider: string): { kind: string } | undefined;
-		pollExternalChanges?(): Promise<boolean>;
-		listOAuthAccounts?(provider: string): unknown[];
-		getOAuthAccesses?(provider: string): Promise<{ accessToken?: string }[]>;
-		usage?: { invalidate(): Promise<void>; reports(): Promise<unknown> };
-		invalidateUsageCache?(): Promise<void>;
-		fetchUsageReports?(): Promise<unknown>;
-	};
-}
-
 export type OmpContext = ExtensionContext & {
 	agent?: { kind: string };
 	sessionManager: OmpSessionManager;
-	modelRegistry: OmpModelRegistry;
 };
 
 interface OmpEvents {
@@ -68,18 +67,17 @@ interface OmpEvents {
 	input: { text: string };
 	before_agent_start: { prompt: string };
 	agent_start: unknown;
-	message_update: unknown;
-	message_end: unknown;
-	user_bash: unknown;
-	user_python: unknown;
+	message_end: { message: Partial<AssistantMessage> };
+	retry_fallback_applied: unknown;
 	auto_retry_end: { finalError?: string };
 	agent_end: { willContinue?: boolean };
 }
 
 export interface OmpApi {
 	pi: {
-		getAgentDir(): string;
-		AgentRegistry: { global(): { list(): { kind: string; session: OmpSession | null }[] } };
+		VERSION?: string;
+		getAgentDir?(): string;
+		AgentRegistry?: { global(): { list(): { kind: string; session: OmpSession | null }[] } };
 	};
 	on<E extends keyof OmpEvents>(event: E, handler: (event: OmpEvents[E], ctx: OmpContext) => unknown): void;
 }

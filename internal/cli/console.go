@@ -6,50 +6,72 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"sync"
 	"syscall"
 
+	"golang.org/x/term"
+
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/pi-valet/pi-valet/internal/text"
+	"github.com/pi-valet/pi-valet/internal/base/text"
 )
 
-// console is standard error during a long command: lines that stay, above one status line that only a terminal gets.
+// console is standard error during a long command: lines that stay, above status lines that only a terminal gets.
 type console struct {
 	streams *streams
 	mu      sync.Mutex
-	status  string
+	rows    []string
+	// drawn is how many lines of the screen the rows take now.
+	drawn int
 }
 
 // Say prints a line that stays.
 func (c *console) Say(line string) { c.print(c.streams.err, text.Block(line)) }
 
-// Status replaces the status line. An empty one clears it.
-func (c *console) Status(line string) {
-	if !c.streams.errTTY || isDumb() {
-		return
+// Status replaces the one status line. An empty one clears it.
+func (c *console) Status(line string) { c.setRow(0, line) }
+
+// Alert passes a notification on to the terminal.
+func (c *console) Alert(sequence string) {
+	if c.streams.errTTY {
+		c.redraw(func() { fmt.Fprint(c.streams.err, sequence) })
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.erase()
-	// A line that wrapped could not be erased.
-	c.status = ansi.Truncate(text.Line(line), widthOf(c.streams.err)-1, "…")
-	fmt.Fprint(c.streams.err, c.status)
+}
+
+func (c *console) setRow(n int, line string) {
+	if c.streams.errTTY && !isDumb() {
+		c.redraw(func() {
+			c.rows = append(c.rows, make([]string, max(0, n+1-len(c.rows)))...)
+			c.rows[n] = text.Verbatim(strings.ReplaceAll(line, "\n", " "))
+		})
+	}
 }
 
 // print writes a safe line to either stream, both of which may be the terminal.
-func (c *console) print(to *os.File, line string) {
+func (c *console) print(to *os.File, line string) { c.redraw(func() { fmt.Fprintln(to, line) }) }
+
+// redraw takes the rows off the screen, lets change print or alter them, and draws them again.
+func (c *console) redraw(change func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.erase()
-	fmt.Fprintln(to, line)
-	fmt.Fprint(c.streams.err, c.status)
-}
-
-func (c *console) erase() {
-	if c.status != "" {
-		fmt.Fprint(c.streams.err, "\r"+ansi.EraseEntireLine)
+	if c.drawn > 0 {
+		fmt.Fprint(c.streams.err, "\r"+ansi.EraseEntireLine+strings.Repeat(ansi.CursorUp(1)+ansi.EraseEntireLine, c.drawn-1))
 	}
+	change()
+	var shown []string
+	for _, row := range c.rows {
+		if row != "" {
+			// A line that wrapped could not be erased.
+			shown = append(shown, ansi.Truncate(row, widthOf(c.streams.err)-1, "…"))
+		}
+	}
+	// Nor could one that has scrolled off the screen.
+	if _, height, err := term.GetSize(int(c.streams.err.Fd())); err == nil && height > 2 && len(shown) >= height {
+		shown = append(shown[:height-2], fmt.Sprintf("and %d more", len(shown)-height+2))
+	}
+	c.drawn = len(shown)
+	fmt.Fprint(c.streams.err, strings.Join(shown, "\n"))
 }
 
 // interruptible runs work that must clean up after itself, and exits as a shell expects after Ctrl-C.

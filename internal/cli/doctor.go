@@ -1,17 +1,21 @@
 package cli
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"regexp"
+	"syscall"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 
-	"github.com/pi-valet/pi-valet/internal/doctor"
+	"github.com/pi-valet/pi-valet/internal/base/text"
+	"github.com/pi-valet/pi-valet/internal/cli/doctor"
 	"github.com/pi-valet/pi-valet/internal/protocol"
-	"github.com/pi-valet/pi-valet/internal/text"
 )
 
 type doctorOptions struct {
@@ -27,8 +31,10 @@ func newDoctorCommand(streams *streams) *cobra.Command {
 		Long: `Check the hosts, the extension and its binary, both settings files, extensions
 that pi-valet replaces, the cache and lease directories, and Herdr.
 
-It changes nothing and reads no credentials. It exits with 1 if there is a
-problem; advice alone is not one.
+It starts each host once, headless and without a session or a model request,
+to see whether the installed extension works there. It repairs nothing and
+reads no credentials. It exits with 1 if there is a problem; advice alone is
+not one.
 
 --json prints an object with the fields version, ok and findings. Each finding
 has a section, check, status (ok, advice or problem), message and remedy.`,
@@ -36,14 +42,20 @@ has a section, check, status (ok, advice or problem), message and remedy.`,
   pi-valet doctor --json | jq '.findings[] | select(.status != "ok")'`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              func(*cobra.Command, []string) error { return runDoctor(opts) },
+		RunE:              func(cmd *cobra.Command, _ []string) error { return runDoctor(cmd.Context(), opts) },
 	}
 	cmd.Flags().BoolVar(&opts.json, "json", false, "print JSON")
 	return cmd
 }
 
-func runDoctor(opts doctorOptions) error {
-	findings := doctor.Run()
+func runDoctor(ctx context.Context, opts doctorOptions) error {
+	// Ctrl-C does not reach a headless host, which has to be closed first.
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	findings := doctor.Run(ctx)
+	if ctx.Err() != nil {
+		return errors.New("interrupted")
+	}
 	problems := 0
 	for _, finding := range findings {
 		if finding.Status == doctor.Problem {

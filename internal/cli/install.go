@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pi-valet/pi-valet/internal/base/text"
+	"github.com/pi-valet/pi-valet/internal/cli/install"
 	"github.com/pi-valet/pi-valet/internal/host"
-	"github.com/pi-valet/pi-valet/internal/install"
+	"github.com/pi-valet/pi-valet/internal/host/replaced"
 	"github.com/pi-valet/pi-valet/internal/protocol"
-	"github.com/pi-valet/pi-valet/internal/replaced"
-	"github.com/pi-valet/pi-valet/internal/text"
 )
 
 // installer runs install or uninstall. It goes on after a failure, so that one host does not hold up the others.
@@ -69,11 +69,12 @@ func (in *installer) install() error {
 	}
 	targets := install.Targets()
 	if len(targets) == 0 {
-		dir, err := host.AgentDir(host.Pi)
+		kind := host.Kinds()[0]
+		dir, err := host.AgentDir(kind)
 		if err != nil {
 			return err
 		}
-		targets = []install.Target{{Kind: host.Pi, AgentDir: dir}}
+		targets = []install.Target{{Kind: kind, AgentDir: dir}}
 	}
 	for _, group := range byFolder(targets) {
 		outcome, err := group[0].Install(binary)
@@ -98,9 +99,12 @@ func (in *installer) install() error {
 		return exitCode(1)
 	}
 
-	_, noPi := host.Command(host.Pi)
-	if _, noOMP := host.Command(host.OMP); noPi != nil && noOMP != nil {
-		in.note("No host is on your PATH yet. pi-valet needs one of them:\n  %v\n  %v", noPi, noOMP)
+	if len(host.Installed()) == 0 {
+		in.note("No host is on your PATH yet. pi-valet needs one of them:")
+		for _, kind := range host.Kinds() {
+			_, missing := host.Command(kind)
+			in.say("  %v", missing)
+		}
 		in.say("If yours is not among those served above, install pi-valet again once it is there.")
 	} else if in.changed {
 		in.note("pi-valet %s loads when a host next starts. A running Pi takes it with /reload.", protocol.Version)

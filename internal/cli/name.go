@@ -11,10 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pi-valet/pi-valet/internal/backfill"
-	"github.com/pi-valet/pi-valet/internal/catalog"
+	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/config"
-	"github.com/pi-valet/pi-valet/internal/text"
+	"github.com/pi-valet/pi-valet/internal/naming/backfill"
+	"github.com/pi-valet/pi-valet/internal/protocol"
+	"github.com/pi-valet/pi-valet/internal/session/index"
+	"github.com/pi-valet/pi-valet/internal/session/rename"
 )
 
 // manyRequests is the most that are made without asking.
@@ -35,8 +37,9 @@ func newNameCommand(streams *streams) *cobra.Command {
 		Long: `Name the given sessions, or this directory's, if they have no name. The style and
 the model are those of session-namer.json, and the date is each session's own.
 
-Requests go through a headless host, four at a time. Before more than ten, it
-asks. After Ctrl-C or a quota error, run it again to go on.
+It first says which model it will ask; --local asks none. Requests go through a
+headless host, four at a time, and more than ten need your consent. After Ctrl-C
+or a quota error, run it again to go on.
 
 The conversation and the file's modification time stay as they are. A session
 that is open, changed in the last 10 minutes, torn at its end or, on OMP, without
@@ -46,13 +49,15 @@ Each new name is printed after its session's id and a tab.`,
 		Example: `  pi-valet name --all --local --dry-run
   pi-valet name --all --model anthropic/claude-haiku-4-5
   pi-valet name 019a3f2c`,
-		ValidArgsFunction: completeSessions,
+		ValidArgsFunction: completeSessionsThat(func(s index.Session) bool { return s.Name == "" && rename.MayAccept(s) }),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			opts.sessions = args
 			provider, id, _ := strings.Cut(opts.Model, "/")
 			switch {
 			case opts.all && len(args) > 0:
 				return usageError{errors.New("give sessions or --all, not both")}
+			case opts.local && cmd.Flags().Changed("model"):
+				return usageError{errors.New("give --local or --model, not both")}
 			case opts.local:
 				opts.Model = config.Local
 			case cmd.Flags().Changed("model") && opts.Model != config.Local && (provider == "" || id == ""):
@@ -66,7 +71,6 @@ Each new name is printed after its session's id and a tab.`,
 	cmd.Flags().BoolVarP(&opts.DryRun, "dry-run", "n", false, "show what would be named; write nothing and ask no model")
 	cmd.Flags().StringVar(&opts.Model, "model", "", "ask this model, as `provider/id`")
 	cmd.Flags().BoolVarP(&opts.yes, "yes", "y", false, "do not ask before many requests")
-	cmd.MarkFlagsMutuallyExclusive("local", "model")
 	return cmd
 }
 
@@ -86,7 +90,7 @@ func runName(ctx context.Context, opts nameOptions) error {
 	if err != nil {
 		return err
 	}
-	if err := opts.confirm(ctx, plan.Requests()); err != nil {
+	if err := opts.confirm(ctx, plan.Models()); err != nil {
 		return err
 	}
 	progress.draw()
@@ -99,22 +103,22 @@ func runName(ctx context.Context, opts nameOptions) error {
 	return err
 }
 
-// choose leaves named sessions out, unless they were asked for and so deserve a word.
-func (opts nameOptions) choose() ([]catalog.Session, error) {
-	var sessions []catalog.Session
+// choose leaves named sessions out. One that was asked for stays in, so that it is reported as skipped.
+func (opts nameOptions) choose() ([]index.Session, error) {
+	var sessions []index.Session
 	for _, arg := range opts.sessions {
-		s, err := catalog.Resolve(arg)
+		s, err := index.Resolve(arg)
 		if err != nil {
 			return nil, err
 		}
-		if !slices.ContainsFunc(sessions, func(o catalog.Session) bool { return o.Path == s.Path }) {
+		if !slices.ContainsFunc(sessions, func(o index.Session) bool { return o.Path == s.Path }) {
 			sessions = append(sessions, s)
 		}
 	}
 	if len(sessions) > 0 {
 		return sessions, nil
 	}
-	sessions = slices.DeleteFunc(catalog.List(opts.streams.warn), func(s catalog.Session) bool { return s.Name != "" })
+	sessions = slices.DeleteFunc(index.List(opts.streams.warn), func(s index.Session) bool { return s.Name != "" })
 	if opts.all {
 		return sessions, nil
 	}
@@ -128,7 +132,19 @@ func (opts nameOptions) nothingToName() string {
 	return "No session in this directory lacks a name. Use --all for those of every directory."
 }
 
-func (opts nameOptions) confirm(ctx context.Context, requests int) error {
+// confirm says which models will be asked, and before many requests waits for a yes.
+func (opts nameOptions) confirm(ctx context.Context, models map[protocol.Model]int) error {
+	requests := 0
+	var asked []string
+	for model, sessions := range models {
+		requests += sessions
+		asked = append(asked, text.Line(model.String())+" about "+text.Count(sessions, "session"))
+	}
+	if requests == 0 {
+		return nil
+	}
+	slices.Sort(asked)
+	fmt.Fprintf(opts.streams.err, "Will ask %s. With --local, no model is asked.\n", strings.Join(asked, ", and "))
 	if requests <= manyRequests {
 		return nil
 	}
@@ -167,7 +183,7 @@ func (p *nameProgress) Warn(problem string) { p.Say("pi-valet: " + problem) }
 
 func (p *nameProgress) Done(r backfill.Result) {
 	id := printable(r.Session.ID)
-	_, isSkip := errors.AsType[catalog.Skip](r.Err)
+	_, isSkip := errors.AsType[rename.Skip](r.Err)
 	switch {
 	case isSkip:
 		p.skipped++

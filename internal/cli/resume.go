@@ -9,29 +9,36 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pi-valet/pi-valet/internal/catalog"
+	"github.com/pi-valet/pi-valet/internal/base/proc"
+	"github.com/pi-valet/pi-valet/internal/base/redact"
+	"github.com/pi-valet/pi-valet/internal/base/text"
+	"github.com/pi-valet/pi-valet/internal/cli/status"
 	"github.com/pi-valet/pi-valet/internal/host"
-	"github.com/pi-valet/pi-valet/internal/redact"
-	"github.com/pi-valet/pi-valet/internal/resume"
-	"github.com/pi-valet/pi-valet/internal/text"
+	"github.com/pi-valet/pi-valet/internal/host/headless"
+	"github.com/pi-valet/pi-valet/internal/naming/backfill"
+	"github.com/pi-valet/pi-valet/internal/recovery/resume"
+	"github.com/pi-valet/pi-valet/internal/recovery/runner"
+	"github.com/pi-valet/pi-valet/internal/session/index"
+	"github.com/pi-valet/pi-valet/internal/usage/ledger"
 )
 
 type resumeOptions struct {
-	streams  *streams
-	session  string
-	last     bool
-	hostArgs []string
+	streams               *streams
+	sessions, hostArgs    []string
+	last, all, background bool
+	// log is set in the process that --background starts.
+	log string
 }
 
 func newResumeCommand(streams *streams) *cobra.Command {
 	opts := resumeOptions{streams: streams}
 	cmd := &cobra.Command{
-		Use:   "resume {SESSION | --last} [-- HOST ARGS]",
-		Short: "Wait for a closed session's quota, then finish its turn",
+		Use:   "resume {SESSION... | --last | --all} [-- HOST ARGS]",
+		Short: "Wait for closed sessions' quota, then finish their turns",
 		Long: `Wait until the quota that stopped a closed session is back, then run the stopped
 turn to its end in a headless host, in the session's directory, with no message
 added. Its tools run unattended, and dialogs are declined. On a new limit it
-waits again.
+waits again. Ctrl-C stops it, and the wait stands.
 
 The turn runs with the tools, -e extensions, trust, approval mode and model that
 it had. Where one cannot be restored, resume refuses and names the host arguments
@@ -40,56 +47,117 @@ to give. Those after -- overrule what is on record.
 It never opens a session that is open elsewhere. If you open one while its turn
 runs, finished work is kept, the step in progress is aborted, and you take over.
 
-The final reply goes to standard output, and all else to standard error. It exits
-with 0 only if the turn succeeded.`,
+The final reply goes to standard output, and all else to standard error. With
+several sessions or --all, each reply comes under a line with its session's id
+and name, and turns in one directory run one after another. It exits with 0 only
+if every turn succeeded.`,
 		Example: `  pi -p "Port the tests to vitest" || pi-valet resume --last
-  pi-valet resume 019a3f2c
+  pi-valet resume --all --background
   pi-valet resume 019a3f2c -- --tools read,grep`,
-		ValidArgsFunction: completeSessions,
+		ValidArgsFunction: completeSessionsThat(func(s index.Session) bool { return s.State == index.Quota && !s.Open && !s.CarriedOn }),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if dash := cmd.ArgsLenAtDash(); dash >= 0 {
 				args, opts.hostArgs = args[:dash], args[dash:]
 			}
-			switch {
-			case len(args) == 1 && !opts.last:
-				opts.session = args[0]
-			case len(args) > 0 || !opts.last:
-				return usageError{errors.New("give one session, or --last; `pi-valet status` lists those that wait")}
+			if opts.last && opts.all {
+				return usageError{errors.New("give --last or --all, not both")}
+			}
+			if opts.sessions = args; (len(args) > 0) == (opts.last || opts.all) {
+				return usageError{errors.New("give sessions, --last or --all; `pi-valet status` lists those that wait")}
 			}
 			return interruptible(func(ctx context.Context) error { return runResume(ctx, opts) })
 		},
 	}
-	cmd.Flags().BoolVar(&opts.last, "last", false, "take this directory's newest closed session, if a quota stopped it in the last 10 minutes")
+	cmd.Flags().BoolVar(&opts.last, "last", false, "take the closed session of this directory that a quota has just stopped, within the last 10 minutes")
+	cmd.Flags().BoolVarP(&opts.all, "all", "a", false, "take every closed session that waits, in every directory")
+	cmd.Flags().BoolVar(&opts.background, "background", false, "return at once, and go on in the background with a log")
+	cmd.Flags().StringVar(&opts.log, resume.DetachedFlag, "", "")
+	cmd.Flags().Lookup(resume.DetachedFlag).Hidden = true
 	return cmd
 }
 
 func runResume(ctx context.Context, opts resumeOptions) error {
-	session, err := opts.choose()
-	if err != nil {
-		return err
-	}
 	screen := &console{streams: opts.streams}
-	// Without a working directory, relative paths are left to the host.
-	dir, _ := os.Getwd()
-	reply, err := resume.Run(ctx, session, host.ParseArgs(session.Host, opts.hostArgs, dir), screen)
-	screen.Status("")
+	sessions, err := opts.choose(screen)
 	switch {
-	case errors.Is(err, resume.ErrGaveUp):
-		return exitCode(1)
 	case err != nil:
 		return err
+	case len(sessions) == 0:
+		screen.Say("No closed session is waiting.")
+		return nil
+	case opts.background:
+		return opts.detach(sessions, screen)
+	case opts.all || len(opts.sessions) > 1 || opts.log != "":
+		return opts.resumeMany(ctx, sessions, screen)
 	}
-	_, err = fmt.Fprintln(opts.streams.out, redact.Secrets(text.Verbatim(reply)))
+	reply, err := opts.resumeOne(ctx, sessions[0], screen)
+	screen.Status("")
+	if errors.Is(err, resume.ErrGaveUp) {
+		return exitCode(1)
+	} else if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(opts.streams.out, reply)
 	return err
 }
 
-func (opts resumeOptions) choose() (catalog.Session, error) {
-	if !opts.last {
-		return catalog.Resolve(opts.session)
+func (opts resumeOptions) hostArgsFor(s index.Session) host.Args {
+	// Without a working directory, relative paths are left to the host.
+	dir, _ := os.Getwd()
+	return host.ParseArgs(s.Host, opts.hostArgs, dir)
+}
+
+// resumeOne returns the final reply, safe to print.
+func (opts resumeOptions) resumeOne(ctx context.Context, s index.Session, screen resume.Screen) (string, error) {
+	reply, err := resume.Run(ctx, s, resume.Options{
+		HostArgs: opts.hostArgsFor(s), Log: opts.log,
+		AfterTurn: func(ctx context.Context, h *headless.Host) { backfill.RefreshName(ctx, h, s.AgentDir, screen.Say) },
+	}, screen)
+	return redact.Recognised(text.Verbatim(reply)), err
+}
+
+func (opts resumeOptions) choose(screen *console) ([]index.Session, error) {
+	switch {
+	case opts.all:
+		var sessions []index.Session
+		for _, w := range status.Waiting(index.List(opts.streams.warn), ledger.Read(), time.Now()) {
+			if w.Watched || w.Open {
+				screen.Say(called(w.Session) + ": left to the process that has it.")
+			} else {
+				sessions = append(sessions, w.Session)
+			}
+		}
+		return sessions, nil
+	case opts.last:
+		sessions, err := inThisDir(index.List(opts.streams.warn))
+		if err != nil {
+			return nil, err
+		}
+		last, err := resume.Last(sessions, proc.Lineage(os.Getpid()), time.Now())
+		return []index.Session{last}, err
 	}
-	sessions, err := inThisDir(catalog.List(opts.streams.warn))
+	return resolveAll(opts.sessions)
+}
+
+// detach refuses here what the background process would, where nobody would see it.
+func (opts resumeOptions) detach(sessions []index.Session, screen *console) (result error) {
+	var files []string
+	for _, s := range sessions {
+		if err := resume.CheckDetach(s, opts.hostArgsFor(s)); err != nil {
+			screen.Say(fmt.Sprintf("%s: %v", called(s), err))
+			result = exitCode(1)
+		} else {
+			files = append(files, s.Path)
+		}
+	}
+	if len(files) == 0 {
+		return result
+	}
+	log, err := resume.Detach(files, opts.hostArgs, os.Environ())
 	if err != nil {
-		return catalog.Session{}, err
+		return err
 	}
-	return resume.Last(sessions, time.Now())
+	screen.Say(fmt.Sprintf("Waiting for %s in the background; tools will run unattended. Log: %s", text.Count(len(files), "session"), tilde(log)))
+	screen.Say(fmt.Sprintf("`%s` shows how it goes, and `%s` ends the wait.", runner.Command("status"), runner.Command("cancel", "--all")))
+	return result
 }

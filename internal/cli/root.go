@@ -26,7 +26,7 @@ func newRootCommand(streams *streams) *cobra.Command {
 		Short: "Name, find and resume the sessions of Pi and Oh My Pi",
 		Long: `Name, find and resume the sessions of Pi and Oh My Pi (OMP).
 
-With no command, on a terminal, pi-valet opens a picker. Type to filter the
+With no command, on a terminal, pi-valet opens a picker. Type to search the
 sessions of every directory; Enter opens one in its own host and directory.
 
 SESSION, where a command takes one, is a session file or the start of an id.
@@ -35,7 +35,7 @@ Commands exit with 0 on success, 1 on failure and 2 for a mistake in the command
 line. Output in a pipe is plain, and NO_COLOR turns colours off on a terminal.`,
 		Example: `  pi-valet
   pi-valet ls --all
-  pi-valet find login redirect
+  pi-valet search login redirect
   source <(pi-valet completion bash)`,
 		SilenceErrors:              true,
 		SilenceUsage:               true,
@@ -45,10 +45,10 @@ line. Output in a pipe is plain, and NO_COLOR turns colours off on a terminal.`,
 				_, err := fmt.Fprintln(streams.out, protocol.Version)
 				return err
 			}
-			if !streams.inTTY || !streams.outTTY || isDumb() {
+			if !streams.interactive() {
 				return cmd.Help()
 			}
-			return runPick(streams)
+			return runPick(streams, "")
 		},
 	}
 	root.SetIn(streams.in)
@@ -59,15 +59,21 @@ line. Output in a pipe is plain, and NO_COLOR turns colours off on a terminal.`,
 	root.AddCommand(
 		newLsCommand(streams),
 		newFindCommand(streams),
+		newSearchCommand(streams),
+		newOpenCommand(streams),
+		newShowCommand(streams),
+		newRenameCommand(streams),
+		newPinCommand(streams),
+		newUnpinCommand(streams),
 		newNameCommand(streams),
-		newStatusCommand(streams),
-		newResumeCommand(streams),
 		newInstallCommand(streams),
 		newUninstallCommand(streams),
 		newDoctorCommand(streams),
 		newVersionCommand(streams),
 		newServeCommand(),
 	)
+	root.AddCommand(waitCommands(streams)...)
+	root.AddCommand(usageCommands(streams)...)
 	return root
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pi-valet/pi-valet/internal/base/proc"
 	"github.com/pi-valet/pi-valet/internal/engine"
 )
 
@@ -21,7 +22,8 @@ func newServeCommand() *cobra.Command {
 		RunE: func(*cobra.Command, []string) error {
 			// The terminal's signals are meant for the host. The engine ends, and tidies up, when the host has gone.
 			signal.Ignore(os.Interrupt, syscall.SIGHUP, syscall.SIGPIPE)
-			// One of these idles beside every host. Each processor, and room to grow, would cost it memory.
+			proc.LockForHost()
+			// One of these idles beside every host. Each processor, and space for the heap to grow, would cost it memory.
 			runtime.GOMAXPROCS(1)
 			debug.SetGCPercent(25)
 			return engine.Serve(os.Stdin, os.Stdout)

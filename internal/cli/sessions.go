@@ -4,17 +4,17 @@ import (
 	"bufio"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"strings"
 	"time"
 	"unicode"
 
 	"github.com/charmbracelet/x/ansi"
-	"github.com/spf13/cobra"
 
-	"github.com/pi-valet/pi-valet/internal/catalog"
+	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/host"
-	"github.com/pi-valet/pi-valet/internal/text"
-	"github.com/pi-valet/pi-valet/internal/transcript"
+	"github.com/pi-valet/pi-valet/internal/session/index"
+	"github.com/pi-valet/pi-valet/internal/session/transcript"
 )
 
 // sessionJSON is a session as --json prints it.
@@ -30,10 +30,11 @@ type sessionJSON struct {
 	State        transcript.State `json:"state"`
 	ResetAt      *time.Time       `json:"resetAt"`
 	Open         bool             `json:"open"`
+	Pinned       bool             `json:"pinned,omitempty"`
 	Excerpt      string           `json:"excerpt,omitempty"`
 }
 
-func sessionsJSON(sessions []catalog.Session) []sessionJSON {
+func sessionsJSON(sessions []index.Session) []sessionJSON {
 	objects := make([]sessionJSON, len(sessions))
 	for i, s := range sessions {
 		objects[i] = newSessionJSON(s)
@@ -41,11 +42,11 @@ func sessionsJSON(sessions []catalog.Session) []sessionJSON {
 	return objects
 }
 
-func newSessionJSON(s catalog.Session) sessionJSON {
+func newSessionJSON(s index.Session) sessionJSON {
 	return sessionJSON{
 		ID: printable(s.ID), Host: s.Host, Path: printable(s.Path), Cwd: printable(s.Cwd), Name: orNull(s.Name),
 		FirstMessage: s.FirstMessage, CreatedAt: jsonTime(s.CreatedAt), UpdatedAt: jsonTime(s.UpdatedAt),
-		State: s.State, ResetAt: jsonTimeOrNull(s.ResetAt), Open: s.Open, Excerpt: s.Excerpt,
+		State: s.State, ResetAt: jsonTimeOrNull(s.ResetAt), Open: s.Open, Pinned: s.Pinned, Excerpt: s.Excerpt,
 	}
 }
 
@@ -84,11 +85,28 @@ func printable(s string) string {
 
 // sessionList prints sessions as a table on a terminal, and as tab-separated lines in a pipe.
 type sessionList struct {
-	sessions []catalog.Session
-	// shortIDs must be unique among all sessions, not just those listed.
-	shortIDs func() map[string]string
-	showDir  bool
-	query    catalog.Query
+	sessions []index.Session
+	// all returns every session, since a short id must be unique among more than those listed.
+	all     func() []index.Session
+	showDir bool
+	// highlight passes the matches in a text through mark. It may be nil.
+	highlight func(s string, mark func(string) string) string
+}
+
+// printFound prints the outcome of a search, which exits with 1 if it is empty.
+func (l sessionList) printFound(streams *streams, asJSON bool, nothing string) (err error) {
+	switch {
+	case asJSON:
+		err = streams.printJSON(sessionsJSON(l.sessions))
+	case len(l.sessions) > 0:
+		err = l.print(streams)
+	case streams.outTTY:
+		fmt.Fprintln(streams.err, nothing)
+	}
+	if err == nil && len(l.sessions) == 0 {
+		return exitCode(1)
+	}
+	return err
 }
 
 func (l sessionList) print(streams *streams) error {
@@ -98,12 +116,8 @@ func (l sessionList) print(streams *streams) error {
 		return out.Flush()
 	}
 	for _, s := range l.sessions {
-		open := "closed"
-		if s.Open {
-			open = "open"
-		}
 		fields := []string{
-			printable(s.ID), string(s.Host), s.UpdatedAt.UTC().Format(time.RFC3339), string(s.State), open,
+			printable(s.ID), string(s.Host), s.UpdatedAt.UTC().Format(time.RFC3339), string(s.State), s.OpenOrClosed(),
 			printable(s.Cwd), s.Label(),
 		}
 		if s.Excerpt != "" {
@@ -120,9 +134,9 @@ type cell struct {
 }
 
 func (l sessionList) table(out *bufio.Writer, streams *streams) {
-	const gap, projectWidth, minNameWidth = 2, 14, 12
+	const gap, projectWidth, minNameWidth = 2, 14, 20
 	faint := ansi.Style{}.Faint()
-	now, shortIDs := time.Now(), l.shortIDs()
+	now, shortIDs := time.Now(), index.ShortIDs(l.all())
 	rows := [][]cell{{{"ID", faint}, {"HOST", faint}, {"UPDATED", faint}, {"STATE", faint}, {"PROJECT", faint}}}
 	for _, s := range l.sessions {
 		rows = append(rows, []cell{
@@ -133,11 +147,8 @@ func (l sessionList) table(out *bufio.Writer, streams *streams) {
 			{ansi.Truncate(s.Project(), projectWidth, "…"), nil},
 		})
 	}
-	widths := make([]int, len(rows[0]))
-	if !l.showDir {
-		widths = widths[:len(widths)-1]
-	}
-	width := widthOf(streams.out)
+	const hostColumn, stateColumn, projectColumn = 1, 3, 4
+	widths, width := make([]int, len(rows[0])), widthOf(streams.out)
 	nameWidth := width
 	for column := range widths {
 		for _, row := range rows {
@@ -145,31 +156,48 @@ func (l sessionList) table(out *bufio.Writer, streams *streams) {
 		}
 		nameWidth -= widths[column]
 	}
+	// On a narrow terminal, columns give way to the name.
+	for _, column := range []int{projectColumn, hostColumn, stateColumn} {
+		if nameWidth < minNameWidth || column == projectColumn && !l.showDir {
+			nameWidth, widths[column] = nameWidth+widths[column], 0
+		}
+	}
 	highlighted := func(s string, width int) string {
-		return l.query.Highlight(ansi.Truncate(s, max(width, minNameWidth), "…"), func(word string) string {
-			return streams.styled(ansi.Style{}.Bold().ForegroundColor(ansi.Yellow), word)
+		if s = ansi.Truncate(s, max(width, 1), "…"); l.highlight == nil {
+			return s
+		}
+		return l.highlight(s, func(word string) string {
+			return streams.styled(ansi.Style{}.Bold().ForegroundColor(ansi.Magenta), word)
 		})
 	}
 	for i, row := range rows {
 		for column, width := range widths {
-			c := row[column]
-			fmt.Fprint(out, streams.styled(c.style, c.text), strings.Repeat(" ", width-ansi.StringWidth(c.text)))
+			if c := row[column]; width > 0 {
+				fmt.Fprint(out, streams.styled(c.style, c.text), strings.Repeat(" ", width-ansi.StringWidth(c.text)))
+			}
 		}
 		if i == 0 {
 			fmt.Fprintln(out, streams.styled(faint, "NAME"))
 			continue
 		}
 		s := l.sessions[i-1]
-		fmt.Fprintln(out, highlighted(s.Label(), nameWidth))
-		if s.Excerpt != "" {
+		title := s.Title()
+		if s.Parent != "" {
+			title = "↳ " + title
+		}
+		if s.Pinned {
+			title = "★ " + title
+		}
+		fmt.Fprintln(out, highlighted(title, nameWidth))
+		if s.Excerpt != "" && s.Excerpt != s.Name {
 			fmt.Fprintln(out, "    "+highlighted(s.Excerpt, width-4))
 		}
 	}
 }
 
-func stateCell(s catalog.Session) cell {
+func stateCell(s index.Session) cell {
 	switch {
-	case s.State == catalog.Quota:
+	case s.State == index.Quota:
 		return cell{string(s.State), ansi.Style{}.ForegroundColor(ansi.Yellow)}
 	case s.Open:
 		return cell{"open", ansi.Style{}.ForegroundColor(ansi.Green)}
@@ -179,26 +207,16 @@ func stateCell(s catalog.Session) cell {
 	return cell{string(s.State), nil}
 }
 
-func inThisDir(sessions []catalog.Session) ([]catalog.Session, error) {
+// postponeGC lets a search that the cache answers end before its first garbage collection, which would take a third of its time.
+func postponeGC() {
+	usual := debug.SetGCPercent(-1)
+	time.AfterFunc(100*time.Millisecond, func() { debug.SetGCPercent(usual) })
+}
+
+func inThisDir(sessions []index.Session) ([]index.Session, error) {
 	dir, err := os.Getwd()
 	if err != nil {
 		return nil, fmt.Errorf("cannot tell which directory this is: %w", err)
 	}
-	return catalog.InDir(sessions, dir), nil
-}
-
-// completeSessions offers ids for a SESSION argument. When none fits, the shell offers files.
-func completeSessions(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	var ids []cobra.Completion
-	for _, s := range catalog.List(func(error) {}) {
-		// Some shells expand what they are offered.
-		if strings.HasPrefix(s.ID, typed) && !strings.ContainsFunc(s.ID, needsQuoting) {
-			ids = append(ids, cobra.CompletionWithDesc(s.ID, text.Cut(s.Label(), 60)))
-		}
-	}
-	return ids, cobra.ShellCompDirectiveKeepOrder
-}
-
-func needsQuoting(r rune) bool {
-	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.", r)
+	return index.InDir(sessions, dir), nil
 }

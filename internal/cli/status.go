@@ -2,17 +2,20 @@ package cli
 
 import (
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 
-	"github.com/pi-valet/pi-valet/internal/catalog"
-	"github.com/pi-valet/pi-valet/internal/ledger"
-	"github.com/pi-valet/pi-valet/internal/quota"
-	"github.com/pi-valet/pi-valet/internal/status"
-	"github.com/pi-valet/pi-valet/internal/text"
+	"github.com/pi-valet/pi-valet/internal/base/text"
+	"github.com/pi-valet/pi-valet/internal/cli/status"
+	"github.com/pi-valet/pi-valet/internal/recovery"
+	"github.com/pi-valet/pi-valet/internal/recovery/runner"
+	"github.com/pi-valet/pi-valet/internal/session/index"
+	"github.com/pi-valet/pi-valet/internal/usage/ledger"
 )
 
 type statusOptions struct {
@@ -24,18 +27,27 @@ func newStatusCommand(streams *streams) *cobra.Command {
 	opts := statusOptions{streams: streams}
 	cmd := &cobra.Command{
 		Use:   "status",
-		Short: "Show the waiting sessions, and the last known usage",
-		Long: `Show each session that waits for a quota, and each account's usage when it was
-last checked. It starts no host and sends nothing.
+		Short: "Show what will resume, what needs you, and the last known usage",
+		Long: `Show the turns that a quota has stopped, in three parts: those that will resume,
+and when; those that need you, with the reason and the command; and the waits that
+ended in the last day. Each account's last known usage follows. It starts no host
+and sends nothing.
 
 A closed session waits until you open it or run pi-valet resume. It is listed
 until 72 hours after its reset.
 
---json prints an object with two arrays. Each of "waiting" has the fields of
-ls --json, and resumeAt (null if unknown) and watched (whether a running process
-will resume it). Each of "accounts" has account (a hash), plan, checkedAt,
-ageSeconds, error (of a later check, or null) and windows, each with label,
-percent (null if unknown), exhausted and resetAt.`,
+--json prints an object with four arrays:
+
+  waiting    the sessions whose waits stand. Each has the fields of ls --json, and
+             resumeAt (null if unknown), watched (whether a running process will
+             resume it) and log (a background waiter's, or null)
+  ended      the waits that ended in the last day. Each has the fields of ls --json,
+             and outcome, reason, needsYou, resumedAt, endedAt, log and subagent
+             (whether it was the wait of one of the session's subagents)
+  subagents  those that wait. Each has its parent's fields of ls --json, and resumeAt
+  accounts   each has account (a hash), plan, label, hosts, checkedAt, ageSeconds,
+             error (of a later check, or null) and windows, each with label,
+             percent (null if unknown), exhausted and resetAt`,
 		Example: `  pi-valet status
   pi-valet status --json | jq '.waiting | length'`,
 		Args:              cobra.NoArgs,
@@ -47,99 +59,128 @@ percent (null if unknown), exhausted and resetAt.`,
 }
 
 func runStatus(opts statusOptions) error {
-	sessions, book, now := catalog.List(opts.streams.warn), ledger.Read(), time.Now()
-	waiting, accounts := status.Waiting(sessions, book, now), status.Accounts(book)
+	shared, now := ledger.Read(), time.Now()
+	sessions := status.WithUnsaved(index.List(opts.streams.warn), now)
+	waiting := status.Waiting(sessions, shared, now)
+	overview := status.NewOverview(sessions, waiting, now)
 	if opts.json {
-		return opts.streams.printJSON(statusJSON(waiting, accounts, now))
+		return opts.streams.printJSON(statusJSON(waiting, overview, shared, now))
 	}
-	var lines []string
-	heading := func(s string) { lines = append(lines, opts.streams.styled(ansi.Style{}.Bold(), s)) }
-	if len(waiting) == 0 {
-		heading("No session is waiting.")
-	} else {
-		heading("Waiting: " + text.Count(len(waiting), "session"))
-	}
-	shortIDs := catalog.ShortIDs(sessions)
-	for _, w := range waiting {
-		id := text.Line(shortIDs[w.ID])
-		lines = append(lines, opts.streams.fitted(fmt.Sprintf("  %s  %s  %s  %s", id, w.Host, w.Project(), w.Label())), "    "+outlook(w, id, now))
-	}
-	for _, a := range accounts {
-		lines = append(lines, "")
-		heading(text.Line(fmt.Sprintf("%s account %s, checked %s ago", a.Plan, a.Hash, text.Span(now.Sub(a.CheckedAt)))))
-		for _, bar := range a.Bars(now) {
-			lines = append(lines, "  "+text.Verbatim(bar))
-		}
-		if a.Error != "" {
-			lines = append(lines, "  A later check failed: "+text.Line(a.Error)+".")
-		}
-	}
-	if len(accounts) == 0 {
-		lines = append(lines, "", "No usage is known. It is checked during a wait, and by /quota-resume check.")
-	}
+	lines := statusTable(opts.streams, overview, index.ShortIDs(sessions))
+	lines = append(lines, accountLines(opts.streams, shared, now)...)
 	_, err := fmt.Fprintln(opts.streams.out, strings.Join(lines, "\n"))
 	return err
 }
 
-func outlook(w status.Wait, id string, now time.Time) string {
-	when := "when a check finds room"
-	if w.ResumeAt.After(now) {
-		when = "at " + text.Clock(w.ResumeAt, now) + " (in " + text.Span(w.ResumeAt.Sub(now)) + ")"
-	} else if !w.ResumeAt.IsZero() {
-		when = "now, if there is room"
+// statusTable aligns its columns across the three parts. A reason, a command and a log each get a line below their row.
+func statusTable(streams *streams, o status.Overview, shortIDs map[string]string) (lines []string) {
+	const projectWidth, nameWidth, indent = 14, 40, "      "
+	all := slices.Concat(o.WillResume, o.NeedsYou, o.Ended)
+	widths := make([]int, 4)
+	cells := func(row status.Row) []string {
+		return []string{text.Line(shortIDs[row.ID]), string(row.Host), ansi.Truncate(row.Project(), projectWidth, "…"), row.Title()}
 	}
-	switch {
-	case w.Watched:
-		return "resumes " + when
-	case w.Open:
-		return "can resume " + when + "; see /quota-resume status in it"
+	longestText := 0
+	for i, row := range all {
+		for column, cell := range cells(row) {
+			widths[column] = max(widths[column], ansi.StringWidth(cell))
+		}
+		if i < len(o.WillResume) || i >= len(all)-len(o.Ended) {
+			longestText = max(longestText, ansi.StringWidth(row.Text))
+		}
 	}
-	return "closed; can resume " + when + ": pi-valet resume " + id
+	width := math.MaxInt32
+	if streams.outTTY {
+		width = widthOf(streams.out)
+		widths[3] = min(widths[3], nameWidth, max(12, width-widths[0]-widths[1]-widths[2]-longestText-10))
+	}
+	below := func(s string) {
+		lines = append(lines, indent+strings.ReplaceAll(ansi.Wordwrap(text.Line(s), width-len(indent), ""), "\n", "\n"+indent))
+	}
+	part := func(heading string, rows []status.Row, textFits bool) {
+		if len(rows) == 0 {
+			return
+		}
+		if len(lines) > 0 {
+			lines = append(lines, "")
+		}
+		lines = append(lines, streams.styled(ansi.Style{}.Bold(), heading))
+		for _, row := range rows {
+			padded := cells(row)
+			for column, cell := range padded {
+				cell = ansi.Truncate(cell, widths[column], "…")
+				padded[column] = cell + strings.Repeat(" ", widths[column]-ansi.StringWidth(cell))
+			}
+			line := "  " + strings.Join(padded, "  ")
+			if textFits && ansi.StringWidth(line+row.Text)+2 <= width {
+				lines = append(lines, line+"  "+text.Line(row.Text))
+			} else {
+				lines = append(lines, strings.TrimRight(line, " "))
+				below(row.Text)
+			}
+			if len(row.Command) > 0 {
+				lines = append(lines, indent+runner.Command(row.Command...))
+			}
+			if row.Listed.Log != "" {
+				lines = append(lines, indent+"Log: "+text.Line(tilde(row.Listed.Log)))
+			}
+		}
+	}
+	if len(o.WillResume)+len(o.NeedsYou) == 0 {
+		lines = append(lines, streams.styled(ansi.Style{}.Bold(), "No session is waiting."))
+	}
+	part("Will resume", o.WillResume, true)
+	part("Needs you", o.NeedsYou, false)
+	part("Ended in the last day", o.Ended, true)
+	return lines
 }
 
 type waitJSON struct {
 	sessionJSON
 	ResumeAt *time.Time `json:"resumeAt"`
 	Watched  bool       `json:"watched"`
+	Log      *string    `json:"log"`
 }
 
-type accountJSON struct {
-	Account    string       `json:"account"`
-	Plan       quota.Plan   `json:"plan"`
-	CheckedAt  time.Time    `json:"checkedAt"`
-	AgeSeconds int          `json:"ageSeconds"`
-	Error      *string      `json:"error"`
-	Windows    []windowJSON `json:"windows"`
+type endedJSON struct {
+	sessionJSON
+	Outcome   recovery.Ended `json:"outcome"`
+	Reason    *string        `json:"reason"`
+	NeedsYou  bool           `json:"needsYou"`
+	ResumedAt *time.Time     `json:"resumedAt"`
+	EndedAt   time.Time      `json:"endedAt"`
+	Log       *string        `json:"log"`
+	Subagent  bool           `json:"subagent"`
 }
 
-type windowJSON struct {
-	Label     string     `json:"label"`
-	Percent   *float64   `json:"percent"`
-	Exhausted bool       `json:"exhausted"`
-	ResetAt   *time.Time `json:"resetAt"`
+type subagentJSON struct {
+	sessionJSON
+	ResumeAt *time.Time `json:"resumeAt"`
 }
 
-func statusJSON(waiting []status.Wait, accounts []status.Account, now time.Time) any {
+func statusJSON(waiting []status.Wait, o status.Overview, shared ledger.Ledger, now time.Time) any {
 	report := struct {
-		Waiting  []waitJSON    `json:"waiting"`
-		Accounts []accountJSON `json:"accounts"`
-	}{[]waitJSON{}, []accountJSON{}}
+		Waiting   []waitJSON     `json:"waiting"`
+		Ended     []endedJSON    `json:"ended"`
+		Subagents []subagentJSON `json:"subagents"`
+		Accounts  []accountJSON  `json:"accounts"`
+	}{[]waitJSON{}, []endedJSON{}, []subagentJSON{}, accountsJSON(shared, now)}
 	for _, w := range waiting {
-		report.Waiting = append(report.Waiting, waitJSON{newSessionJSON(w.Session), jsonTimeOrNull(w.ResumeAt), w.Watched})
+		report.Waiting = append(report.Waiting, waitJSON{newSessionJSON(w.Session), jsonTimeOrNull(w.ResumeAt), w.Watched, orNull(w.Listed.Log)})
 	}
-	for _, a := range accounts {
-		account := accountJSON{
-			Account: a.Hash, Plan: a.Plan, CheckedAt: jsonTime(a.CheckedAt), AgeSeconds: int(now.Sub(a.CheckedAt).Seconds()),
-			Error: orNull(a.Error), Windows: []windowJSON{},
+	for i, row := range slices.Concat(o.NeedsYou, o.Ended) {
+		stillWaits := slices.ContainsFunc(waiting, func(w status.Wait) bool { return w.ID == row.ID })
+		if e := row.Listed; !stillWaits {
+			report.Ended = append(report.Ended, endedJSON{
+				newSessionJSON(row.Session), e.Ended, orNull(e.Note), i < len(o.NeedsYou), jsonTimeOrNull(e.ResumedAt), jsonTime(e.EndedAt), orNull(e.Log),
+				e.Parent != "",
+			})
 		}
-		for _, w := range a.Windows {
-			window := windowJSON{Label: w.Label, Exhausted: w.Exhausted(), ResetAt: jsonTimeOrNull(w.ResetAt)}
-			if !w.Unknown {
-				window.Percent = &w.Percent
-			}
-			account.Windows = append(account.Windows, window)
+	}
+	for _, row := range o.WillResume {
+		if row.Listed.Parent != "" {
+			report.Subagents = append(report.Subagents, subagentJSON{newSessionJSON(row.Session), jsonTimeOrNull(row.Listed.ResumeAt)})
 		}
-		report.Accounts = append(report.Accounts, account)
 	}
 	return report
 }

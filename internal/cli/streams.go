@@ -8,7 +8,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
 
-	"github.com/pi-valet/pi-valet/internal/text"
+	"github.com/pi-valet/pi-valet/internal/base/text"
 )
 
 // streams are a command's input and outputs, and what they can show.
@@ -28,6 +28,9 @@ func systemStreams() *streams {
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
+// interactive reports whether the picker can run.
+func (s *streams) interactive() bool { return s.inTTY && s.outTTY && !isDumb() }
+
 func isDumb() bool { return os.Getenv("TERM") == "dumb" }
 
 // widthOf is a terminal's number of columns.
@@ -36,14 +39,6 @@ func widthOf(f *os.File) int {
 		return width
 	}
 	return 80
-}
-
-// fitted cuts a line that would wrap on a terminal.
-func (s *streams) fitted(line string) string {
-	if !s.outTTY {
-		return line
-	}
-	return ansi.Truncate(line, widthOf(s.out), "…")
 }
 
 // styled applies a style where standard output may have one.

@@ -18,10 +18,12 @@ import (
 	"github.com/charmbracelet/x/vt"
 	"github.com/creack/pty"
 
-	"github.com/pi-valet/pi-valet/internal/lease"
+	"github.com/pi-valet/pi-valet/internal/base/proc"
+	"github.com/pi-valet/pi-valet/internal/session/lease"
+	. "github.com/pi-valet/pi-valet/internal/session/sessiontest"
 )
 
-// terminal runs pi-valet on a screen of 80 by 24.
+// terminal runs pi-valet on a screen.
 type terminal struct {
 	t    *testing.T
 	cmd  *exec.Cmd
@@ -40,11 +42,16 @@ func (term *terminal) Write(p []byte) (int, error) {
 }
 
 func startInTerminal(t *testing.T, env []string, args ...string) *terminal {
+	return startOnScreen(t, 80, env, args...)
+}
+
+func startOnScreen(t *testing.T, columns int, env []string, args ...string) *terminal {
 	home := os.Getenv("HOME")
-	term := &terminal{t: t, cmd: exec.Command("pi-valet", args...), screen: vt.NewEmulator(80, 24)}
-	term.cmd.Env = append(env, "HOME="+home, "PATH="+filepath.Join(home, "bin"), "TERM=xterm-256color", "TZ=UTC")
+	term := &terminal{t: t, cmd: exec.Command("pi-valet", args...), screen: vt.NewEmulator(columns, 24)}
+	term.cmd.Dir = filepath.Join(home, "shop")
+	term.cmd.Env = append(env, "HOME="+home, "PATH="+filepath.Join(home, "bin")+":/bin", "TERM=xterm-256color", "TZ=UTC")
 	var err error
-	if term.keys, err = pty.StartWithSize(term.cmd, &pty.Winsize{Cols: 80, Rows: 24}); err != nil {
+	if term.keys, err = pty.StartWithSize(term.cmd, &pty.Winsize{Cols: uint16(columns), Rows: 24}); err != nil {
 		t.Fatal(err)
 	}
 	go func() { _, _ = io.Copy(term, term.keys) }()
@@ -107,59 +114,8 @@ func homeWithSessions(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if _, err := lease.Open().Acquire(lease.Holder{SessionID: "busy", PID: os.Getpid()}); err != nil {
+	if _, err := lease.Open().Acquire(lease.Holder{SessionID: "busy", Process: proc.Of(os.Getpid(), "")}); err != nil {
 		t.Fatal(err)
-	}
-}
-
-func TestPickerOpensASessionInItsHost(t *testing.T) {
-	homeWithSessions(t)
-	term := startInTerminal(t, nil)
-	term.shows(`^❯  ◷ 修复登录.*… +shop +omp +1h ago\n  ●  Tune the cache +shop +pi +2h ago\n +Write the docs`)
-	term.shows(`^omp · quota until Mar 5 14:05`)
-	term.press("GLOSSARY")
-	term.shows(`1/3\n❯ +Write the docs(.*\n)+Reply +Added a glossary\.`)
-	term.press("s")
-	term.shows(`No session has`)
-	term.press("\x15登录x\x7f")
-	term.shows(`^> 登录 +1/3`)
-	term.press("\r")
-	term.shows(`started omp --resume waiting.jsonl in shop profile=work`)
-	if code := term.exitCode(); code != 7 {
-		t.Errorf("exit code %d is not the host's", code)
-	}
-}
-
-func TestPickerAsksBeforeOpeningASessionTwice(t *testing.T) {
-	homeWithSessions(t)
-	term := startInTerminal(t, nil)
-	term.shows(`3/3`)
-	term.press("\x1b[B\r")
-	term.shows(`^Open elsewhere`)
-	term.press("\r")
-	term.shows(`started pi --session busy.jsonl in shop`)
-}
-
-func TestPickerExplainsAMissingDirectory(t *testing.T) {
-	homeWithSessions(t)
-	term := startInTerminal(t, nil)
-	term.shows(`3/3`)
-	term.press("glossary\r")
-	term.shows(`the session's directory`)
-	if code := term.exitCode(); code != 1 {
-		t.Errorf("exit code %d", code)
-	}
-}
-
-func TestPickerQuits(t *testing.T) {
-	homeWithSessions(t)
-	for _, key := range []string{"\x1b", "\x03"} {
-		term := startInTerminal(t, nil)
-		term.shows(`3/3`)
-		term.press(key)
-		if code := term.exitCode(); code != 0 {
-			t.Errorf("%q: exit code %d", key, code)
-		}
 	}
 }
 
@@ -176,9 +132,41 @@ func TestTablesOnATerminal(t *testing.T) {
 	}
 }
 
+func TestTablesPutTopicsAndPinsFirst(t *testing.T) {
+	homeWithFamily(t)
+	if code := startInTerminal(t, nil, "pin", "docs").exitCode(); code != 0 {
+		t.Fatalf("exit code %d", code)
+	}
+	startInTerminal(t, nil, "ls", "-a").shows(`NAME\ndocs .* ★ Write the docs\nfork .* ↳ Login timeout · Fix\n`)
+	startOnScreen(t, 40, nil, "ls", "-a").shows(`^ID +UPDATED +NAME\n(.*\n)+parent +3h ago +Login timeout · Fix *$`)
+	startInTerminal(t, nil, "search", "timeuot", "-n", "1").shows(`^Took "timeuot" to mean "timeout"\.(.*\n)+1 more; -n 0`)
+	startInTerminal(t, nil, "search", "timeout login", "fix").shows(`^No session has that exact phrase`)
+}
+
+func TestLsSaysWhereTheNearestSessionsAre(t *testing.T) {
+	NewHome(t)
+	Must(t, os.Mkdir("shop", 0o700))
+	for _, dir := range []string{"a/far/away", "shop/web"} {
+		Write(t, PiStore+filepath.Base(dir)+".jsonl", inDir(dir, File(filepath.Base(dir))))
+	}
+	startInTerminal(t, nil, "ls").shows(`^No sessions in this directory\. The nearest are in ~/shop/web \(1\)`)
+}
+
+func TestShowUsesThePager(t *testing.T) {
+	homeWithFamily(t)
+	startInTerminal(t, []string{`PAGER=read -r first; echo "paged: $first"`}, "show", "docs").shows(`^paged: # Write the docs`)
+}
+
 func TestSessionCompletions(t *testing.T) {
 	homeWithSessions(t)
 	if got, _ := completeSessions(nil, nil, "bu"); len(got) != 1 || got[0] != "busy\tTune the cache" {
 		t.Errorf("got %q", got)
+	}
+	for command, want := range map[string]string{"open": "waiting old", "rename": "old", "show": "waiting busy old", "unpin": ""} {
+		out, err := exec.Command("pi-valet", "__complete", command, "").Output()
+		Must(t, err)
+		if got := strings.Join(strings.Fields(regexp.MustCompile(`[\t:].*`).ReplaceAllString(string(out), "")), " "); got != want {
+			t.Errorf("%s offers %q", command, got)
+		}
 	}
 }

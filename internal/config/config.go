@@ -3,6 +3,8 @@
 package config
 
 import (
+	"github.com/agnivade/levenshtein"
+
 	"encoding/json"
 	"fmt"
 	"path/filepath"
@@ -61,14 +63,14 @@ func (f file) defaultOf(s setting) json.RawMessage {
 }
 
 // load sets the fields of settings, which holds the defaults, that the file gives valid values for.
-func (f file) load(agentDir string, settings any) []Problem {
+func (f file) load(agentDir string, settings distrustable) []Problem {
 	if agentDir == "" {
 		return nil
 	}
 	path := filepath.Join(agentDir, f.name)
 	doc, err := readDocument(path)
 	if err != nil {
-		return []Problem{{Message: err.Error() + "; using the default settings", Unreadable: true}}
+		return []Problem{{Message: err.Error() + "; " + settings.distrust(f.name+" cannot be read"), Unreadable: true}}
 	}
 
 	var problems []Problem
@@ -99,6 +101,8 @@ func (f file) load(agentDir string, settings any) []Problem {
 		default:
 			if value, ok := s.read(m.json); ok {
 				values[m.key] = value
+			} else if slices.Contains(protectiveKeys, m.key) {
+				warn(m, "%q must be %s; %s", m.key, s.allowed, settings.distrust(fmt.Sprintf("%q is wrong in %s", m.key, f.name)))
 			} else {
 				warn(m, "%q must be %s; using %s", m.key, s.allowed, f.defaultOf(s))
 			}
@@ -129,28 +133,10 @@ func (f file) unknownKey(key string) string {
 		known := strings.ToLower(s.key)
 		// A part of a key ("format"), or a key with more to it ("namingModel"), beats a chance likeness.
 		if len(typed) >= 4 && (strings.Contains(known, typed) || strings.Contains(typed, known)) {
-			return min(2, editDistance(typed, known))
+			return min(2, levenshtein.ComputeDistance(typed, known))
 		}
-		return editDistance(typed, known)
+		return levenshtein.ComputeDistance(typed, known)
 	}
 	nearest := slices.MinFunc(f.settings, func(a, b setting) int { return cost(a) - cost(b) })
 	return fmt.Sprintf("unknown key %q; the nearest known one is %q", key, nearest.key)
-}
-
-func editDistance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

@@ -64,7 +64,7 @@ func TestNoSettingsMeansDefaults(t *testing.T) {
 		dirs = append(dirs, dirWith(t, quotaName, content))
 	}
 	for i, dir := range dirs {
-		if got, problems := LoadQuota(dir); got != DefaultQuota() || problems != nil {
+		if got, problems := LoadQuota(dir); !reflect.DeepEqual(got, DefaultQuota()) || problems != nil {
 			t.Errorf("case %d: got %+v, %v", i, got, problems)
 		}
 	}
@@ -94,6 +94,15 @@ var valueCases = []struct {
 	{quotaFile(), "resumeAtHintIfUsageUnavailable", []string{"false"}, []string{"1"}},
 	{quotaFile(), "quietHours", []string{`"23:00-07:00"`, `"9:00 – 24:00"`, `""`}, []string{`"23-7"`, `"25:00-07:00"`, "false", "[]"}},
 	{quotaFile(), "maxResumeTokens", []string{"150000", "0"}, []string{"-1", `"150k"`, "[]"}},
+	{quotaFile(), "retryIfResetUnknown", []string{"true"}, []string{`"yes"`}},
+	{quotaFile(), "showUsageFrom", []string{"0", "100", "null"}, []string{"-1", "101", `"75%"`, "false"}},
+	{quotaFile(), "warnAtPercent", []string{"0", "99.5", "null"}, []string{"-1", "101", `"90"`}},
+	{quotaFile(), "holdHours", []string{"0", "0.5", "168"}, []string{"-1", "169", "null"}},
+	{quotaFile(), "resumeWhenClosed", []string{"true"}, []string{"1"}},
+	{quotaFile(), "fallbackModels", []string{"[]", `["zai/glm-5","openrouter/z-ai/glm-5:free"]`}, []string{`"zai/glm-5"`, `["glm-5"]`, `["a/b",1]`}},
+	{quotaFile(), "fallbackAfterMinutes", []string{"0", "600"}, []string{"-1", `"15"`}},
+	{quotaFile(), "notify", []string{"false"}, []string{`"off"`}},
+	{quotaFile(), "notifyCommand", []string{"[]", `["notify-send"," two words ",""]`}, []string{`"notify-send hi"`, `["say",1]`}},
 }
 
 // loadJSON returns the settings of the file by key, as JSON.
@@ -138,7 +147,7 @@ func TestOneWrongValueLeavesTheOthers(t *testing.T) {
 	}
 	for _, period := range []string{"07:00-07:00", "00:00-24:00", "23:00-24:30"} {
 		_, problems = LoadQuota(dirWith(t, quotaName, `{"quietHours": "`+period+`"}`))
-		wantProblem(t, problems, false, "quietHours", "using null")
+		wantProblem(t, problems, false, "quietHours", "do not resume by themselves until")
 	}
 }
 
@@ -187,7 +196,8 @@ func TestBrokenFilesAreReportedAndKept(t *testing.T) {
 		dir := dirWith(t, quotaName, content)
 		got, problems := LoadQuota(dir)
 		wantProblem(t, problems, true, quotaName, cause)
-		if got != DefaultQuota() || strings.Contains(problems[0].Message, "\x1b") {
+		want := DefaultQuota()
+		if want.Unusable = quotaName + " cannot be read"; !reflect.DeepEqual(got, want) || strings.Contains(problems[0].Message, "\x1b") {
 			t.Errorf("got %+v, %q", got, problems[0].Message)
 		}
 		if err := SetQuota(dir, "enabled", true); err == nil || readQuota(t, dir) != content {
@@ -201,6 +211,12 @@ func TestBrokenFilesAreReportedAndKept(t *testing.T) {
 	}
 	_, problems := LoadQuota(dir)
 	wantProblem(t, problems, true, "not a regular file")
+
+	if err := os.Symlink(filepath.Join(dir, "moved.json"), filepath.Join(dir, namingName)); err != nil {
+		t.Fatal(err)
+	}
+	_, problems = LoadNaming(dir)
+	wantProblem(t, problems, true, "moved.json", "does not exist")
 }
 
 func TestCommonSlips(t *testing.T) {
@@ -211,4 +227,22 @@ func TestCommonSlips(t *testing.T) {
 	wantProblem(t, problems, false, "belongs in quota-auto-continue.json")
 	_, problems = LoadNaming(dirWith(t, namingName, `{"style": “short”}`))
 	wantProblem(t, problems, true, "double quotes")
+}
+
+func TestAWrongValueThatHoldsPiValetBackMakesItsFileUnusable(t *testing.T) {
+	for content, want := range map[string]bool{
+		`{"model": "local",,}`: true, `{"enabled": "no"}`: true, `{"model": "lokal"}`: true, `{"redact": 1}`: true,
+		`{"model": "local", "checkEveryTurns": -1, "colour": 1}`: false,
+	} {
+		if got, _ := LoadNaming(dirWith(t, namingName, content)); (got.Unusable != "") != want {
+			t.Errorf("%s: unusable is %q", content, got.Unusable)
+		}
+	}
+	for content, want := range map[string]bool{
+		`{"enabled": 0}`: true, `{"quietHours": "night"}`: true, `{"maxResumeTokens": "50k"}`: true, `{"pollMinutes": 600}`: false,
+	} {
+		if got, _ := LoadQuota(dirWith(t, quotaName, content)); (got.Unusable != "") != want {
+			t.Errorf("%s: unusable is %q", content, got.Unusable)
+		}
+	}
 }

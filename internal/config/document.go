@@ -55,7 +55,10 @@ func readDocument(path string) (*document, error) {
 
 func readSmallFile(path string) ([]byte, error) {
 	info, err := os.Stat(path)
+	target, _ := os.Readlink(path)
 	switch {
+	case errors.Is(err, fs.ErrNotExist) && target != "":
+		return nil, fmt.Errorf("it is a link to %q, which does not exist", target)
 	case err != nil:
 		return nil, err
 	case !info.Mode().IsRegular(): // opening a pipe would block

@@ -39,6 +39,8 @@ type Naming struct {
 	Types           []string `json:"types"`
 	NameLanguage    string   `json:"nameLanguage"`
 	Redact          bool     `json:"redact"`
+	// Unusable says why these settings cannot be trusted. While it is set, no model is asked for a name.
+	Unusable string `json:"-"`
 }
 
 // DefaultNaming returns the settings that hold when there is no file.

@@ -13,11 +13,29 @@ type Quota struct {
 	// QuietHours is "HH:MM-HH:MM", or empty for none.
 	QuietHours string `json:"quietHours"`
 	// MaxResumeTokens is 0 for no limit.
-	MaxResumeTokens int `json:"maxResumeTokens"`
+	MaxResumeTokens     int  `json:"maxResumeTokens"`
+	RetryIfResetUnknown bool `json:"retryIfResetUnknown"`
+
+	// ShowUsageFrom and WarnAtPercent are percentages of a window. Each is nil for never.
+	ShowUsageFrom *float64 `json:"showUsageFrom"`
+	WarnAtPercent *float64 `json:"warnAtPercent"`
+
+	HoldHours        float64 `json:"holdHours"`
+	ResumeWhenClosed bool    `json:"resumeWhenClosed"`
+	// FallbackModels are "provider/id", in order of preference.
+	FallbackModels       []string `json:"fallbackModels"`
+	FallbackAfterMinutes float64  `json:"fallbackAfterMinutes"`
+	Notify               bool     `json:"notify"`
+	// NotifyCommand is a program and its arguments, or empty for none.
+	NotifyCommand []string `json:"notifyCommand"`
+
+	// Unusable says why the file cannot be trusted. It is empty when it can.
+	Unusable string `json:"-"`
 }
 
 // DefaultQuota returns the settings that hold when there is no file.
 func DefaultQuota() Quota {
+	showUsageFrom, warnAtPercent := 75.0, 90.0
 	return Quota{
 		Enabled:                        true,
 		PollMinutes:                    30,
@@ -25,6 +43,13 @@ func DefaultQuota() Quota {
 		MinResumeDelaySeconds:          20,
 		MaxResumesPerEpisode:           3,
 		ResumeAtHintIfUsageUnavailable: true,
+		ShowUsageFrom:                  &showUsageFrom,
+		WarnAtPercent:                  &warnAtPercent,
+		HoldHours:                      6,
+		FallbackModels:                 []string{},
+		FallbackAfterMinutes:           15,
+		Notify:                         true,
+		NotifyCommand:                  []string{},
 	}
 }
 
@@ -40,6 +65,7 @@ func quotaFile() file {
 		_, ok := parsePeriod(s)
 		return s, ok
 	})
+	model := matching(`models such as "provider/id"`, `^[^/\s\x00-\x1f\x7f]+/[^\s\x00-\x1f\x7f][^\x00-\x1f\x7f]*$`, 200)
 	return file{
 		name:     "quota-auto-continue.json",
 		title:    "pi-valet quota recovery",
@@ -54,6 +80,15 @@ func quotaFile() file {
 			{"resumeAtHintIfUsageUnavailable", "Retry at the reset that the error states when usage cannot be checked.", boolean()},
 			{"quietHours", "A daily period, in local time, during which automatic resumes are held.", orNone(quietHours, "")},
 			{"maxResumeTokens", "The largest context that resumes by itself.", orNone(integer(1, 1_000_000_000), 0.0)},
+			{"retryIfResetUnknown", "Retry at growing intervals when neither the error nor a usage check tells when the quota resets.", boolean()},
+			{"showUsageFrom", "The percentage used from which the footer shows a window; 0 shows it always.", orNever(number(0, 100))},
+			{"warnAtPercent", "The percentage used at which a window gives one notice.", orNever(number(0, 100))},
+			{"holdHours", "The longest that a subagent's request is held while it waits for a quota; 0 never holds one.", number(0, 168)},
+			{"resumeWhenClosed", "Finish a waiting turn in the background after its session is closed.", boolean()},
+			{"fallbackModels", "Models to continue on while the session's own has no quota, in order of preference.", orEmpty(listOf(model, 20))},
+			{"fallbackAfterMinutes", "Continue on a fallback model only if the wait would be longer than this.", number(0, 525_600)},
+			{"notify", "Notify you when a turn stops, when its resumed run ends, and when a wait is given up.", boolean()},
+			{"notifyCommand", "A program to run for each notification, followed by its arguments. No shell reads it.", commandLine()},
 		},
 	}
 }

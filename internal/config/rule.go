@@ -151,3 +151,39 @@ func orNone(r rule, empty any) rule {
 	r.nullable = true
 	return r
 }
+
+// orNever also takes null, for a setting whose 0 has a meaning of its own. Its field is a pointer.
+func orNever(r rule) rule {
+	return either(r, rule{allowed: "null for never", schema: schema{"type": "null"}, accept: func(value any) (any, bool) { return nil, value == nil }})
+}
+
+// orEmpty lets a list be empty or null.
+func orEmpty(list rule) rule {
+	return either(list, rule{
+		allowed: "[] for none",
+		schema:  schema{"enum": []any{nil, []any{}}},
+		accept: func(value any) (any, bool) {
+			items, isList := value.([]any)
+			return []any{}, value == nil || (isList && len(items) == 0)
+		},
+	})
+}
+
+// commandLine takes a program and its arguments, each exactly as written.
+func commandLine() rule {
+	word := rule{
+		allowed: `strings, the program first, such as ["notify-send", "pi-valet"],`,
+		schema:  schema{"type": "string"},
+		accept: func(value any) (any, bool) {
+			s, ok := value.(string)
+			return s, ok && !strings.ContainsRune(s, 0)
+		},
+	}
+	command := listOf(word, 100)
+	acceptWords := command.accept
+	command.accept = func(value any) (any, bool) {
+		accepted, ok := acceptWords(value)
+		return accepted, ok && strings.TrimSpace(accepted.([]any)[0].(string)) != ""
+	}
+	return orEmpty(command)
+}

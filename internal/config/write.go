@@ -1,7 +1,6 @@
 package config
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,14 +10,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/natefinch/atomic"
+
+	"github.com/pi-valet/pi-valet/internal/base/appdir"
 )
 
-const (
-	lockTimeout = 3 * time.Second
-	lockRetry   = 5 * time.Millisecond
-)
+const lockTimeout = 3 * time.Second
 
 // CreateNaming writes the default naming settings if there is no file. It never overwrites one.
 func CreateNaming(agentDir string) error {
@@ -67,13 +64,11 @@ func SetQuota(agentDir, key string, value any) error {
 	}
 	path := filepath.Join(agentDir, f.name)
 	// The settings file is replaced on each save, so it cannot carry the lock itself.
-	lock := flock.New(filepath.Join(agentDir, "."+f.name+".lock"))
-	ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
-	defer cancel()
-	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
+	unlock, err := appdir.Lock(filepath.Join(agentDir, "."+f.name+".lock"), lockTimeout)
+	if err != nil {
 		return fmt.Errorf("%s cannot be locked for saving: %w", path, err)
 	}
-	defer lock.Close()
+	defer unlock()
 
 	doc, err := readDocument(path)
 	if err != nil {

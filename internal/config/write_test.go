@@ -100,7 +100,10 @@ func TestConcurrentSavesLoseNothing(t *testing.T) {
 		})
 	}
 	wg.Wait()
-	if got, problems := LoadQuota(dir); got != (Quota{false, 1, 2, 30, 4, false, "01:00-02:00", 5}) || problems != nil {
+	want := DefaultQuota()
+	want.Enabled, want.PollMinutes, want.ResetSlackSeconds, want.MinResumeDelaySeconds, want.MaxResumesPerEpisode = false, 1, 2, 30, 4
+	want.ResumeAtHintIfUsageUnavailable, want.QuietHours, want.MaxResumeTokens = false, "01:00-02:00", 5
+	if got, problems := LoadQuota(dir); !reflect.DeepEqual(got, want) || problems != nil {
 		t.Errorf("got %+v, %v", got, problems)
 	}
 }

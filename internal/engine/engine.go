@@ -9,28 +9,45 @@ import (
 	"runtime/debug"
 	"time"
 
-	"github.com/pi-valet/pi-valet/internal/herdr"
-	"github.com/pi-valet/pi-valet/internal/lease"
+	"github.com/pi-valet/pi-valet/internal/base/clock"
+	"github.com/pi-valet/pi-valet/internal/base/proc"
+	"github.com/pi-valet/pi-valet/internal/config"
+	"github.com/pi-valet/pi-valet/internal/host/herdr"
 	"github.com/pi-valet/pi-valet/internal/naming"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/recovery"
+	"github.com/pi-valet/pi-valet/internal/recovery/alert"
+	"github.com/pi-valet/pi-valet/internal/session/lease"
+	"github.com/pi-valet/pi-valet/internal/session/mirror"
+	"github.com/pi-valet/pi-valet/internal/session/record"
 )
 
 // engine serves one host process, and the sessions that it opens one after another.
 type engine struct {
-	conn     *protocol.Conn
-	at       protocol.Place
-	hello    protocol.Hello
-	settings *Settings
-	leases   *lease.Store
-	pane     *herdr.Pane
+	conn  *protocol.Conn
+	at    protocol.Place
+	hello protocol.Hello
+	// host is the process that holds our leases.
+	host proc.Process
+	// sharesHost is set in the engine of a subagent that runs inside its parent's host, whose leases are not ours.
+	sharesHost bool
+	settings   *config.Watcher
+	leases     *lease.Store
+	pane       *herdr.Pane
+	commands   *alert.Commands
 	// mirror is set from Opening on, and session from Opened on.
-	mirror  *Mirror
+	mirror  *mirror.Mirror
 	session *session
 	// left is the naming of the session before, whose lock a fork keeps.
 	left naming.Left
-	// reloadedAt is when the host was last asked to read a session again.
-	reloadedAt time.Time
+	// leftFallback is the fallback that the session before was on, if any.
+	leftFallback *record.Fallback
+	// closedWait is the wait of the session before. Only the next session shows whether it was closed, or just reloaded.
+	closedWait *closedWait
+	// subagentCutOffIn is the id of the session before, if a subagent of it was cut off while it waited.
+	subagentCutOffIn string
+	// reloaded is the session that the host was last asked to read again.
+	reloaded string
 	// warned holds what is said once in a process.
 	warned map[string]bool
 }
@@ -39,14 +56,24 @@ type engine struct {
 func Serve(r io.Reader, w io.Writer) error {
 	e := &engine{conn: protocol.NewConn(r, w), leases: lease.Open(), pane: herdr.FromEnv(), warned: map[string]bool{}}
 	defer e.pane.Close()
+	problems := make(chan string, 8)
+	e.commands = &alert.Commands{Failed: func(problem string) {
+		select {
+		case problems <- problem:
+		default:
+		}
+	}}
+	defer e.commands.Wait()
 	for {
 		var wakeAt time.Time
 		if e.session != nil {
 			wakeAt = e.session.wakeAt()
 		}
 		select {
-		case <-Alarm(wakeAt):
+		case <-clock.Alarm(wakeAt):
 			e.session.tick()
+		case problem := <-problems:
+			e.warnOnce(problem)
 		case in, open := <-e.conn.Events:
 			if !open {
 				return e.finish()
@@ -66,16 +93,8 @@ func shrinkAfter(event protocol.Event) {
 	switch event.(type) {
 	case protocol.Opened, protocol.Settled, protocol.NameSet:
 		debug.FreeOSMemory()
+	default:
 	}
-}
-
-// Alarm fires at a wall-clock time, or in a minute if that is sooner: timers stop while a laptop sleeps.
-// For the zero time it never fires.
-func Alarm(at time.Time) <-chan time.Time {
-	if at.IsZero() {
-		return nil
-	}
-	return time.After(min(time.Until(at.Round(0)), time.Minute))
 }
 
 func (e *engine) handle(event protocol.Event) error {
@@ -85,16 +104,19 @@ func (e *engine) handle(event protocol.Event) error {
 		if event.Version != protocol.Version {
 			return fmt.Errorf("the extension is version %q, but this is %s", event.Version, protocol.Version)
 		}
-		e.hello, e.settings = event, NewSettings(event.AgentDir)
+		e.hello, e.host, e.settings = event, proc.Of(event.PID, event.Lock), config.Watch(event.AgentDir)
 	case protocol.Opening:
 		e.close()
-		e.mirror = &Mirror{}
+		e.mirror = &mirror.Mirror{}
 	case protocol.Opened:
 		if e.mirror == nil || e.settings == nil {
 			return errors.New("a session was opened out of order")
 		}
+		e.sharesHost = event.Parent != nil && event.Parent.PID == e.hello.PID
 		e.releaseLeases(event.SessionID)
-		e.session = openSession(e, event)
+		e.session = openSession(e, event, e.settleClosedWait(event))
+	case protocol.Fault:
+		e.fault(event)
 	case protocol.Closed:
 		e.close()
 	default:
@@ -120,8 +142,12 @@ func (e *engine) warnOnce(message string) {
 // close keeps the lease: after a reload the host has the same session, and on its way out it may still write.
 func (e *engine) close() {
 	if e.session != nil {
+		e.closedWait, e.leftFallback = e.session.waitLeft(), e.session.waiter.WayBack()
+		if e.session.subagents.leftUnfinished() && e.session.opened.Mode.HasUI() {
+			e.subagentCutOffIn = e.session.opened.SessionID
+		}
 		e.session.recover(recovery.Closed{})
-		e.left = e.session.namer.Leave()
+		e.left = e.session.namer.Close()
 	}
 	e.session, e.mirror = nil, nil
 }
@@ -132,18 +158,11 @@ func (e *engine) finish() error {
 		return err
 	}
 	e.releaseLeases("")
+	e.settleClosedWait(protocol.Opened{})
 	return nil
 }
 
 // releaseLeases gives up the host's leases but one, those taken by an engine before this one included.
 func (e *engine) releaseLeases(keep string) {
-	all, _ := e.leases.All()
-	for id, holders := range all {
-		for _, holder := range holders {
-			if holder.PID == e.hello.PID && id != keep {
-				// One that stays behind ends with the host's process.
-				_ = e.leases.Release(holder)
-			}
-		}
-	}
+	e.leases.Release(e.host, func(id string) bool { return id != keep && !e.sharesHost })
 }

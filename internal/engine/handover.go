@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pi-valet/pi-valet/internal/lease"
 	"github.com/pi-valet/pi-valet/internal/protocol"
+	"github.com/pi-valet/pi-valet/internal/session/lease"
 )
 
 // A person has opened a session that `pi-valet resume` is running. That command sees their lease and stops.
@@ -14,19 +14,23 @@ import (
 const (
 	heldInput    = "`pi-valet resume` is handing this session over. Send that again in a moment."
 	handoverPoll = 100 * time.Millisecond
-	// longestLoad bounds the time from a host's reading a file to its lease.
-	longestLoad = 30 * time.Second
+	// longestHandover limits the wait for `pi-valet resume` to stop, and longestReload the wait for the host to reload.
+	longestHandover = 30 * time.Second
+	longestReload   = 15 * time.Second
 )
+
+// handover holds a session's input back until its host has read the file again.
+type handover struct {
+	// pollsLeft counts down, so that setting the clock cannot stretch the hold.
+	pollsLeft int
+	reloading bool
+}
 
 func isHeadless(h lease.Holder) bool { return h.Headless }
 
-// mayBeBehind reports whether the command has the session or had it while the host was loading it.
-func (s *session) mayBeBehind(earlier []lease.Holder) bool {
-	if slices.ContainsFunc(earlier, isHeadless) {
-		return true
-	}
-	changedAt := s.leases.LeftAt(lease.RanHeadless, s.opened.SessionID)
-	return !s.opened.Restarted && time.Since(changedAt) < longestLoad && changedAt.After(s.hello.StartedAt) && changedAt.After(s.reloadedAt)
+// needsHandover reports whether the command has the session, or the host has missed work. It reloads once at most.
+func (s *session) needsHandover(earlier []lease.Holder) bool {
+	return (slices.ContainsFunc(earlier, isHeadless) || s.opened.Behind) && s.reloaded != s.opened.SessionID
 }
 
 // refuseInPrintMode takes no lease, so the command goes on. Print mode has nobody to take over.
@@ -35,22 +39,33 @@ func (s *session) refuseInPrintMode() bool {
 	if s.opened.Mode.HasUI() || !slices.ContainsFunc(holders, isHeadless) {
 		return false
 	}
-	s.send(protocol.Hold{Text: "[pi-valet] `pi-valet resume` is running this session, so the prompt was not sent. Wait for it, or open the session to take over."})
+	s.send(protocol.HoldInput{Text: "[pi-valet] `pi-valet resume` is running this session, so the prompt was not sent. Wait for it, or open the session to take over."})
 	return true
 }
 
 func (s *session) awaitHandover() {
-	s.send(protocol.Hold{Text: heldInput})
+	s.send(protocol.HoldInput{Text: heldInput})
 	s.send(protocol.Footer{Text: "taking over from pi-valet resume…"})
-	s.handoverAt = time.Now().Add(handoverPoll)
+	s.handover = &handover{pollsLeft: int(longestHandover / handoverPoll)}
 }
 
 func (s *session) pollHandover() {
-	if slices.ContainsFunc(s.earlierHolders(), isHeadless) {
-		s.handoverAt = time.Now().Add(handoverPoll)
-		return
+	h := s.handover
+	h.pollsLeft--
+	switch stillRuns := slices.ContainsFunc(s.acquireLease(), isHeadless); {
+	case h.pollsLeft > 0 && (stillRuns || h.reloading):
+	case h.reloading || s.opened.Lacks(protocol.ReloadSession):
+		s.handover = nil
+		s.send(protocol.HoldInput{})
+		s.send(protocol.Footer{})
+		s.send(protocol.Warning("Another process has worked in this session, and the host did not read it again. Open it again before you type, or that work will be hidden."))
+	default:
+		notice := "Took this session over from `pi-valet resume`. Its finished work is here; a step in progress was aborted."
+		if stillRuns {
+			notice = "`pi-valet resume` has not let go of this session, and may still write to it. End that command before you type; `pi-valet doctor` names a lease that is stuck."
+		}
+		// The reload opens the session anew.
+		h.reloading, h.pollsLeft, s.reloaded = true, int(longestReload/handoverPoll), s.opened.SessionID
+		s.send(protocol.Reload{Notice: notice})
 	}
-	// The reload opens the session anew. Should it fail, it is asked for again.
-	s.reloadedAt, s.handoverAt = time.Now(), time.Now().Add(5*time.Second)
-	s.send(protocol.Reload{Notice: "Took this session over from `pi-valet resume`. Its finished work is here; a step in progress was aborted."})
 }

@@ -4,14 +4,15 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
+	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/config"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/recovery"
-	"github.com/pi-valet/pi-valet/internal/text"
 )
 
-const quotaUsage = "Usage: /quota-resume status | check | now | cancel | interval MINUTES | on | off"
+const quotaUsage = "Usage: /quota-resume status | check | now | cancel | background | interval MINUTES | on | off"
 
 func (s *session) quotaCommand(args string) {
 	if s.noRecovery != "" {
@@ -25,17 +26,25 @@ func (s *session) quotaCommand(args string) {
 	}
 	switch strings.Join(words, " ") {
 	case "", "status":
-		s.recover(recovery.Status{})
+		s.recover(recovery.Status{Subagents: s.subagents.describe(time.Now())})
 	case "check":
-		s.recover(recovery.Check{})
+		s.recover(recovery.Check{Subagents: s.subagents.describe(time.Now())})
+	case "background":
+		s.continueInBackground()
 	case "cancel":
-		if !s.waiter.Pending() && len(s.earlierHolders()) > 0 {
+		if s.cancelSubagents() {
+			s.sayOfQuota(protocol.Info("The subagents' waits are cancelled, so they will fail."))
+			if !s.waiter.Pending() {
+				return
+			}
+		}
+		if !s.waiter.Pending() && len(s.acquireLease()) > 0 {
 			s.sayOfQuota(protocol.Warning("Another process had this session open first, and any wait is its own. Cancel it there."))
 			return
 		}
-		s.recover(recovery.Cancel{Failure: s.lastFailure()})
+		s.recover(recovery.Cancel{Failure: s.waiter.LastFailure()})
 	case "now":
-		s.recover(recovery.Now{Failure: s.lastFailure()})
+		s.recover(recovery.Now{Failure: s.waiter.LastFailure(), Shared: len(s.otherHolders()) > 0})
 	case "on":
 		s.setQuota("enabled", true, "Quota recovery is on.")
 	case "off":
@@ -44,6 +53,19 @@ func (s *session) quotaCommand(args string) {
 		s.setQuota("enabled", false, "Quota recovery is off, in every session.")
 	default:
 		s.sayOfQuota(protocol.Warning(quotaUsage))
+	}
+}
+
+func (s *session) continueInBackground() {
+	switch wait := s.waitToClose(); {
+	case wait == nil:
+		s.sayOfQuota(protocol.Info("No turn of a saved session is waiting for a quota."))
+	case wait.refusal != nil:
+		s.sayOfQuota(protocol.Warning("This turn cannot be finished in the background: " + text.Line(wait.refusal.Error()) + "."))
+	default:
+		s.inBackground = true
+		s.prepareForExit()
+		s.sayOfQuota(protocol.Info("If you quit or leave this session, its turn will be finished in the background, with its tools running unattended."))
 	}
 }
 

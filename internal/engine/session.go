@@ -3,16 +3,20 @@ package engine
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/pi-valet/pi-valet/internal/base/clock"
+	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/config"
-	"github.com/pi-valet/pi-valet/internal/lease"
+	"github.com/pi-valet/pi-valet/internal/host/replaced"
 	"github.com/pi-valet/pi-valet/internal/naming"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/recovery"
-	"github.com/pi-valet/pi-valet/internal/replaced"
-	"github.com/pi-valet/pi-valet/internal/saved"
-	"github.com/pi-valet/pi-valet/internal/text"
+	"github.com/pi-valet/pi-valet/internal/recovery/runner"
+	"github.com/pi-valet/pi-valet/internal/recovery/waitlist"
+	"github.com/pi-valet/pi-valet/internal/session/lease"
+	"github.com/pi-valet/pi-valet/internal/session/record"
 )
 
 // The tags of notices on stderr.
@@ -26,23 +30,32 @@ type session struct {
 	*engine
 	opened protocol.Opened
 	namer  *naming.Machine
-	waiter *Watcher
+	waiter *runner.Runner
 	// noRecovery says why quota failures are not ours to handle.
 	noRecovery string
-	// eventful is set once a run has added to the conversation. One that the provider refuses outright has not.
-	eventful bool
-	// handoverAt is when to look again whether `pi-valet resume` has let go. Until it has, nothing is written.
-	handoverAt time.Time
-	titlerOn   bool
-	// secondOpener is set if another process had the session first, and currentAt is when this one last led it.
-	secondOpener bool
-	currentAt    time.Time
-	sidebar      sidebar
+	// runAddedMessages is set once the current run has added a message. It stays false if the provider refuses the run outright.
+	runAddedMessages bool
+	// handover is set until `pi-valet resume` has let go. Until then nothing is written.
+	handover      *handover
+	titlerOn      bool
+	resumeCommand string
+	// inBackground is set by /quota-resume background, for one wait.
+	inBackground bool
+	// lastWait is what closing would leave behind, as of now or of just before an abort.
+	lastWait *closedWait
+	// waitsInPlace is set in a run with no UI that must not end while its turn waits.
+	waitsInPlace bool
+	// exitNotice and keptOpen are what the host was last told.
+	exitNotice string
+	keptOpen   bool
+	subagents  subagents
+	sidebar    sidebar
+	usage      liveUsage
 }
 
-func openSession(e *engine, opened protocol.Opened) *session {
-	s := &session{engine: e, opened: opened}
-	s.mirror.Using = opened.Using
+func openSession(e *engine, opened protocol.Opened, reloaded *closedWait) *session {
+	s := &session{engine: e, opened: opened, inBackground: reloaded != nil && reloaded.inBackground}
+	s.mirror.Using, s.subagents.list = opened.Using, waitlist.FollowSubagents(opened.SessionID)
 	if opened.Mode == protocol.TUI {
 		s.sidebar.pane = e.pane
 	}
@@ -57,25 +70,34 @@ func openSession(e *engine, opened protocol.Opened) *session {
 			s.warnOnce(fmt.Sprintf("%s is loaded too, so pi-valet leaves %s to it. Remove it to have pi-valet do that.", other.Package, other.Job))
 		}
 	}
-	if saved.Newer(s.mirror.Records, saved.WaitType) {
+	if record.Newer(s.mirror.Records, record.WaitType) {
 		s.noRecovery = "A newer pi-valet has waited in this session, so this one leaves its quota recovery alone. Update pi-valet."
 	}
 	s.namer = naming.New(namingSession)
-	s.waiter = NewWatcher(s.recoverySession(), e.settings)
-	if s.refuseInPrintMode() {
-		return s
+	s.newWaiter()
+	if opened.Mode.HasUI() {
+		s.warnOfMissing(opened.Missing)
 	}
-	earlier := s.earlierHolders()
-	s.secondOpener, s.currentAt = len(earlier) > 0, time.Now()
-	if s.mayBeBehind(earlier) {
+	switch {
+	case opened.Lacks(protocol.ReadSession):
+		s.send(protocol.HostTitler{On: true})
+	case s.refuseInPrintMode():
+	case s.needsHandover(s.acquireLease()) && opened.Mode.HasUI():
 		s.awaitHandover()
-		return s
+	default:
+		s.begin(opened.Restarted || reloaded != nil)
+		s.reloaded = ""
 	}
-	s.begin()
 	return s
 }
 
-func (s *session) begin() {
+func (s *session) begin(reloaded bool) {
+	fallback := runner.FallbackIn(s.mirror.Records, s.opened.Model)
+	// OMP starts a new session, or a branch from before the switch, on the model that was in use.
+	if left := s.leftFallback; fallback == nil && left != nil && left.Model == s.opened.Model && (!s.opened.HadHistory || s.opened.Forked) {
+		fallback = recovery.OpenedOnFallback{Fallback: *left, Selected: s.opened.Model, Inherited: true}
+	}
+	s.recover(fallback)
 	if !s.opened.Mode.HasUI() {
 		return
 	}
@@ -87,125 +109,50 @@ func (s *session) begin() {
 	_, problems := s.settings.Quota()
 	s.warn(problems)
 	s.name(naming.Opened{})
-	switch failure := s.lastFailure(); {
-	case failure == nil:
-	case s.noRecovery != "" && saved.Newer(s.mirror.Records, saved.WaitType):
-		s.warnOnce(s.noRecovery)
-	default:
-		s.recover(recovery.Failed{Failure: *failure, Reopened: true, Busy: s.opened.Busy})
-	}
+	s.reopenWait(reloaded)
 }
 
-// earlierHolders takes the session's lease. Without a lease store the session counts as ours alone.
-func (s *session) earlierHolders() []lease.Holder {
-	if !s.opened.Stored {
+// acquireLease takes the session's lease, and returns those who had one first. Without a lease store the session counts as ours alone.
+func (s *session) acquireLease() []lease.Holder {
+	if !s.opened.Stored || s.sharesHost {
 		return nil
 	}
-	others, _ := s.leases.Acquire(lease.Holder{SessionID: s.opened.SessionID, PID: s.hello.PID})
+	others, _ := s.leases.Acquire(lease.Holder{SessionID: s.opened.SessionID, Process: s.host})
 	return others
 }
 
 func (s *session) wakeAt() time.Time {
-	times := slices.DeleteFunc([]time.Time{s.handoverAt, s.namer.WakeAt(), s.waiter.WakeAt()}, time.Time.IsZero)
-	if len(times) == 0 {
-		return time.Time{}
+	if s.handover != nil {
+		return time.Now().Add(handoverPoll)
 	}
-	return slices.MinFunc(times, time.Time.Compare)
+	return clock.Earliest(s.namer.WakeAt(), s.waiter.WakeAt(), s.subagents.lookAt)
 }
 
 func (s *session) tick() {
-	if !s.handoverAt.IsZero() {
+	if s.handover != nil {
 		s.pollHandover()
 		return
 	}
 	if !s.namer.WakeAt().IsZero() {
 		s.name(naming.Tick{})
 	}
-	s.recover(recovery.Tick{})
+	s.quotaTick()
 }
 
 func (s *session) handle(event protocol.Event) {
-	if !s.handoverAt.IsZero() {
+	if s.handover != nil {
 		if _, isCommand := event.(protocol.Command); isCommand {
 			s.send(protocol.Warning(heldInput))
 		}
 		return
 	}
-	switch event := event.(type) {
-	case protocol.Entries:
-		s.entries(event)
-	case protocol.Input:
-		s.mirror.Expect(event)
-		s.recover(recovery.NewInput)
-	case protocol.Settled:
-		s.opened.Guards, s.currentAt = event.Guards, time.Now()
-		s.recover(s.mirror.Outcome(event, s.guards(event.Guards)))
-		if s.eventful {
-			s.name(naming.Ran{})
-		}
-		s.eventful = false
-	case protocol.Navigated:
-		s.recover(recovery.Navigated)
-		s.name(event)
-		s.mirror.input = nil
-	case protocol.ModelChanged:
-		s.mirror.Using = event.Using
-		s.recover(event)
-	case protocol.Command:
-		s.mirror.Using = event.Using
-		if event.Name == protocol.CommandQuota {
-			s.quotaCommand(event.Args)
-		} else {
-			s.name(event)
-		}
-	case protocol.Compacted:
-		s.recover(event)
-		s.name(event)
-	case protocol.Obstructed:
-		if s.waiter.Waiting() {
-			s.sayOfQuota(protocol.Warning(obstructed))
-		}
-	case protocol.Started:
-		if s.secondOpener {
-			s.leases.Leave(lease.RanElsewhere, s.opened.SessionID)
-			s.currentAt = time.Now()
-		}
-		s.recover(event)
-	case protocol.Renamed, protocol.Completed, protocol.NameSet:
-		s.name(event)
-	case protocol.Output, protocol.Identified, protocol.UsageFetched, protocol.Retried:
-		s.recover(event)
+	news := s.mirror.Observe(event)
+	s.quotaEvent(event, news)
+	s.namingEvent(event, news)
+	s.usageEvent(event)
+	if command, ok := event.(protocol.Command); ok && command.Name == protocol.CommandValet {
+		s.perform(protocol.Info(s.overview()), namingTag)
 	}
-}
-
-func (s *session) entries(entries protocol.Entries) {
-	news := s.mirror.Add(entries)
-	if entries.Replay {
-		return
-	}
-	s.eventful = s.eventful || news.Prompted || news.Progressed
-	if news.Progressed {
-		s.recover(recovery.Progressed{})
-	}
-	if news.Prompted {
-		s.name(naming.Prompted{})
-	}
-}
-
-func (s *session) name(event any) {
-	settings, problems := s.settings.Naming()
-	s.warn(problems)
-	world := naming.World{
-		Now: time.Now().Round(0), Config: settings, Conversation: s.mirror.Conversation, Using: s.mirror.Using, Exhausted: s.exhausted,
-	}
-	for _, effect := range s.namer.Step(world, event) {
-		s.perform(effect, namingTag)
-	}
-	if on := s.namer.LeavesNaming(settings); on != s.titlerOn {
-		s.titlerOn = on
-		s.send(protocol.HostTitler{On: on})
-	}
-	s.sidebar.showName(s.namer.Name())
 }
 
 // perform sends an effect. Without a UI a notice goes to stderr, where the tag says who speaks.
@@ -219,7 +166,10 @@ func (s *session) perform(effect protocol.Effect, tag string) {
 	case protocol.Append:
 		s.mirror.Remember(e)
 	case protocol.Footer:
-		s.sidebar.showState(e.Brief)
+		if e.Key == "" {
+			s.sidebar.showState(e.Brief)
+		}
+	default:
 	}
 	s.send(effect)
 }
@@ -231,4 +181,9 @@ func (s *session) warn(problems []string) {
 			s.send(protocol.Warning(problem))
 		}
 	}
+}
+
+// overview is the /valet screen.
+func (s *session) overview() string {
+	return strings.Join(slices.Concat(s.namingSummary(), s.waitSummary(), s.usageSummary()), "\n")
 }

@@ -3,8 +3,8 @@ package engine
 import (
 	"time"
 
-	"github.com/pi-valet/pi-valet/internal/herdr"
-	"github.com/pi-valet/pi-valet/internal/text"
+	"github.com/pi-valet/pi-valet/internal/base/text"
+	"github.com/pi-valet/pi-valet/internal/host/herdr"
 )
 
 // labelLife bounds how long a resume time outlives a crash. A wait renews it.

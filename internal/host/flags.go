@@ -25,27 +25,36 @@ var shortFlags = map[string]string{
 	"-a": "--approve", "-na": "--no-approve", "-p": "--print", "-c": "--continue", "-r": "--resume", "-n": "--name",
 }
 
+// flagGroup is some flags, separated by spaces, that are treated alike.
+type flagGroup struct {
+	role       role
+	takesValue bool
+	names      string
+}
+
+const withValue, noValue = true, false
+
+// commonFlags mean the same to every host that has them.
+var commonFlags = []flagGroup{
+	{repeated, withValue, `--extension --system-prompt --append-system-prompt --skill --prompt-template
+		--exclude-tools --hook --trusted-extension --plugin-dir --config --add-dir --skills --max-time --service-tier --smol --slow`},
+	{repeated, noValue, `--no-extensions --no-skills --no-prompt-templates --no-context-files --no-builtin-tools
+		--no-mcp --no-lsp --no-pty --no-rules --offline`},
+	{dropped, withValue, `--mode --provider --model --models --thinking --tools --approval-mode --name --session --session-id
+		--fork --session-dir --theme --use-theme --tui-mode --cwd --profile --provider-session-id --prompt-cache-key`},
+	{dropped, noValue, `--print --continue --resume --no-tools --approve --no-approve --auto-approve --yolo --allow-home
+		--no-session --no-themes --verbose --no-title --hide-thinking --print-thoughts --from-claude --from-codex --wait-for-quota`},
+	{withheld, withValue, `--api-key`},
+}
+
+// lookUpFlag takes a flag that it does not know for an extension's.
 func lookUpFlag(kind Kind, name string) (r role, takesValue bool) {
-	in := func(names string) bool { return slices.Contains(strings.Fields(names), name) }
-	switch {
-	// OMP's list of active tools does not show that these leave its write tool unable to touch files.
-	case kind == OMP && in(`--tools --no-tools`):
-		return repeated, name == "--tools"
-	// On Pi, --plan can only be an extension's.
-	case kind == OMP && name == "--plan", in(`--extension --system-prompt --append-system-prompt --skill --prompt-template
-		--exclude-tools --hook --trusted-extension --plugin-dir --config --add-dir --skills --max-time --service-tier --smol --slow`):
-		return repeated, true
-	case in(`--no-extensions --no-skills --no-prompt-templates --no-context-files --no-builtin-tools
-		--no-mcp --no-lsp --no-pty --no-rules --offline`):
-		return repeated, false
-	case in(`--mode --provider --model --models --thinking --tools --approval-mode --name --session --session-id
-		--fork --session-dir --theme --use-theme --tui-mode --cwd --profile --provider-session-id --prompt-cache-key`):
-		return dropped, true
-	case in(`--print --continue --resume --no-tools --approve --no-approve --auto-approve --yolo --allow-home
-		--no-session --no-themes --verbose --no-title --hide-thinking --print-thoughts --from-claude --from-codex`):
-		return dropped, false
+	for _, group := range append(kind.Descriptor().flags, commonFlags...) {
+		if slices.Contains(strings.Fields(group.names), name) {
+			return group.role, group.takesValue
+		}
 	}
-	return withheld, name == "--api-key"
+	return withheld, noValue
 }
 
 // Arg is a flag, by its long name and with its value, or a word of a host's command line that is no flag.
@@ -102,6 +111,16 @@ func absoluteIfPath(value, dir string) string {
 // Has reports whether any of the flags is given.
 func (args Args) Has(flags ...string) bool {
 	return slices.ContainsFunc(args, func(a Arg) bool { return slices.Contains(flags, a.Flag) })
+}
+
+// Value returns the value that a flag has last, or "".
+func (args Args) Value(flag string) string {
+	for _, a := range slices.Backward(args) {
+		if a.Flag == flag {
+			return a.Value
+		}
+	}
+	return ""
 }
 
 // Without returns the command line less some flags.

@@ -3,6 +3,7 @@ package host
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -20,6 +21,13 @@ func TestWhatIsRepeatedOfACommandLine(t *testing.T) {
 		{Pi, []string{"--api-key", "", "--sandbox=strict", "--plan"}, nil, []string{"--api-key", "--sandbox", "--plan"}},
 		{OMP, []string{"--plan", "p/m", "--approval-mode", "write"}, []string{"--plan", "p/m"}, nil},
 		{OMP, []string{"--tools", "read", "-e", "~/a.ts", "-e", "gone.ts"}, []string{"--tools", "read", "--extension", filepath.Join(home, "a.ts"), "--extension", filepath.Join(dir, "gone.ts")}, nil},
+		{Pi, []string{"--agent-dir", "headless", "--wait-for-quota", "--advisor"}, []string{"--agent-dir", filepath.Join(dir, "headless")}, []string{"--advisor"}},
+		{
+			OMP,
+			strings.Fields("--advisor --prewalk --prewalk-into p/m --plan-yolo --plan-yolo-into -e --restore --no-ui --system-prompt-template pi.go --wait-for-quota"),
+			[]string{"--advisor", "--prewalk", "--prewalk-into", "p/m", "--system-prompt-template", filepath.Join(dir, "pi.go")},
+			nil,
+		},
 		{Pi, []string{"- a list item", "--", "--no-skills"}, nil, nil},
 	} {
 		args := ParseArgs(c.kind, c.words, dir)

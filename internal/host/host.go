@@ -1,72 +1,66 @@
 // Package host knows where Pi and Oh My Pi (OMP) keep things, and how they are started.
+// How they differ in that is in their descriptors, pi.go and omp.go.
 package host
-
-import (
-	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
-)
 
 // Kind is a host, spelt as its command.
 type Kind string
 
-// The hosts.
-const (
-	Pi  Kind = "pi"
-	OMP Kind = "omp"
-)
+// Kinds lists the hosts. The first is the one to prefer when nothing else decides.
+func Kinds() []Kind { return []Kind{Pi, OMP} }
 
-// Command finds a host on the PATH.
-func Command(kind Kind) (string, error) {
-	path, err := exec.LookPath(string(kind))
-	if err != nil {
-		install := "npm install -g @earendil-works/pi-coding-agent"
-		if kind == OMP {
-			install = "bun install -g @oh-my-pi/pi-coding-agent"
-		}
-		return "", fmt.Errorf("cannot find %s: add it to your PATH, or install it with `%s`", kind, install)
+// Descriptor returns what is particular to the host.
+func (k Kind) Descriptor() Descriptor {
+	if k == OMP {
+		return omp()
 	}
-	return path, nil
+	return pi()
 }
 
-// SessionArgs are the arguments that make a host open a session file, given by its absolute path.
-func SessionArgs(kind Kind, path string) []string {
-	if kind == OMP {
-		return []string{"--resume", path}
-	}
-	return []string{"--session", path}
+// Descriptor holds the ways in which one host differs from the others.
+type Descriptor struct {
+	// Name is the host's name in prose.
+	Name string
+	// Oldest is the first release that pi-valet supports.
+	Oldest string
+	// InstallCommand installs the host. UpdateAdvice is a clause that says how to update it.
+	InstallCommand, UpdateAdvice string
+	// HeadlessArgs are added whenever pi-valet starts the host in RPC mode.
+	HeadlessArgs []string
+	// TrialArgs are added when `doctor` starts it, to leave out what the check does not need.
+	TrialArgs []string
+	// ApprovalModes are the values of --approval-mode, strictest first, if the host has that flag.
+	// It forgets the mode when a session is reopened.
+	ApprovalModes []string
+	// ListingToolsChangesThem is set if --tools alters how tools are offered to the model, so that it is
+	// only given when the host's defaults will not do.
+	ListingToolsChangesThem bool
+	// ResetQuestions are asked at a usage limit, and block the turn until somebody answers.
+	ResetQuestions []ResetQuestion
+
+	// sessionFlag opens a session file.
+	sessionFlag string
+	// flags are the host's own. They outrank commonFlags.
+	flags []flagGroup
+	dirs  directories
 }
 
-// Environ is this process's environment, changed if need be so that a host uses agentDir.
-func Environ(kind Kind, agentDir string) []string {
-	env := os.Environ()
-	if active, _ := AgentDir(kind); agentDir == "" || agentDir == active {
-		return env
-	}
-	if kind == OMP {
-		env = append(env, "OMP_PROFILE="+profileOf(agentDir))
-	}
-	return append(env, agentDirVar+"="+agentDir)
+// ResetQuestion is a setting under which the host asks whether to spend a saved reset of a plan.
+type ResetQuestion struct {
+	Plan, Setting string
+	// Since is the first release that has the setting. Earlier ones refuse to set it.
+	Since string
 }
 
-// CachePath is pi-valet's folder in the user's cache directory. It may not exist.
-func CachePath() (string, error) {
-	base, err := os.UserCacheDir()
-	return filepath.Join(base, "pi-valet"), err
-}
-
-// CacheDir returns CachePath, having seen that it exists and is private.
-func CacheDir() (string, error) {
-	dir, err := CachePath()
-	if err != nil {
-		return "", err
-	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return "", err
-	}
-	if info, err := os.Stat(dir); err != nil || info.Mode().Perm()&0o077 == 0 {
-		return dir, err
-	}
-	return dir, os.Chmod(dir, 0o700)
+// directories says where a host keeps its files.
+type directories interface {
+	// agentDir is the directory that a host started now would use.
+	agentDir() (string, error)
+	// otherAgentDirs are those that the user can switch to.
+	otherAgentDirs() []string
+	// profileOf names the profile that an agent directory belongs to, or returns "".
+	profileOf(agentDir string) string
+	// selecting returns the variables, as NAME=value, that make the host use an agent directory.
+	selecting(agentDir string) []string
+	// sessionDirs calls add for each place where sessions may be. Empty and missing ones are ignored.
+	sessionDirs(add func(dir, agentDir string))
 }

@@ -94,6 +94,41 @@ func TestStores(t *testing.T) {
 	}
 }
 
+func TestOMPTakesItsDirectoriesFromDotenvFiles(t *testing.T) {
+	at := newHome(t, "project", ".omp/agent", "from home/sessions", "from-root/sessions", "from-project/sessions", "data/omp/sessions")
+	t.Chdir(at("project"))
+	write := func(path, content string) {
+		if err := os.WriteFile(at(path), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	expect := func(agentDir string, stores ...string) {
+		t.Helper()
+		if got, _ := AgentDir(OMP); got != at(agentDir) {
+			t.Errorf("the agent directory is %s, want %s", got, agentDir)
+		}
+		var got []string
+		for _, store := range Stores() {
+			got = append(got, strings.TrimPrefix(store.Dir, at("")+"/"))
+		}
+		if !slices.Equal(got, stores) {
+			t.Errorf("the stores are %q, want %q", got, stores)
+		}
+	}
+	write(".env", "\ufeffexport PI_CODING_AGENT_DIR = \"~/from home\" # mine\r\n# PI_CODING_AGENT_DIR=no\r\nKEY=k\r\n")
+	expect("from home", "from home/sessions")
+	if got, _ := AgentDir(Pi); got != at(".pi/agent") {
+		t.Errorf("Pi, which reads no .env, got %s", got)
+	}
+	write(".omp/.env", "OMP_CODING_AGENT_DIR="+at("from-root")+" \r\nPI_CODING_AGENT_DIR=outranked")
+	write(".omp/agent/.env", "XDG_DATA_HOME='"+at("data")+"'")
+	expect("from-root", "from-root/sessions", "data/omp/sessions")
+	write("project/.env", "PI_CODING_AGENT_DIR=../from-project")
+	expect("from-root", "from-root/sessions", "from-project/sessions", "data/omp/sessions")
+	t.Setenv(agentDirVar, at("from home"))
+	expect("from home", "from home/sessions")
+}
+
 func TestEnvironSelectsAnotherProfile(t *testing.T) {
 	at := newHome(t)
 	if !slices.Equal(Environ(OMP, at(".omp/agent")), os.Environ()) {
@@ -101,14 +136,6 @@ func TestEnvironSelectsAnotherProfile(t *testing.T) {
 	}
 	if !slices.Contains(Environ(OMP, at(".omp/profiles/w/agent")), "OMP_PROFILE=w") {
 		t.Error("the profile was not selected")
-	}
-}
-
-func TestCacheDirBecomesPrivate(t *testing.T) {
-	newHome(t, ".cache/pi-valet", "Library/Caches/pi-valet")
-	dir, err := CacheDir()
-	if info, _ := os.Stat(dir); err != nil || info.Mode().Perm() != 0o700 {
-		t.Errorf("got %v, %v", info, err)
 	}
 }
 

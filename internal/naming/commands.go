@@ -1,14 +1,15 @@
 package naming
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/config"
 	"github.com/pi-valet/pi-valet/internal/protocol"
-	"github.com/pi-valet/pi-valet/internal/saved"
-	"github.com/pi-valet/pi-valet/internal/text"
+	"github.com/pi-valet/pi-valet/internal/session/record"
 )
 
 const nothingToName = "There is no task to name the session after yet."
@@ -16,9 +17,22 @@ const nothingToName = "There is no task to name the session after yet."
 // shown makes a name safe to print. The user's may hold anything.
 func shown(name string) string { return text.Cut(text.Line(name), 200) }
 
+// IsCommand reports whether a slash command is one of the machine's.
+func IsCommand(name string) bool {
+	return slices.Contains([]string{
+		protocol.CommandRefresh, protocol.CommandLock, protocol.CommandUnlock, protocol.CommandStatus,
+		protocol.CommandUndo, protocol.CommandAutoRename, protocol.CommandRename,
+	}, name)
+}
+
 func (m *Machine) command(c protocol.Command) {
-	if m.newer && c.Name != protocol.CommandStatus {
+	if m.hasNewerRecord && c.Name != protocol.CommandStatus {
 		m.emit(protocol.Warning("A newer pi-valet has named this session, so this one leaves the name alone. Update pi-valet."))
+		return
+	}
+	makesName := c.Name == protocol.CommandRefresh || c.Name == protocol.CommandAutoRename || c.Name == protocol.CommandRename
+	if reason := m.cannotName(); reason != "" && (makesName || c.Name == protocol.CommandUndo && m.session.Lacks(protocol.SetNames)) {
+		m.emit(protocol.Warning("The session cannot be named: " + reason + "."))
 		return
 	}
 	switch c.Name {
@@ -29,7 +43,11 @@ func (m *Machine) command(c protocol.Command) {
 			m.emit(protocol.Warning(nothingToName))
 		}
 	case protocol.CommandAutoRename, protocol.CommandRename:
-		if !m.start(regenerate, strings.TrimSpace(c.Args)) {
+		from := regenerate
+		if c.Name == protocol.CommandRename {
+			from = rename
+		}
+		if !m.start(from, strings.TrimSpace(c.Args)) {
 			m.emit(protocol.Warning(nothingToName))
 		}
 	case protocol.CommandLock:
@@ -69,18 +87,57 @@ func (m *Machine) unlock() {
 	m.emit(protocol.Info("The name is unlocked. /session-name-refresh updates it now."))
 }
 
-func (m *Machine) undo() {
+// previousName is the place in the history of the name that undo restores, or -1.
+func (m *Machine) previousName() int {
 	last := len(m.history) - 1
 	for last >= 0 && m.history[last].Name == m.name.Name {
 		last--
 	}
+	return last
+}
+
+func (m *Machine) undo() {
+	last := m.previousName()
 	if last < 0 {
 		m.emit(protocol.Info("There is no earlier name to restore."))
 		return
 	}
-	m.newRequest(undo)
+	m.newRequest(undo, "")
 	// The name that is undone stays out of the history, so that undoing again goes further back.
-	m.set(saved.Name{V: saved.Version, Name: m.history[last].Name, Locked: true, History: m.history[:last]})
+	m.set(record.Name{V: record.Version, Name: m.history[last].Name, Locked: true, History: m.history[:last]})
+}
+
+// Summary returns two lines for /valet: the name with its owner, and the commands that apply just now.
+func (m *Machine) Summary(w World) []string {
+	m.look(w)
+	defer func() { m.World = World{} }()
+	var owner string
+	switch off := m.offReason(); {
+	case m.chosenByUser():
+		owner = "you chose it"
+	case m.record.Locked:
+		owner = "locked"
+	case off != "":
+		owner = "automatic naming is off: " + off
+	default:
+		owner = "automatic; next check: " + m.nextCheck()
+	}
+	var commands []string
+	offer := func(applies bool, command string) {
+		if applies && !m.hasNewerRecord {
+			commands = append(commands, "/"+command)
+		}
+	}
+	canName := m.cannotName() == "" && len(m.Conversation) > 0
+	offer(canName, protocol.CommandAutoRename+" [hint]")
+	offer(canName && m.mayReplace(), protocol.CommandRefresh)
+	offer(m.mayReplace() && m.name.Name != "", protocol.CommandLock)
+	offer(!m.mayReplace(), protocol.CommandUnlock)
+	offer(m.previousName() >= 0 && !m.session.Lacks(protocol.SetNames), protocol.CommandUndo)
+	return []string{
+		"Name: " + cmp.Or(shown(m.name.Name), "none yet") + " (" + owner + ")",
+		"  " + strings.Join(append(commands, "/"+protocol.CommandStatus), "  "),
+	}
 }
 
 func (m *Machine) status() string {
@@ -99,8 +156,8 @@ func (m *Machine) status() string {
 	if off := m.offReason(); off != "" {
 		lines = append(lines, "Automatic naming is off: "+off+".")
 	}
-	if m.standIn.ID != "" {
-		lines = append(lines, "The configured model was unavailable, so "+text.Line(m.standIn.String())+" was asked.")
+	if m.fallback.ID != "" {
+		lines = append(lines, "The configured model was unavailable, so "+text.Line(m.fallback.String())+" was asked.")
 	}
 	if f := m.lastFailure; f.reason != "" {
 		lines = append(lines, fmt.Sprintf("Last failure, at %s: %s.", text.Clock(f.at, m.Now), f.reason))
@@ -123,21 +180,25 @@ func (m *Machine) nextCheck() string {
 	switch style, every := m.Config.Style, m.Config.CheckEveryTurns; {
 	case m.request != nil:
 		return "under way"
-	case style == config.Imperative && m.spent:
+	case style == config.Imperative && m.firstMessageSeen:
 		return "none, as this style names a new session once"
 	case style == config.Imperative:
 		return "at the first message"
 	case m.name.Name == "":
 	case style == config.Short:
 		runs += m.runs % 2
-	case m.owed:
+	case m.nameAfterNextRun:
 	case every == 0:
 		return "after a compaction, as periodic checks are off"
 	default:
 		runs = max(1, every-(m.runs-m.checkedRun))
 	}
+	next := fmt.Sprintf("after %d more runs", runs)
 	if runs == 1 {
-		return "after the next run"
+		next = "after the next run"
 	}
-	return fmt.Sprintf("after %d more runs", runs)
+	if !m.finalCheckAt.IsZero() {
+		next += ", or at " + text.Clock(m.finalCheckAt, m.Now) + " if the session stays idle"
+	}
+	return next
 }

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/pi-valet/pi-valet/internal/protocol"
-	"github.com/pi-valet/pi-valet/internal/saved"
-	"github.com/pi-valet/pi-valet/internal/transcript"
+	"github.com/pi-valet/pi-valet/internal/session/record"
+	"github.com/pi-valet/pi-valet/internal/session/transcript"
 )
 
 // historyLength bounds the past names in each entry.
@@ -21,15 +21,15 @@ func (m *Machine) chosenByUser() bool {
 
 func (m *Machine) mayReplace() bool { return !m.record.Locked && !m.chosenByUser() }
 
-// Left is what outlasts a session that the host has left.
+// Left is what is remembered of a session after the host has switched to another.
 type Left struct {
 	// kept is its name, if that was locked or the user's.
 	kept     string
 	openedAt time.Time
 }
 
-// Leave returns what the next session needs to know of this one.
-func (m *Machine) Leave() Left {
+// Close returns what the next session needs to know of this one.
+func (m *Machine) Close() Left {
 	if m.mayReplace() {
 		return Left{}
 	}
@@ -40,7 +40,7 @@ func (m *Machine) Leave() Left {
 func (m *Machine) keepParentsLock() {
 	parent := m.session.Before
 	isNewFork := m.session.Forked && m.session.CreatedAt.After(parent.openedAt)
-	if isNewFork && parent.kept != "" && parent.kept == m.name.Name && m.mayReplace() && !m.newer {
+	if isNewFork && parent.kept != "" && parent.kept == m.name.Name && m.mayReplace() && !m.hasNewerRecord {
 		m.saveLocked(true)
 	}
 }
@@ -48,14 +48,14 @@ func (m *Machine) keepParentsLock() {
 // inheritedNames returns the names that pi-session-namer and pi-auto-name last set by themselves.
 func inheritedNames(records []transcript.Entry) []string {
 	var names []string
-	namer, ok := saved.Last[struct {
+	namer, ok := record.Last[struct {
 		AutoName   string `json:"autoName"`
 		ManualLock bool   `json:"manualLock"`
-	}](records, "pi-session-namer")
+	}](records, transcript.SessionNamerType)
 	if ok && !namer.ManualLock {
 		names = append(names, namer.AutoName)
 	}
-	data, _ := saved.Last[any](records, "pi-auto-name")
+	data, _ := record.Last[any](records, transcript.AutoNameType)
 	return append(names, stringsIn(data)...)
 }
 
@@ -85,47 +85,47 @@ func (m *Machine) renamed(name protocol.SessionName) {
 		m.cancel()
 	}
 	m.observe(name)
-	if name.Name == "" || name.HostAuto || !m.mayReplace() || m.newer {
+	if name.Name == "" || name.HostAuto || !m.mayReplace() || m.hasNewerRecord {
 		return
 	}
-	// The user chose the very name that passes for automatic, so only a lock can say whose it is.
+	// The user typed the same name that we had set. Without a lock it would still count as automatic.
 	m.saveLocked(true)
 }
 
 // saveLocked records the current name as automatic, and whether it is locked.
 func (m *Machine) saveLocked(locked bool) {
-	record := m.record
-	if record.Name != m.name.Name {
-		record = saved.Name{Name: m.name.Name}
+	entry := m.record
+	if entry.Name != m.name.Name {
+		entry = record.Name{Name: m.name.Name}
 	}
-	record.History, record.Locked = m.history, locked
-	m.save(record)
+	entry.History, entry.Locked = m.history, locked
+	m.save(entry)
 }
 
 // save stores a record that changes no name.
-func (m *Machine) save(record saved.Name) {
-	record.V = saved.Version
-	m.record = record
-	m.emit(protocol.Append{CustomType: saved.NameType, Data: record})
+func (m *Machine) save(entry record.Name) {
+	entry.V = record.Version
+	m.record = entry
+	m.emit(protocol.Append{CustomType: record.NameType, Data: entry})
 }
 
 // historyBefore is what the history would be if the session took a name now.
-func (m *Machine) historyBefore(name string) []saved.PastName {
+func (m *Machine) historyBefore(name string) []record.PastName {
 	if name == m.name.Name {
 		return m.history
 	}
 	return withPast(m.history, m.name.Name, m.Now.UTC().Truncate(time.Second))
 }
 
-func withPast(history []saved.PastName, name string, until time.Time) []saved.PastName {
+func withPast(history []record.PastName, name string, until time.Time) []record.PastName {
 	if name == "" {
 		return history
 	}
-	history = append(slices.Clone(history), saved.PastName{Name: name, Until: until})
+	history = append(slices.Clone(history), record.PastName{Name: name, Until: until})
 	return history[max(0, len(history)-historyLength):]
 }
 
 // recordFor starts the record of a name, which may be the current one.
-func (m *Machine) recordFor(name string) saved.Name {
-	return saved.Name{V: saved.Version, Name: name, History: m.historyBefore(name)}
+func (m *Machine) recordFor(name string) record.Name {
+	return record.Name{V: record.Version, Name: name, History: m.historyBefore(name)}
 }

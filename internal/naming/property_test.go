@@ -4,6 +4,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -45,13 +46,18 @@ func (r *referee) before(s *sim, verb string) {
 	}
 }
 
-func TestNamesKeepTheirPromises(t *testing.T) {
+// TestMain sets the seed before the flags are read, so that -rapid.seed can overrule it.
+func TestMain(m *testing.M) {
 	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true")); err != nil {
-		t.Fatal(err)
+		panic(err)
 	}
+	os.Exit(m.Run())
+}
+
+func TestNamesKeepTheirPromises(t *testing.T) {
 	lines := []string{
 		"run Fix the login timeout", "run Now add a cookie banner", "prompt Fix the logout", "settle", "compact", "navigate",
-		"reply Fix｜Topic N", "reply Fix｜Topic N", "reply Fix｜Topic N", "reply-late Fix｜Topic N", "reply KEEP", "reply 42", "error It broke",
+		"reply Fix｜Login N", "reply Fix｜Login N", "reply Fix｜Login N", "reply-late Fix｜Login N", "reply KEEP", "reply 42", "error It broke",
 		"user-names Mine N", "user-names SAME", "wait 10s", "wait 1m", "host-lags", "reopen", "restart-engine",
 		"/auto-rename", "/session-name-refresh", "/session-name-lock", "/session-name-unlock", "/session-name-unlock", "/session-name-undo",
 		"exhausted openai-codex", "exhausted", `config {"model": "local"}`, `config {"model": "inherit"}`,
@@ -83,7 +89,7 @@ func TestNamesKeepTheirPromises(t *testing.T) {
 				line = strings.NewReplacer(" N", fmt.Sprint(" ", i), "SAME", s.session.Name).Replace(line)
 				verb, _, _ := strings.Cut(line, " ")
 				if n := len(s.asked); verb == "reply-late" && n > 1 && s.asked[n-2].ID != s.asked[n-1].ID {
-					line = "reply-late Fix｜Overtaken reply"
+					line = "reply-late Fix｜Overtaken login"
 				}
 				story, s.log = append(story, line), nil
 				r.before(s, verb)

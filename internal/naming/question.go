@@ -7,23 +7,23 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/pi-valet/pi-valet/internal/base/redact"
+	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/config"
+	"github.com/pi-valet/pi-valet/internal/naming/prompt"
 	"github.com/pi-valet/pi-valet/internal/protocol"
-	"github.com/pi-valet/pi-valet/internal/redact"
-	"github.com/pi-valet/pi-valet/internal/text"
-	"github.com/pi-valet/pi-valet/internal/title"
 )
 
 // Question is a title job and the model to put it to. The live machine and `pi-valet name` both ask through it.
 type Question struct {
-	job title.Job
+	job prompt.Job
 	// Models are the configured one, if any, and then the session's own. No other is ever asked.
 	Models   []protocol.Model
 	thinking string
 }
 
 // NewQuestion reports false if there is nothing to name from.
-func NewQuestion(in title.Input, using protocol.Using) (Question, bool) {
+func NewQuestion(in prompt.Input, using protocol.Using) (Question, bool) {
 	q := Question{Models: []protocol.Model{using.Model}, thinking: in.Config.ThinkingLevel}
 	if provider, id, ok := strings.Cut(in.Config.Model, "/"); ok {
 		q.Models = []protocol.Model{{Provider: provider, ID: id}, using.Model}
@@ -33,14 +33,14 @@ func NewQuestion(in title.Input, using protocol.Using) (Question, bool) {
 	}
 	in.Thinking = q.thinking != "off"
 	var ok bool
-	q.job, ok = title.NewJob(in)
+	q.job, ok = prompt.NewJob(in)
 	return q, ok
 }
 
 // Effect is the request to send now.
 func (q *Question) Effect(id int) protocol.Complete {
-	prompt := q.job.Prompt()
-	return protocol.Complete{ID: id, Models: q.Models, Thinking: q.thinking, System: prompt.System, User: prompt.User, MaxTokens: prompt.MaxTokens}
+	p := q.job.Prompt()
+	return protocol.Complete{ID: id, Models: q.Models, Thinking: q.thinking, System: p.System, User: p.User, MaxTokens: p.MaxTokens}
 }
 
 // Timeout is how long the model gets for each request.
@@ -57,12 +57,12 @@ func (q *Question) TimedOut() string {
 }
 
 // Answer judges the host's reply. After Again, Effect is the next request.
-func (q *Question) Answer(reply protocol.Completed) title.Outcome {
+func (q *Question) Answer(reply protocol.Completed) prompt.Outcome {
 	if reply.Error != "" {
-		return title.Outcome{Kind: title.Failed, Reason: reasonFor(reply.Error)}
+		return prompt.Outcome{Kind: prompt.Failed, Reason: reasonFor(reply.Error)}
 	}
-	var outcome title.Outcome
-	q.job, outcome = q.job.Answer(title.Reply{Text: reply.Text, Truncated: reply.Truncated})
+	var outcome prompt.Outcome
+	q.job, outcome = q.job.Answer(prompt.Reply{Text: reply.Text, Truncated: reply.Truncated})
 	return outcome
 }
 

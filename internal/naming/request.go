@@ -6,11 +6,13 @@ import (
 	"time"
 
 	"github.com/pi-valet/pi-valet/internal/config"
+	"github.com/pi-valet/pi-valet/internal/naming/local"
+	"github.com/pi-valet/pi-valet/internal/naming/prompt"
+	"github.com/pi-valet/pi-valet/internal/naming/title"
 	"github.com/pi-valet/pi-valet/internal/protocol"
-	"github.com/pi-valet/pi-valet/internal/quota"
-	"github.com/pi-valet/pi-valet/internal/saved"
-	"github.com/pi-valet/pi-valet/internal/title"
-	"github.com/pi-valet/pi-valet/internal/transcript"
+	"github.com/pi-valet/pi-valet/internal/session/record"
+	"github.com/pi-valet/pi-valet/internal/session/transcript"
+	"github.com/pi-valet/pi-valet/internal/usage/failure"
 )
 
 // origin is who asked for a name.
@@ -21,26 +23,39 @@ const (
 	refresh
 	// regenerate replaces any name, from a snapshot of the whole branch.
 	regenerate
+	// rename is regenerate, asked for with Pi's /rename.
+	rename
 	undo
 )
+
+func (o origin) replacesAnyName() bool { return o == regenerate || o == rename }
 
 // request is one attempt at a name: first with the model, then with the host, which sets it.
 type request struct {
 	id     int
 	origin origin
 	hint   string
+	// explainsHint is set after `/rename TEXT`, which people type expecting TEXT to become the name.
+	explainsHint bool
 	Question
 	// deadline is zero once the model has answered.
 	deadline time.Time
 	// setting is the record of the name that the host has been asked to set.
-	setting saved.Name
+	setting record.Name
 }
 
-type failure struct {
+type failedRequest struct {
 	reason string
 	at     time.Time
-	// standing is cleared by the next success. Until then the same failure is not announced again.
-	standing bool
+	// ongoing is cleared by the next success. Until then the same failure is not announced again.
+	ongoing bool
+}
+
+func (r *request) hintNote() string {
+	if !r.explainsHint {
+		return ""
+	}
+	return "\nYour text was taken as a hint. /name TEXT sets the name exactly."
 }
 
 // cancel abandons the request, if any. Its answers will no longer match.
@@ -51,11 +66,11 @@ func (m *Machine) cancel() {
 	m.request = nil
 }
 
-func (m *Machine) newRequest(from origin) *request {
+func (m *Machine) newRequest(from origin, hint string) *request {
 	m.cancel()
 	m.lastID++
-	m.spent = m.spent || from != automatic
-	m.request = &request{id: m.lastID, origin: from}
+	m.firstMessageSeen = m.firstMessageSeen || from != automatic
+	m.request = &request{id: m.lastID, origin: from, hint: hint, explainsHint: from == rename && hint != ""}
 	return m.request
 }
 
@@ -64,24 +79,24 @@ func (m *Machine) start(from origin, hint string) bool {
 	if m.Config.Model == config.Local {
 		t, ok := m.localTitle(hint)
 		if ok {
-			m.checkedRun = m.runs
-			m.newRequest(from)
+			m.checkedRun, m.finalCheckAt = m.runs, time.Time{}
+			m.newRequest(from, hint)
 			m.apply(t, true)
 		}
 		return ok
 	}
-	question, ok := NewQuestion(title.Input{
+	question, ok := NewQuestion(prompt.Input{
 		Config: m.Config, Conversation: m.Conversation, Cwd: m.session.Cwd,
-		Current: m.currentTitle(), Snapshot: from == regenerate, Hint: hint,
+		Current: m.currentTitle(), Snapshot: from.replacesAnyName(), Hint: hint,
 	}, m.Using)
 	if !ok {
 		return false
 	}
-	m.checkedRun = m.runs
-	r := m.newRequest(from)
-	r.Question, r.hint = question, hint
+	m.checkedRun, m.finalCheckAt = m.runs, time.Time{}
+	r := m.newRequest(from, hint)
+	r.Question = question
 	if m.exhausted(r.Models[0]) {
-		m.owed = true
+		m.nameAfterNextRun = true
 		m.fail(quotaUsedUp)
 		return true
 	}
@@ -99,7 +114,7 @@ func (m *Machine) exhausted(model protocol.Model) bool {
 	return m.Now.Before(m.limits[model]) || m.Exhausted(model)
 }
 
-// forgetLimit drops what is known against a model that has just answered a turn: a quota can come back early.
+// forgetLimit clears the recorded limit of a model that has just answered a turn, since a quota can come back early.
 func (m *Machine) forgetLimit() {
 	if m.Conversation.State() == transcript.Done {
 		delete(m.limits, m.Using.Model)
@@ -127,14 +142,20 @@ func segmentsOf(name string) title.Title {
 }
 
 func (m *Machine) localTitle(hint string) (title.Title, bool) {
-	if t, ok := title.Local(m.Config, transcript.Conversation{{Role: transcript.User, Text: hint}}); ok {
+	if t, ok := local.Title(m.Config, transcript.Conversation{{Role: transcript.User, Text: hint}}); ok {
 		return t, true
 	}
-	return title.Local(m.Config, m.Conversation)
+	return local.Title(m.Config, m.Conversation)
 }
 
 func (m *Machine) ask() {
 	r := m.request
+	if reason := m.cannotName(); reason != "" {
+		// The settings file broke between a request and its retry.
+		m.emit(protocol.Warning("Could not get a session name: " + reason + "."))
+		m.request = nil
+		return
+	}
 	r.deadline = m.Now.Add(r.Timeout())
 	m.emit(r.Effect(r.id))
 }
@@ -145,25 +166,28 @@ func (m *Machine) completed(reply protocol.Completed) {
 		return
 	}
 	r.deadline = time.Time{}
-	if reading := quota.Read(quota.Failure{Provider: reply.Model.Provider, Text: reply.Error, At: m.Now}); reading.Kind == quota.Window {
-		m.limits[reply.Model] = reading.ResetAt
+	// The patterns that read an error take half a megabyte once they have been used.
+	if reply.Error != "" {
+		if reading := failure.Read(failure.Failure{Provider: reply.Model.Provider, Text: reply.Error, At: m.Now}); reading.Kind == failure.Window {
+			m.limits[reply.Model] = reading.ResetAt
+		}
 	}
-	m.standIn = protocol.Model{}
+	m.fallback = protocol.Model{}
 	if reply.Model != r.Models[0] {
-		m.standIn = reply.Model
+		m.fallback = reply.Model
 	}
 	outcome := r.Answer(reply)
-	if outcome.Kind != title.Again && outcome.Kind != title.Failed {
-		m.lastFailure.standing = false
+	if outcome.Kind != prompt.Again && outcome.Kind != prompt.Failed {
+		m.lastFailure.ongoing = false
 	}
 	switch outcome.Kind {
-	case title.Again:
+	case prompt.Again:
 		m.ask()
-	case title.Failed:
+	case prompt.Failed:
 		m.fail(outcome.Reason)
-	case title.Named:
+	case prompt.Named:
 		m.apply(outcome.Title, false)
-	case title.Keep:
+	case prompt.Keep:
 		m.keep()
 	default:
 		m.unchanged()
@@ -174,27 +198,33 @@ func (m *Machine) completed(reply protocol.Completed) {
 func (m *Machine) fail(reason string) {
 	r := m.request
 	r.deadline = time.Time{}
-	expected := r.origin == automatic && (reason == quotaUsedUp || (m.lastFailure.standing && m.lastFailure.reason == reason))
-	m.lastFailure = failure{reason: reason, at: m.Now, standing: true}
-	if !expected {
-		m.emit(protocol.Warning("Could not get a session name: " + reason + "."))
+	quiet := r.origin == automatic && (reason == quotaUsedUp || (m.lastFailure.ongoing && m.lastFailure.reason == reason))
+	m.lastFailure = failedRequest{reason: reason, at: m.Now, ongoing: true}
+	t, hasLocal := m.localTitle(r.hint)
+	useLocal := hasLocal && m.name.Name == ""
+	if !quiet {
+		warning := "Could not get a session name: " + reason + "."
+		if useLocal {
+			warning += " Your own words are used instead."
+		}
+		m.emit(protocol.Warning(warning + r.hintNote()))
 	}
-	if t, ok := m.localTitle(r.hint); ok && m.name.Name == "" {
+	if useLocal {
 		m.apply(t, true)
 		return
 	}
 	m.request = nil
 }
 
-func (m *Machine) apply(t title.Title, local bool) {
-	record := m.recordFor(title.Render(m.Config, t, m.session.CreatedAt))
-	record.Type, record.Topic, record.Progress, record.Local = t.Type, t.Topic, t.Progress, local
-	if record.Name != m.name.Name {
-		m.set(record)
+func (m *Machine) apply(t title.Title, isLocal bool) {
+	entry := m.recordFor(title.Render(m.Config, t, m.session.CreatedAt))
+	entry.Type, entry.Topic, entry.Progress, entry.Local = t.Type, t.Topic, t.Progress, isLocal
+	if entry.Name != m.name.Name {
+		m.set(entry)
 		return
 	}
-	if m.request.origin == regenerate && !m.mayReplace() {
-		m.save(record)
+	if m.request.origin.replacesAnyName() && !m.mayReplace() {
+		m.save(entry)
 	}
 	m.unchanged()
 }
@@ -214,15 +244,15 @@ func (m *Machine) unchanged() {
 	case m.name.Name == "":
 		m.emit(protocol.Info(nothingToName))
 	default:
-		m.emit(protocol.Info("The name is unchanged: " + shown(m.name.Name)))
+		m.emit(protocol.Info("The name is unchanged: " + shown(m.name.Name) + m.request.hintNote()))
 	}
 	m.request = nil
 }
 
-func (m *Machine) set(record saved.Name) {
+func (m *Machine) set(entry record.Name) {
 	r := m.request
-	r.setting = record
-	m.emit(protocol.SetName{ID: r.id, Name: record.Name, Expect: m.name.Name, Record: protocol.Append{CustomType: saved.NameType, Data: record}})
+	r.setting = entry
+	m.emit(protocol.SetName{ID: r.id, Name: entry.Name, Expect: m.name.Name, Record: protocol.Append{CustomType: record.NameType, Data: entry}})
 }
 
 func (m *Machine) nameSet(result protocol.NameSet) {
@@ -233,11 +263,14 @@ func (m *Machine) nameSet(result protocol.NameSet) {
 		return
 	}
 	if result.Result == "stale" || (result.Result == "taken" && result.HostAuto) {
-		// Whatever came first did not cancel the request, so it still stands.
+		// An event crossed with ours. It did not cancel the request, so we try again.
 		m.set(r.setting)
 		return
 	}
 	m.request = nil
+	if result.Result == "behind" && r.origin != automatic {
+		m.emit(protocol.Warning("The name was not set: another process has carried this session on. Open the session again."))
+	}
 	if result.Result != "set" {
 		return
 	}
@@ -246,6 +279,6 @@ func (m *Machine) nameSet(result protocol.NameSet) {
 	case r.origin == undo:
 		m.emit(protocol.Info("Restored and locked: " + shown(m.name.Name)))
 	case r.origin != automatic || first:
-		m.emit(protocol.Info("Session named: " + shown(m.name.Name)))
+		m.emit(protocol.Info("Session named: " + shown(m.name.Name) + r.hintNote()))
 	}
 }

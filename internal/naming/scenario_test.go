@@ -11,7 +11,7 @@ import (
 	"github.com/cockroachdb/datadriven"
 
 	"github.com/pi-valet/pi-valet/internal/protocol"
-	"github.com/pi-valet/pi-valet/internal/transcript"
+	"github.com/pi-valet/pi-valet/internal/session/transcript"
 )
 
 // TestScenarios plays the stories in testdata. Each starts afresh on 10 March 2027 at 23:30 UTC. The output
@@ -55,6 +55,10 @@ func (s *sim) play(line string) error {
 		s.exhausted = rest
 	case "always-reply":
 		s.standingReply = rest
+	case "settings-broken":
+		s.config.Unusable = rest
+	case "host-behind":
+		s.behind = true
 	case "host-lags":
 		s.lagging = true
 	default:
@@ -68,22 +72,35 @@ func (s *sim) play(line string) error {
 
 func (s *sim) act(verb, rest string) error {
 	switch verb {
-	case "prompt", "aside":
-		s.conversation = append(s.conversation, transcript.Message{Role: transcript.User, Text: rest, Injected: verb == "aside"})
+	case "prompt", "inject":
+		s.step(Started{})
+		s.conversation = append(s.conversation, transcript.Message{Role: transcript.User, Text: rest, Injected: verb == "inject"})
 		s.step(Prompted{})
 	case "settle":
 		s.conversation = append(s.conversation, transcript.Message{Role: transcript.Assistant, Text: "Working on it.", Stop: rest})
 		s.step(Ran{})
 	case "run":
 		return errors.Join(s.act("prompt", rest), s.act("settle", ""))
+	case "quota-stops":
+		s.awaitsQuota = true
+		return s.act("settle", "error")
+	case "resume":
+		s.step(Started{})
+		s.awaitsQuota = false
+		return s.act("settle", "")
+	case "refused-run":
+		s.step(Started{})
+		s.step(Stopped{})
+	case "summary?":
+		s.logf("%s", strings.Join(s.machine.Summary(s.world()), "\n"))
 	case "compact":
 		s.conversation = append(s.conversation, transcript.Message{Role: transcript.Summary, Text: "So far."})
-		s.step(protocol.Compacted{})
+		s.step(Compacted{})
 	case "navigate":
-		s.step(protocol.Navigated{})
+		s.step(Navigated{})
 	case "user-names", "host-titles":
 		s.session.SessionName = protocol.SessionName{Name: rest, HostAuto: verb == "host-titles"}
-		s.step(protocol.Renamed{SessionName: s.session.SessionName})
+		s.step(Renamed{SessionName: s.session.SessionName})
 	case "reopen", "restart-engine":
 		s.open(verb == "restart-engine")
 	case "fork-at-first-entry":
@@ -104,7 +121,7 @@ func (s *sim) act(verb, rest string) error {
 		if !isCommand {
 			return fmt.Errorf("unknown verb %q", verb)
 		}
-		s.step(protocol.Command{Name: name, Args: rest})
+		s.step(Command{Name: name, Args: rest})
 	}
 	return nil
 }
@@ -121,7 +138,7 @@ func (s *sim) answer(verb, text string) error {
 		return errNotAsked
 	}
 	request := s.asked[i]
-	reply := protocol.Completed{ID: request.ID, Model: request.Models[0], Text: text, Truncated: verb == "reply-cut-off"}
+	reply := Completed{ID: request.ID, Model: request.Models[0], Text: text, Truncated: verb == "reply-cut-off"}
 	switch verb {
 	case "show-request":
 		s.logf("user: %s", request.User)

@@ -9,8 +9,8 @@ import (
 
 	"github.com/pi-valet/pi-valet/internal/config"
 	"github.com/pi-valet/pi-valet/internal/protocol"
-	"github.com/pi-valet/pi-valet/internal/saved"
-	"github.com/pi-valet/pi-valet/internal/transcript"
+	"github.com/pi-valet/pi-valet/internal/session/record"
+	"github.com/pi-valet/pi-valet/internal/session/transcript"
 )
 
 var start = time.Date(2027, time.March, 10, 23, 30, 0, 0, time.UTC)
@@ -27,6 +27,9 @@ type sim struct {
 	standingReply string
 	// lagging makes the next SetName cross with the next event.
 	lagging bool
+	// behind means that another process has carried the session on.
+	behind      bool
+	awaitsQuota bool
 
 	machine *Machine
 	asked   []protocol.Complete
@@ -57,22 +60,25 @@ func (s *sim) open(restarted bool) {
 		s.session.HadHistory = len(s.conversation) > 0
 	}
 	if s.machine != nil && !restarted {
-		s.session.Before = s.machine.Leave()
+		s.session.Before = s.machine.Close()
 	}
 	s.machine, s.asked, s.crossed = New(s.session), nil, nil
 	s.step(Opened{})
 }
 
-// step gives the machine an event, and plays the host for its effects.
-func (s *sim) step(event any) {
-	crossed := s.crossed
-	s.crossed = nil
-	world := World{
-		Now: s.now, Config: s.config, Conversation: s.conversation, Using: s.session.Using,
+func (s *sim) world() World {
+	return World{
+		Now: s.now, Config: s.config, Conversation: s.conversation, Using: s.session.Using, AwaitsQuota: s.awaitsQuota,
 		Exhausted: func(m protocol.Model) bool { return m.Provider == s.exhausted },
 	}
-	effects := s.machine.Step(world, event)
-	var answers []any
+}
+
+// step gives the machine an event, and plays the host for its effects.
+func (s *sim) step(event Event) {
+	crossed := s.crossed
+	s.crossed = nil
+	effects := s.machine.Step(s.world(), event)
+	var answers []Event
 	if crossed != nil {
 		answers = append(answers, s.setName(*crossed, true))
 	}
@@ -86,7 +92,7 @@ func (s *sim) step(event any) {
 	}
 }
 
-func (s *sim) perform(effect protocol.Effect, stale bool) (answer any) {
+func (s *sim) perform(effect protocol.Effect, stale bool) (answer Event) {
 	switch e := effect.(type) {
 	case protocol.Notify:
 		s.logf("%s: %s", e.Level, e.Text)
@@ -99,7 +105,7 @@ func (s *sim) perform(effect protocol.Effect, stale bool) (answer any) {
 		s.asked = append(s.asked, e)
 		s.logf("ask #%d %v, thinking %s, %d tokens", e.ID, e.Models, e.Thinking, e.MaxTokens)
 		if s.standingReply != "" {
-			return protocol.Completed{ID: e.ID, Model: e.Models[0], Text: s.standingReply}
+			return Completed{ID: e.ID, Model: e.Models[0], Text: s.standingReply}
 		}
 	case protocol.SetName:
 		if s.lagging {
@@ -107,13 +113,16 @@ func (s *sim) perform(effect protocol.Effect, stale bool) (answer any) {
 			return nil
 		}
 		return s.setName(e, stale)
+	default:
 	}
 	return nil
 }
 
-func (s *sim) setName(e protocol.SetName, stale bool) protocol.NameSet {
+func (s *sim) setName(e protocol.SetName, stale bool) NameSet {
 	result := "set"
 	switch {
+	case s.behind:
+		result = "behind"
 	case s.session.Name != e.Expect:
 		result = "taken"
 	case stale:
@@ -124,7 +133,7 @@ func (s *sim) setName(e protocol.SetName, stale bool) protocol.NameSet {
 		s.session.SessionName = protocol.SessionName{Name: e.Name}
 	}
 	s.logf("%s %s", strings.ToUpper(result), describe(e.Record))
-	return protocol.NameSet{ID: e.ID, Result: result, SessionName: s.session.SessionName}
+	return NameSet{ID: e.ID, Result: result, SessionName: s.session.SessionName}
 }
 
 func (s *sim) store(e protocol.Append) {
@@ -133,7 +142,7 @@ func (s *sim) store(e protocol.Append) {
 }
 
 func describe(e protocol.Append) string {
-	record := e.Data.(saved.Name)
+	record := e.Data.(record.Name)
 	out := fmt.Sprintf("%q", record.Name)
 	if record.Local {
 		out += " local"

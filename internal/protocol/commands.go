@@ -10,6 +10,7 @@ const (
 	CommandAutoRename = "auto-rename"
 	CommandRename     = "rename"
 	CommandQuota      = "quota-resume"
+	CommandValet      = "valet"
 )
 
 // CommandSpec describes a slash command. Hosts need the list before the engine starts, so it is generated into the extension.
@@ -31,6 +32,7 @@ const renameDescription = "Name the session anew from the conversation, with an 
 
 // Commands lists every slash command.
 var Commands = []CommandSpec{
+	{Name: CommandValet, Description: "Show the session's name, its wait and the usage, with the commands that apply now"},
 	{Name: CommandRefresh, Description: "Bring the session's name up to date, unless it is locked"},
 	{Name: CommandLock, Description: "Keep the session's name as it is"},
 	{Name: CommandUnlock, Description: "Hand the session's name back to automatic naming"},
@@ -40,11 +42,15 @@ var Commands = []CommandSpec{
 	{Name: CommandRename, Description: renameDescription, PiOnly: true},
 	{Name: CommandQuota, Description: "Control the wait for a subscription's quota", Completions: []Completion{
 		{"status", "Show the wait, the usage and the last check"},
-		{"check", "Check usage now, and resume if there is room"},
+		{"check", "Check usage now, and resume if the quota is back"},
 		{"now", "Retry the last failed turn at once, on the selected model"},
 		{"cancel", "End this wait"},
+		{"background", "Finish this turn in the background if the session is closed"},
 		{"interval", "Set the minutes between checks: 0.25 to 60, or 0 for none"},
 		{"on", "Resume after quota failures"},
 		{"off", "Stop resuming, in every session"},
 	}},
 }
+
+// WaitFlag makes a host in print mode wait for the quota in place of failing.
+const WaitFlag = "wait-for-quota"

@@ -1,12 +1,15 @@
 package protocol
 
 // Effect is something for the host to do.
+//
+//sumtype:decl
 type Effect interface{ effect() }
 
 // Effects lists every effect. On the wire each goes by its type's name.
 var Effects = []Effect{
 	Welcome{}, Ack{}, Notify{}, Footer{}, Append{}, Complete{}, Cancel{}, SetName{}, HostTitler{},
-	Identify{}, FetchUsage{}, Retry{}, Hold{}, Reload{},
+	Identify{}, FetchUsage{}, Retry{}, HoldInput{}, Reload{}, ShowNewestWork{}, KeepOpen{}, Alert{}, ExitNotice{},
+	DescribeModels{}, SwitchModel{}, ReturnToModel{},
 }
 
 // Welcome answers Hello.
@@ -31,6 +34,8 @@ func Warning(text string) Notify { return Notify{Text: text, Level: "warning"} }
 
 // Footer sets the footer's status. Empty text clears it.
 type Footer struct {
+	// Key tells one of our statuses from the others. The wait's has none.
+	Key  string `json:"key,omitempty"`
 	Text string `json:"text"`
 	// Brief is the status without its countdown, for a sidebar.
 	Brief string `json:"brief,omitempty"`
@@ -71,19 +76,6 @@ type HostTitler struct {
 	On bool `json:"on"`
 }
 
-// Identify asks which login the selected model uses.
-type Identify struct{}
-
-// FetchUsage asks for a GET with the selected model's token. The host refuses any origin but that model's.
-type FetchUsage struct {
-	URL     string            `json:"url"`
-	Headers map[string]string `json:"headers"`
-	// AccountHeader, if any, names the header that carries the account id.
-	AccountHeader string `json:"accountHeader,omitempty"`
-	// Keep lists the top-level keys of the reply to pass on.
-	Keep []string `json:"keep"`
-}
-
 // Retry runs the failed turn again, with no message added.
 type Retry struct {
 	FailureID string `json:"failureId"`
@@ -91,8 +83,8 @@ type Retry struct {
 	Model *Model `json:"model,omitempty"`
 }
 
-// Hold keeps input back, showing Text instead, until the session has been reloaded.
-type Hold struct {
+// HoldInput keeps input back and shows Text instead, until the session is reloaded or an empty Text ends that.
+type HoldInput struct {
 	Text string `json:"text"`
 }
 
@@ -102,17 +94,46 @@ type Reload struct {
 	Notice string `json:"notice"`
 }
 
-func (Welcome) effect()    {}
-func (Ack) effect()        {}
-func (Notify) effect()     {}
-func (Footer) effect()     {}
-func (Append) effect()     {}
-func (Complete) effect()   {}
-func (Cancel) effect()     {}
-func (SetName) effect()    {}
-func (HostTitler) effect() {}
-func (Identify) effect()   {}
-func (FetchUsage) effect() {}
-func (Retry) effect()      {}
-func (Hold) effect()       {}
-func (Reload) effect()     {}
+// ShowNewestWork moves to the branch with the session's newest message, and then shows Notice.
+type ShowNewestWork struct {
+	Notice string `json:"notice"`
+}
+
+// KeepOpen keeps a run that has no UI from returning to its caller, so that its turn can still be retried.
+type KeepOpen struct {
+	On bool `json:"on"`
+}
+
+// Alert calls for the attention of a user who is looking elsewhere.
+type Alert struct {
+	Text string `json:"text"`
+	// Sequence is what to write to the terminal for that.
+	Sequence string `json:"sequence"`
+}
+
+// ExitNotice is what to print if the host quits. Empty text withdraws it.
+type ExitNotice struct {
+	Text string `json:"text"`
+}
+
+func (Welcome) effect()        {}
+func (Ack) effect()            {}
+func (Notify) effect()         {}
+func (Footer) effect()         {}
+func (Append) effect()         {}
+func (Complete) effect()       {}
+func (Cancel) effect()         {}
+func (SetName) effect()        {}
+func (HostTitler) effect()     {}
+func (Identify) effect()       {}
+func (FetchUsage) effect()     {}
+func (Retry) effect()          {}
+func (HoldInput) effect()      {}
+func (ShowNewestWork) effect() {}
+func (KeepOpen) effect()       {}
+func (Alert) effect()          {}
+func (ExitNotice) effect()     {}
+func (DescribeModels) effect() {}
+func (SwitchModel) effect()    {}
+func (ReturnToModel) effect()  {}
+func (Reload) effect()         {}

@@ -3,26 +3,33 @@ package protocol
 import (
 	"encoding/json"
 	"time"
+
+	"github.com/pi-valet/pi-valet/internal/base/redact"
+	"github.com/pi-valet/pi-valet/internal/base/text"
 )
 
 // Event is something that happened in the host.
+//
+//sumtype:decl
 type Event interface{ event() }
 
 // Events lists every event. On the wire each goes by its type's name.
 var Events = []Event{
 	Hello{}, Ping{}, Opening{}, Entries{}, Opened{}, Closed{}, Input{}, Started{}, Output{}, Settled{},
-	Compacted{}, Obstructed{}, Navigated{}, Renamed{}, ModelChanged{}, Command{},
-	Completed{}, NameSet{}, Identified{}, UsageFetched{}, Retried{},
+	Compacted{}, WentOnElsewhere{}, Fault{}, Navigated{}, Renamed{}, ModelChanged{}, Command{},
+	Completed{}, NameSet{}, Identified{}, UsageFetched{}, UsageSeen{}, Retried{}, ModelsDescribed{}, ModelSwitched{},
 }
 
 // Hello is the first event on a connection.
 type Hello struct {
-	Version  string `json:"version"`
-	Host     string `json:"host" ts:"'pi' | 'omp'"`
-	PID      int    `json:"pid"`
-	AgentDir string `json:"agentDir"`
-	// StartedAt is when the host's process began.
-	StartedAt time.Time `json:"startedAt"`
+	Version string `json:"version"`
+	Host    string `json:"host" ts:"'pi' | 'omp'"`
+	// HostVersion is for messages only. It is empty if the host does not tell.
+	HostVersion string `json:"hostVersion"`
+	PID         int    `json:"pid"`
+	AgentDir    string `json:"agentDir"`
+	// Lock names the lock file that the host keeps open, if it could make one.
+	Lock string `json:"lock,omitempty"`
 	// Args is the host's command line without the value of --api-key, and LaunchDir is where it was typed.
 	Args      []string `json:"args"`
 	LaunchDir string   `json:"launchDir"`
@@ -86,12 +93,30 @@ type Opened struct {
 	// Restarted means that an earlier engine served this session and was lost.
 	Restarted bool `json:"restarted"`
 	Busy      bool `json:"busy"`
-	CanRetry  bool `json:"canRetry"`
+	// File is the session's file, if it is stored.
+	File string `json:"file,omitempty"`
+	// Behind means that the file already holds work that the host has not loaded.
+	Behind bool `json:"behind,omitempty"`
+	// NewerWork means that the newest message that the host has loaded is not on the current branch.
+	NewerWork bool `json:"newerWork,omitempty"`
+	// CanSwitchModel means that the host can change models without changing the user's defaults.
+	CanSwitchModel bool `json:"canSwitchModel"`
+	// Parent is set in a subagent whose parent wants it held during a wait.
+	Parent *Parent `json:"parent,omitempty"`
+	// Missing are the calls that we rely on and this host lacks.
+	Missing []Missing `json:"missing"`
 	SessionName
 	Using
 	Guards Guards `json:"guards"`
 	// Others are the commands of the other extensions.
 	Others []OtherCommand `json:"others"`
+}
+
+// Parent is the session that started a subagent, and its host.
+type Parent struct {
+	SessionID string `json:"sessionId"`
+	PID       int    `json:"pid"`
+	Lock      string `json:"lock,omitempty"`
 }
 
 // SessionName is a session's name as the host has it.
@@ -101,7 +126,7 @@ type SessionName struct {
 	HostAuto bool `json:"hostAuto"`
 }
 
-// Guards are the limits that the host puts on the agent now.
+// Guards are the tools and permissions that the agent has now.
 type Guards struct {
 	Tools        []string `json:"tools"`
 	Trusted      *bool    `json:"trusted,omitempty"`
@@ -125,8 +150,8 @@ type Closed struct{}
 type Input struct {
 	// Slash is the text if it starts with a slash, and so may name a template.
 	Slash string `json:"slash,omitempty"`
-	// Aside marks input from an extension, or queued behind a run.
-	Aside bool `json:"aside"`
+	// Injected marks input from an extension, or queued behind a run.
+	Injected bool `json:"injected"`
 }
 
 // Started means that a run has begun.
@@ -144,13 +169,29 @@ type Settled struct {
 	ResetsAt float64 `json:"resetsAt,omitempty"`
 	// Stopped means that the user ended the run, even if its last message is a failure.
 	Stopped bool `json:"stopped,omitempty"`
+	// Chain lists the models that the host's own fallback has left because they failed, the user's first.
+	Chain []FailedModel `json:"chain,omitempty"`
 }
 
 // Compacted means that the conversation was summarised.
 type Compacted struct{}
 
-// Obstructed means that something now follows the last turn which keeps this host from retrying it.
-type Obstructed struct{}
+// WentOnElsewhere means that the session's file holds work that this host has not loaded. Writing to it would hide that work.
+type WentOnElsewhere struct{}
+
+// Fault is an exception in the extension.
+type Fault struct {
+	// Where names the host's event or the engine's effect.
+	Where   string `json:"where"`
+	Message string `json:"message"`
+	// Harmless means that the host had disposed of the session meanwhile.
+	Harmless bool `json:"harmless,omitempty"`
+}
+
+// String is safe to show: an exception's message may quote a token.
+func (f Fault) String() string {
+	return text.Cut(redact.Secrets(text.Line(f.Where+": "+f.Message)), 300)
+}
 
 // Navigated means that the user moved in the session's tree. Entries with the new branch follow.
 type Navigated struct{}
@@ -168,90 +209,28 @@ type Command struct {
 	Using
 }
 
-// Completed answers Complete.
-type Completed struct {
-	ID int `json:"id"`
-	// Model is the one that was asked.
-	Model     Model  `json:"model"`
-	Text      string `json:"text"`
-	Truncated bool   `json:"truncated"`
-	Error     string `json:"error,omitempty"`
-}
-
-// NameSet answers SetName with the name that the session has afterwards.
-type NameSet struct {
-	ID int `json:"id"`
-	// Result is stale when an event that the engine had not seen came first, and taken when the name was not the expected one.
-	Result string `json:"result" ts:"'set' | 'stale' | 'taken'"`
-	SessionName
-}
-
-// Identified answers Identify.
-type Identified struct {
-	Model        Model  `json:"model"`
-	BaseURL      string `json:"baseUrl"`
-	Subscription bool   `json:"subscription"`
-	// Account is a hash that stands for the login, or for all of them if the host rotates among several.
-	Account string `json:"account"`
-	// ContextTokens is the host's estimate of the context's size, or 0.
-	ContextTokens float64 `json:"contextTokens"`
-	// Failed means that the host could not produce a fresh token.
-	Failed bool `json:"failed"`
-}
-
-// UsageFetched answers FetchUsage.
-type UsageFetched struct {
-	// Replies has one for each login.
-	Replies []UsageReply `json:"replies"`
-}
-
-// UsageReply is a usage endpoint's answer. Status is 0 if none came.
-type UsageReply struct {
-	Status int `json:"status"`
-	// Body is the JSON that was asked for, without anything personal. It is empty if the reply was not JSON.
-	Body     string `json:"body"`
-	TimedOut bool   `json:"timedOut,omitempty"`
-}
-
-// RetryResult is what the host made of a Retry.
-type RetryResult string
-
-// The results of a Retry.
-const (
-	Accepted RetryResult = "accepted"
-	// Busy asks for another try later.
-	Busy RetryResult = "busy"
-	// Stale means that an event that the engine had not seen came first.
-	Stale RetryResult = "stale"
-	// Moved means that the model or the last turn is no longer the expected one.
-	Moved RetryResult = "moved"
-	// Refused means that an idle host will not retry this turn.
-	Refused RetryResult = "refused"
-)
-
-// Retried answers Retry.
-type Retried struct {
-	Result RetryResult `json:"result" ts:"'accepted' | 'busy' | 'stale' | 'moved' | 'refused'"`
-}
-
-func (Hello) event()        {}
-func (Ping) event()         {}
-func (Opening) event()      {}
-func (Entries) event()      {}
-func (Opened) event()       {}
-func (Closed) event()       {}
-func (Input) event()        {}
-func (Started) event()      {}
-func (Output) event()       {}
-func (Settled) event()      {}
-func (Compacted) event()    {}
-func (Obstructed) event()   {}
-func (Navigated) event()    {}
-func (Renamed) event()      {}
-func (ModelChanged) event() {}
-func (Command) event()      {}
-func (Completed) event()    {}
-func (NameSet) event()      {}
-func (Identified) event()   {}
-func (UsageFetched) event() {}
-func (Retried) event()      {}
+func (Hello) event()           {}
+func (Ping) event()            {}
+func (Opening) event()         {}
+func (Entries) event()         {}
+func (Opened) event()          {}
+func (Closed) event()          {}
+func (Input) event()           {}
+func (Started) event()         {}
+func (Output) event()          {}
+func (Settled) event()         {}
+func (Compacted) event()       {}
+func (WentOnElsewhere) event() {}
+func (Fault) event()           {}
+func (ModelsDescribed) event() {}
+func (ModelSwitched) event()   {}
+func (Navigated) event()       {}
+func (Renamed) event()         {}
+func (ModelChanged) event()    {}
+func (Command) event()         {}
+func (Completed) event()       {}
+func (NameSet) event()         {}
+func (Identified) event()      {}
+func (UsageFetched) event()    {}
+func (UsageSeen) event()       {}
+func (Retried) event()         {}

@@ -10,7 +10,7 @@ import (
 )
 
 // loggable lists the keys whose text is never a user's or a model's. Numbers and booleans are always logged.
-const loggable = "version host mode sessionId provider id thinking result level customType failureId ended resetAt url account"
+const loggable = "version host mode sessionId provider id thinking result level customType failureId ended resetAt url account where call ability hostVersion"
 
 // openLog returns the log that PI_VALET_LOG names, if any. Processes may share one file, and so do a command's hosts.
 var openLog = sync.OnceValues(func() (*slog.Logger, error) {
@@ -43,11 +43,15 @@ func (c *Conn) record(direction string, at Place, message any) {
 	data, _ := json.Marshal(message)
 	_ = json.Unmarshal(data, &params)
 	keys := strings.Fields(loggable)
-	switch message.(type) {
+	switch message := message.(type) {
 	case Command:
 		keys = append(keys, "name")
 	case Footer:
 		keys = append(keys, "text")
+	case Fault:
+		params = map[string]any{"fault": message.String()}
+		keys = append(keys, "fault")
+	default:
 	}
 	c.log.Info(direction, "method", Method(message), "seq", at.Seq, "params", withoutText(params, false, keys))
 }

@@ -2,7 +2,7 @@
 // events from the host, and effects for it to perform. The extension's types are generated from it.
 package protocol
 
-//go:generate go run ./tsgen ../../extension/protocol.gen.ts
+//go:generate go run ../../scripts/tsgen ../../extension/protocol.gen.ts
 
 // Version is the release. An extension talks only to an engine of exactly its own version.
-const Version = "0.1.0"
+const Version = "0.2.0"

@@ -1,34 +1,26 @@
 package recovery
 
 import (
-	"time"
+	"slices"
 
 	"github.com/pi-valet/pi-valet/internal/protocol"
-	"github.com/pi-valet/pi-valet/internal/quota"
-	"github.com/pi-valet/pi-valet/internal/saved"
-	"github.com/pi-valet/pi-valet/internal/transcript"
+	"github.com/pi-valet/pi-valet/internal/session/record"
 )
 
-// Failure is a failed assistant message at the end of the branch.
-type Failure struct {
-	ID    string
-	At    time.Time
-	Model protocol.Model
-	quota.Reading
-	// Tokens is the last known size of the context.
-	Tokens int
-	Guards *saved.Guards
-	// Saved is the wait that the session has on record for it.
-	Saved *saved.Wait
-}
+// Event is something that the recovery machine reacts to.
+//
+//sumtype:decl
+type Event interface{ recoveryEvent() }
 
 // Failed means that a run ended on a failure, or that a session was opened on one.
 type Failed struct {
 	Failure
 	Reopened bool
+	// Reloaded means that this host was already waiting for the failure before it opened the session again.
+	Reloaded bool
 	// Busy means that the host was in a run at the time of the reopening.
 	Busy bool
-	// Shared means that another process had the session open first, and so owns its waits.
+	// Shared means that another process has the reopened session open too, and so owns its wait.
 	Shared bool
 	// Stopped means that the user broke off the host's own retries.
 	Stopped bool
@@ -45,7 +37,7 @@ type Ended string
 
 // The reasons for a wait to end.
 const (
-	Succeeded   Ended = "succeeded"
+	Succeeded   Ended = record.Succeeded
 	Aborted     Ended = "aborted"
 	NewInput    Ended = "new input"
 	OtherModel  Ended = "another model"
@@ -55,7 +47,23 @@ const (
 	OutOfTries  Ended = "attempt limit"
 	HostRefused Ended = "refused by the host"
 	OtherError  Ended = "another error"
+	// Unfinished means that the run settled on a tool call with no reply after it.
+	Unfinished Ended = "unfinished"
+	// Capped means that usage shows a limit that no reset lifts.
+	Capped Ended = "workspace cap"
 )
+
+// These reasons are shown, but do not go on the session's record.
+const (
+	GivenUp         Ended = "given up"
+	Interrupted     Ended = "interrupted"
+	WentOnElsewhere Ended = "went on elsewhere"
+)
+
+// NeedsUser reports whether the task is left unfinished although the user did not ask for that.
+func (e Ended) NeedsUser() bool {
+	return slices.Contains([]Ended{OutOfTries, HostRefused, OtherError, Unfinished, Capped, GivenUp, Interrupted}, e)
+}
 
 // Closed means that the session is no longer ours to watch. Its saved wait stands.
 type Closed struct{}
@@ -65,38 +73,63 @@ type Tick struct{}
 
 // The /quota-resume commands that concern the wait itself.
 type (
-	// Status asks for a report.
-	Status struct{}
-	// Check asks for a usage check at once.
-	Check struct{}
+	// Status asks for a report. Subagents is a line on those that wait, if any do.
+	Status struct{ Subagents string }
+	// Check asks for a usage check at once, and then for that report.
+	Check struct{ Subagents string }
 	// Cancel ends the wait. Failure is the last turn's, if that failed.
 	Cancel struct{ Failure *Failure }
 	// Now asks for a retry at once. Failure is nil if the last turn did not fail.
-	Now struct{ Failure *Failure }
+	Now struct {
+		Failure *Failure
+		// Shared means that another process has the session open too, and may be waiting.
+		Shared bool
+	}
 )
 
-// FailureOf describes the failure that a conversation ends on. The refusal adds what the host saw of the response.
-func FailureOf(c transcript.Conversation, records []transcript.Entry, refusal protocol.Settled, zone *time.Location) (Failure, bool) {
-	message, ok := c.Failure()
-	if !ok {
-		return Failure{}, false
-	}
-	f := Failure{
-		ID: message.ID, At: message.Time.In(zone), Tokens: c.ContextTokens(),
-		Model: protocol.Model{Provider: message.Provider, ID: message.Model},
-	}
-	f.Reading = quota.Read(quota.Failure{Provider: message.Provider, Text: message.Error, Headers: refusal.Headers, At: f.At})
-	if refusal.ResetsAt > 0 {
-		f.ResetAt = time.Unix(int64(refusal.ResetsAt), 0)
-	}
-	if wait, ok := saved.WaitFor(records, f.ID); ok {
-		f.Saved = &wait
-	}
-	return f, true
+// ModelChanged means that the user has selected a model. Failure is the last turn's, if that failed.
+type ModelChanged struct {
+	Model   protocol.Model
+	Failure *Failure
 }
 
-// standing reports whether the failure has a saved wait that has not ended.
-func (f Failure) standing() bool { return f.Saved != nil && f.Saved.Ended == "" }
+// OpenedOnFallback means that a session was opened whose last record says that it runs on a fallback model.
+type OpenedOnFallback struct {
+	record.Fallback
+	Selected protocol.Model
+	// Inherited means that the record is that of the session before, whose model this one has kept.
+	Inherited bool
+}
 
-// Waitable reports whether the failure is a quota window, or interrupted the wait for one.
-func (f Failure) Waitable() bool { return f.Kind == quota.Window || f.standing() }
+// These are the host's events of the same names.
+type (
+	Started         protocol.Started
+	Output          protocol.Output
+	Compacted       protocol.Compacted
+	ModelsDescribed protocol.ModelsDescribed
+	ModelSwitched   protocol.ModelSwitched
+	Identified      protocol.Identified
+	UsageFetched    protocol.UsageFetched
+	Retried         protocol.Retried
+)
+
+func (Failed) recoveryEvent()           {}
+func (Superseded) recoveryEvent()       {}
+func (Progressed) recoveryEvent()       {}
+func (Ended) recoveryEvent()            {}
+func (Closed) recoveryEvent()           {}
+func (Tick) recoveryEvent()             {}
+func (Status) recoveryEvent()           {}
+func (Check) recoveryEvent()            {}
+func (Cancel) recoveryEvent()           {}
+func (Now) recoveryEvent()              {}
+func (Started) recoveryEvent()          {}
+func (Output) recoveryEvent()           {}
+func (Compacted) recoveryEvent()        {}
+func (ModelChanged) recoveryEvent()     {}
+func (Identified) recoveryEvent()       {}
+func (UsageFetched) recoveryEvent()     {}
+func (Retried) recoveryEvent()          {}
+func (ModelsDescribed) recoveryEvent()  {}
+func (ModelSwitched) recoveryEvent()    {}
+func (OpenedOnFallback) recoveryEvent() {}

@@ -1,48 +1,64 @@
 // Package recovery follows a session from a quota failure to its retry.
 //
-// The machine is pure. Each step gets the time, the settings and the account's shared book, and returns
+// The machine is pure. Each step gets the time, the settings and the accounts' shared ledger, and returns
 // effects for the host; it has no clock, file or goroutine.
 package recovery
 
 import (
 	"time"
 
+	"github.com/pi-valet/pi-valet/internal/base/clock"
 	"github.com/pi-valet/pi-valet/internal/config"
-	"github.com/pi-valet/pi-valet/internal/ledger"
 	"github.com/pi-valet/pi-valet/internal/protocol"
-	"github.com/pi-valet/pi-valet/internal/saved"
+	"github.com/pi-valet/pi-valet/internal/session/record"
+	"github.com/pi-valet/pi-valet/internal/usage"
+	"github.com/pi-valet/pi-valet/internal/usage/ledger"
 )
 
-// Setting is where the machine runs.
-type Setting int
+// Mode is where the machine runs.
+type Mode int
 
-// The settings.
+// The modes.
 const (
 	// InHost is a session that somebody has open.
-	InHost Setting = iota
+	InHost Mode = iota
 	// InPrintMode is a host that is about to exit: it saves the wait and leaves it.
 	InPrintMode
 	// InCommand is `pi-valet resume`.
 	InCommand
+	// InScript is a host in print mode that was told to wait.
+	InScript
+	// InSubagent is a subagent whose parent waits for its result.
+	InSubagent
 )
+
+// hasCaller reports whether a program is waiting for the turn's outcome. No user can step in then.
+func (m Mode) hasCaller() bool { return m == InCommand || m == InScript || m == InSubagent }
 
 // Session is what stays the same while a session is open.
 type Session struct {
 	ledger.Member
-	Setting  Setting
+	Mode     Mode
 	CanRetry bool
+	// CanSwitchModel is unset if the host cannot change models safely, or the user has chosen one for this run.
+	CanSwitchModel bool
+	// ResumeCommand finishes the turn while the session is closed.
+	ResumeCommand string
+	// AgentDir and StartedBy go on record with the wait.
+	AgentDir  string
+	StartedBy []string
 	// Unsaved marks a session with no file.
 	Unsaved bool
 	// ForkedAt is when a fork was made. Failures before it belong to the original.
 	ForkedAt time.Time
 }
 
-// World is what a step may look at. The step writes to Book.
+// World is what a step may look at. The step writes to Ledger.
 type World struct {
 	// Now has the zone in which times are shown.
 	Now    time.Time
 	Config config.Quota
-	Book   ledger.Book
+	Ledger ledger.Ledger
 }
 
 // Machine is one session's recovery.
@@ -50,9 +66,18 @@ type Machine struct {
 	session Session
 	// episode is nil while nothing is pending.
 	episode *episode
-	probe   probe
+	usage   *usage.Machine
+	// watched is the model whose login the usage machine asks about. It is zero for the selected one.
+	watched  protocol.Model
+	commands pendingCommands
+	fallback fallback
+	// leftForModel is the model whose wait ended when the user selected another.
+	leftForModel protocol.Model
+	outlook      Outlook
+	// lastSwitch is the notice of the last move to another model.
+	lastSwitch string
 	// written is the last wait saved, and footer the last status shown, so that neither is repeated.
-	written saved.Wait
+	written record.Wait
 	footer  protocol.Footer
 	wakeAt  time.Time
 
@@ -62,97 +87,153 @@ type Machine struct {
 }
 
 // New returns a machine with nothing pending.
-func New(session Session) *Machine { return &Machine{session: session} }
+func New(session Session) *Machine {
+	return &Machine{session: session, usage: usage.New(session.Member)}
+}
 
 // WakeAt is when the machine wants a Tick. It is zero while nothing is pending.
 func (m *Machine) WakeAt() time.Time { return m.wakeAt }
 
 // Pending reports whether an episode, or a command's question to the host, is under way.
-func (m *Machine) Pending() bool { return m.episode != nil || m.probe.busy() }
+func (m *Machine) Pending() bool {
+	return m.episode != nil || m.usage.Asking() || m.commands != pendingCommands{}
+}
+
+// InEpisode reports whether a turn is waiting, or is running again after a wait.
+func (m *Machine) InEpisode() bool { return m.episode != nil }
 
 // Waiting reports whether the quota is still thought to be exhausted.
-func (m *Machine) Waiting() bool { return m.episode != nil && m.episode.phase <= waiting }
+func (m *Machine) Waiting() bool { return m.episode != nil && m.episode.attempt() == nil }
 
-// Step handles an event of this package, or one of the host's answers and signs of life.
-func (m *Machine) Step(w World, event any) []protocol.Effect {
+// Wants reports whether an event could change anything. With nothing pending, few can.
+func (m *Machine) Wants(event Event) bool {
+	switch e := event.(type) {
+	case Failed, Status, Check, Cancel, Now, OpenedOnFallback:
+		return true
+	case ModelChanged:
+		if e.Failure != nil {
+			return true
+		}
+	case Ended, Closed, Superseded, Tick, Started, Output, Progressed, Compacted, Identified, UsageFetched, Retried,
+		ModelsDescribed, ModelSwitched:
+	}
+	return m.Pending() || m.fallback.active()
+}
+
+// Step handles one event.
+func (m *Machine) Step(w World, event Event) []protocol.Effect {
 	if back := m.Now.Sub(w.Now); back > 0 {
 		m.rewind(back)
 	}
 	m.World, m.effects, m.wakeAt = w, nil, time.Time{}
-	m.probe.loginFresh = false
+	m.usage.Begin(w.Now, w.Ledger)
+	m.handle(event)
+	m.usage.Expire()
+	m.advance()
+	m.answerCommands()
+	m.watchOwnModel()
+	questions, wakeAt := m.usage.End()
+	m.effects = append(m.effects, questions...)
+	m.wake(wakeAt)
+	m.showOutlook()
+	return m.effects
+}
+
+func (m *Machine) handle(event Event) {
 	switch e := event.(type) {
 	case Failed:
+		m.fallback.agentActive = false
 		m.failed(e)
-	case Progressed:
-		m.progressed()
 	case Ended:
-		m.end(e)
+		m.fallback.agentActive = e == NewInput || (e == TurnedOff && m.fallback.agentActive)
+		m.endFromOutside(e)
 	case Closed:
-		m.drop()
-		m.probe = probe{}
+		m.closed()
 	case Superseded:
 		if m.Waiting() {
-			m.giveUp(superseded)
+			m.superseded()
 		}
-	case protocol.Compacted:
+	case Compacted:
 		m.compacted()
 	case Status:
-		m.probe.statusWanted = true
+		m.commands.status, m.commands.subagents = true, e.Subagents
 	case Check:
-		m.probe.checkWanted, m.probe.identifyAfter = m.Now, time.Time{}
+		m.commands.checkAskedAt, m.commands.subagents = m.Now, e.Subagents
+		m.usage.StopBackingOff()
 	case Cancel:
 		m.cancel(e.Failure)
 	case Now:
-		m.retryNow(e.Failure)
-	case protocol.ModelChanged:
-		m.modelIs(e.Model)
-	case protocol.Identified:
-		m.identified(e)
-	case protocol.UsageFetched:
-		m.usageFetched(e)
-	case protocol.Retried:
+		m.retryNow(e)
+	case ModelChanged:
+		m.modelChanged(e)
+	case OpenedOnFallback:
+		m.openedOnFallback(e)
+	case ModelsDescribed:
+		m.modelsDescribed(e)
+	case ModelSwitched:
+		m.modelSwitched(e.Using)
+	case Identified:
+		m.identified(protocol.Identified(e))
+	case UsageFetched:
+		m.usage.Fetched(protocol.UsageFetched(e))
+	case Retried:
 		m.retried(e.Result)
-	case protocol.Started:
+	case Started:
+		m.fallback.agentActive = true
 		m.started()
-	case protocol.Output:
-		m.output()
+	case Output:
+		m.reach(gaveOutput)
+	case Progressed:
+		m.reach(completedMessage)
+	case Tick:
+		// Every step goes on to do what is due.
 	}
-	m.expire()
-	m.advance()
-	m.serveCommands()
-	m.showFooter()
-	return m.effects
 }
 
 func (m *Machine) emit(effect protocol.Effect) { m.effects = append(m.effects, effect) }
 
+func (m *Machine) warn(message string) { m.emit(protocol.Warning(message)) }
+
 // wake asks for a Tick no later than at.
 func (m *Machine) wake(at time.Time) {
-	if at.After(m.Now) && (m.wakeAt.IsZero() || at.Before(m.wakeAt)) {
-		m.wakeAt = at
+	if at.After(m.Now) {
+		m.wakeAt = clock.Earliest(m.wakeAt, at)
 	}
 }
 
 // rewind follows a clock that was set back, so that a delay does not grow by as much.
 func (m *Machine) rewind(by time.Duration) {
-	times := []*time.Time{&m.probe.askedAt, &m.probe.identifyAfter, &m.probe.checkWanted}
-	if e := m.episode; e != nil {
-		times = append(times, &e.since, &e.notBefore, &e.backoffUntil, &e.readySince, &e.retriedAt)
+	clock.Rewind(by, &m.commands.checkAskedAt)
+	e := m.episode
+	if e == nil {
+		return
 	}
-	for _, t := range times {
-		if !t.IsZero() {
-			*t = t.Add(-by)
-		}
+	clock.Rewind(by, &e.reset.exhaustedAt, &e.reset.refusedAt, &e.others.askedAt, &e.notBefore, &e.backoffUntil)
+	if a := e.attempt(); a != nil {
+		clock.Rewind(by, &a.askedAt)
+	} else if w, ok := e.state.(*waiting); ok {
+		clock.Rewind(by, &w.readySince, &w.loginCheckedAt)
 	}
 }
 
-func latest(first time.Time, others ...time.Time) time.Time {
-	for _, t := range others {
-		if t.After(first) {
-			first = t
-		}
+// account is the ledger's entry for the login that the episode waits on.
+func (m *Machine) account() *ledger.Account { return m.Ledger.Account(m.episode.account) }
+
+// watch points the usage machine at a model's login; the zero model stands for the selected one.
+// It reports false while a question about another model is unanswered.
+func (m *Machine) watch(model protocol.Model) bool {
+	if model != m.watched && !m.usage.Asking() {
+		m.watched = model
+		m.usage.Forget()
+		m.usage.Watch(model)
 	}
-	return first
+	return model == m.watched
+}
+
+// freshLogin reports whether the selected model's login was learnt in this step. If not, it sees that the host is asked.
+func (m *Machine) freshLogin() bool {
+	isSelected := m.watch(protocol.Model{})
+	return m.usage.FreshLogin() && isSelected
 }
 
 func seconds(n float64) time.Duration { return time.Duration(n * float64(time.Second)) }
@@ -160,16 +241,8 @@ func seconds(n float64) time.Duration { return time.Duration(n * float64(time.Se
 func (m *Machine) minDelay() time.Duration { return seconds(m.Config.MinResumeDelaySeconds) }
 func (m *Machine) poll() time.Duration     { return seconds(m.Config.PollMinutes * 60) }
 
-// ladder is the nth pause, from 0, when the provider contradicts itself.
-func (m *Machine) ladder(n int) time.Duration {
+// mismatchBackoff is the delay before try n, from 0, when usage and the provider's answer disagree.
+func (m *Machine) mismatchBackoff(n int) time.Duration {
 	steps := []time.Duration{0, 2 * time.Minute, 10 * time.Minute}
 	return max(m.minDelay(), steps[min(n, len(steps)-1)])
 }
-
-// doubling is the pause after the nth failure in a row, from 1.
-func doubling(first, limit time.Duration, n int) time.Duration {
-	return min(limit, first<<min(max(n-1, 0), 10))
-}
-
-// reconnectDelay is the pause after the nth failure to reach the provider.
-func reconnectDelay(n int) time.Duration { return doubling(15*time.Second, time.Minute, n) }

@@ -4,19 +4,27 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"runtime/debug"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 
 	"github.com/pi-valet/pi-valet/internal/protocol"
-	"github.com/pi-valet/pi-valet/internal/transcript"
+	"github.com/pi-valet/pi-valet/internal/session/transcript"
 )
 
-func TestRetriesKeepTheirPromises(t *testing.T) {
+// TestMain sets the seed before the flags are read, so that -rapid.seed can overrule it.
+func TestMain(m *testing.M) {
 	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true")); err != nil {
-		t.Fatal(err)
+		panic(err)
 	}
+	// The simulation makes much garbage and keeps little.
+	debug.SetGCPercent(800)
+	m.Run()
+}
+
+func TestRetriesKeepTheirPromises(t *testing.T) {
 	everywhere := []string{
 		"wait 1s", "until-a-retry", "until-a-retry", "wait 30s", "wait 4m", "wait 16m", "jump 3h", "jump -1h", "blocked-for 0s", "blocked-for 3m",
 		"usage real", "usage room", "usage 429", "usage offline", "usage stuck",
@@ -58,7 +66,8 @@ func TestRetriesKeepTheirPromises(t *testing.T) {
 					s.step(who, NewInput)
 					s.add(who, transcript.Message{Role: transcript.User})
 					episodeStart[who] = len(who.conversation)
-				case (action == "cancel" || action == "navigates") && who.machine != nil && who.machine.episode != nil:
+				// A move leaves the pretend conversation as it is, so only its record keeps a reopening from waiting.
+				case who.machine != nil && who.machine.episode != nil && (action == "cancel" || (action == "navigates" && who.machine.episode.confirmed)):
 					calledOff[who] = len(who.conversation)
 				}
 				line = fmt.Sprint(who.name, " ", action)

@@ -3,8 +3,9 @@ package recovery
 import (
 	"time"
 
-	"github.com/pi-valet/pi-valet/internal/ledger"
+	"github.com/pi-valet/pi-valet/internal/base/clock"
 	"github.com/pi-valet/pi-valet/internal/protocol"
+	"github.com/pi-valet/pi-valet/internal/usage/ledger"
 )
 
 const (
@@ -13,140 +14,117 @@ const (
 	startTimeout = 5 * time.Minute
 )
 
-func (m *Machine) ask(r retry) {
+func (m *Machine) requestRetry(why cause) {
 	e := m.episode
-	r.retriedAt = m.Now
-	e.phase, e.retry = asked, r
+	e.state = &retrying{attempt{cause: why, askedAt: m.Now}}
 	request := protocol.Retry{FailureID: e.failure.ID}
-	if !r.byUser {
+	if why != byUser {
 		request.Model = &e.model
 	}
 	m.emit(request)
 	m.awaitRun()
 }
 
-func (m *Machine) retryNow(f *Failure) {
-	switch e := m.episode; {
-	case e != nil && e.phase >= asked:
-		m.emit(protocol.Info("The turn is being retried already."))
-	case f == nil:
-		m.emit(protocol.Info("The last turn did not fail, so there is nothing to retry."))
-	case !m.session.CanRetry:
-		m.emit(protocol.Warning(noRetry))
-	case m.session.Setting == InPrintMode:
-		m.emit(protocol.Warning("Print mode would exit before the turn ran. " + m.byHand() + "."))
-	default:
-		if e == nil {
-			m.begin(*f)
-		}
-		m.ask(retry{byUser: true})
-	}
-}
-
 func (m *Machine) retried(result protocol.RetryResult) {
-	e := m.episode
-	if e == nil || e.phase != asked {
+	if !isIn[*retrying](m.episode) {
 		return
 	}
-	switch result {
+	switch e, a := m.episode, m.episode.attempt(); result {
 	case protocol.Accepted:
-		if e.setbacks == 0 || e.byUser {
-			m.emit(protocol.Info(m.resuming()))
+		if (e.lostRetries == 0 || a.cause == byUser) && a.cause != otherModel {
+			m.emit(protocol.Info(resuming(a.cause)))
 		}
-		if !e.byUser {
+		if a.cause.usesAttempt() {
 			e.attempts++
 		}
-		m.run()
+		if a.cause != byUser {
+			m.outlook.ResumedAt = m.Now
+		}
+		m.run(*a)
 	case protocol.Stale:
-		if e.byUser && !e.cancelled {
-			m.ask(e.retry)
+		if a.cause == byUser && !a.cancelled {
+			m.requestRetry(byUser)
 		} else {
-			m.backToWaiting()
+			m.backTo(&waiting{})
 		}
 	case protocol.Busy:
-		if e.byUser {
-			m.emit(protocol.Warning("The agent is busy. Try again when it is idle."))
+		if a.cause == byUser {
+			m.warn("The agent is busy. Try again when it is idle.")
 		}
-		e.hostBusy, e.notBefore = true, latest(e.notBefore, m.Now.Add(busyPause))
-		m.backToWaiting()
+		e.notBefore = clock.Latest(e.notBefore, m.Now.Add(busyPause))
+		m.backTo(&waiting{hostBusy: true})
 	case protocol.Moved:
-		m.end(OtherModel)
-	default:
-		m.emit(protocol.Warning(hostRefused))
-		m.end(HostRefused)
+		m.end(OtherModel, turnOrModelChanged+" "+m.byHand()+".")
+	case protocol.Behind:
+		m.superseded()
+	case protocol.Refused:
+		m.end(HostRefused, hostRefused)
 	}
 }
 
-func (m *Machine) run() {
-	m.episode.phase, m.episode.hostBusy = running, false
-	if m.episode.armed {
-		m.account().Leave(m.session.Member)
+func (m *Machine) run(a attempt) {
+	m.episode.state = &running{a}
+	if m.episode.confirmed {
+		m.account().Dequeue(m.session.Member)
 	}
 }
 
-func (m *Machine) backToWaiting() {
-	if !m.episode.armed || m.episode.cancelled {
-		m.drop()
+// backTo goes on waiting after a retry that did not run.
+func (m *Machine) backTo(w *waiting) {
+	if !m.episode.confirmed || m.episode.attempt().cancelled {
+		m.forget()
 		return
 	}
-	m.releaseTurn()
-	m.episode.phase, m.episode.retry = waiting, retry{}
+	m.letNextRetry()
+	m.episode.state, w.loginCheckedAt = w, m.Now
 }
 
-// awaitRun gives up on a retry that starts no run, which would otherwise hold the episode for ever.
+// awaitRun gives up on a retry that starts no run, which would otherwise keep the episode open for ever.
 func (m *Machine) awaitRun() {
-	e := m.episode
-	switch deadline := e.retriedAt.Add(startTimeout); {
-	case e.begun:
+	a := m.episode.attempt()
+	switch deadline := a.askedAt.Add(startTimeout); {
+	case a.progress >= runStarted:
 	case m.Now.Before(deadline):
 		m.wake(deadline)
-	case e.attempts >= m.Config.MaxResumesPerEpisode:
-		m.emit(protocol.Warning(hostRefused))
-		m.end(HostRefused)
+	case m.episode.attempts >= m.Config.MaxResumesPerEpisode:
+		m.end(HostRefused, hostRefused)
 	default:
-		m.backToWaiting()
+		m.backTo(&waiting{})
 	}
 }
 
 func (m *Machine) started() {
-	e := m.episode
-	if e == nil {
-		return
-	}
-	if e.phase <= waiting {
+	if m.Waiting() {
 		// Someone else has started a run. Its outcome counts like a retry's.
-		e.retry = retry{byUser: true}
-		m.run()
+		m.run(attempt{cause: byUser})
 	}
 	// Pi starts the run before it says that it has accepted.
-	e.begun = true
+	m.reach(runStarted)
 }
 
-func (m *Machine) output() {
-	e := m.episode
-	if e == nil || e.phase < asked || e.answered {
+// reach notes how far the attempt under way, if any, has come.
+func (m *Machine) reach(p progress) {
+	a := m.episode.attempt()
+	if a == nil {
 		return
 	}
-	e.answered = true
-	if m.holdsTurn() {
-		m.account().Turn.Until = m.Now.Add(ledger.Gap)
+	if p >= gaveOutput && a.progress < gaveOutput && m.retriedLast() {
+		m.account().Retrying.Until = m.Now.Add(ledger.Gap)
 	}
-}
-
-func (m *Machine) progressed() {
-	if e := m.episode; e != nil && e.phase >= asked {
-		m.output()
-		e.attempts, e.setbacks, e.progressed = 0, 0, true
+	if p == completedMessage {
+		m.episode.attempts, m.episode.lostRetries, m.episode.blindRetries = 0, 0, 0
 	}
+	a.progress = max(a.progress, p)
 }
 
-func (m *Machine) holdsTurn() bool {
-	return m.episode.armed && m.account().Turn.Member == m.session.Member
+// retriedLast reports whether the account's latest retry is ours.
+func (m *Machine) retriedLast() bool {
+	return m.episode.confirmed && m.account().Retrying.Is(m.session.Member)
 }
 
-// releaseTurn lets the next session go at once, unless our run has had output and is due its head start.
-func (m *Machine) releaseTurn() {
-	if m.holdsTurn() && !m.episode.answered {
-		m.account().Turn.Until = m.Now
+// letNextRetry lets the next session in the queue go at once, unless our run has had output and is due its head start.
+func (m *Machine) letNextRetry() {
+	if a := m.episode.attempt(); m.retriedLast() && (a == nil || a.progress < gaveOutput) {
+		m.account().Retrying.Until = m.Now
 	}
 }

@@ -1,6 +1,7 @@
 package recovery
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -11,20 +12,28 @@ import (
 
 	"github.com/cockroachdb/datadriven"
 
-	"github.com/pi-valet/pi-valet/internal/protocol"
-	"github.com/pi-valet/pi-valet/internal/transcript"
+	"github.com/pi-valet/pi-valet/internal/session/transcript"
 )
 
 // TestScenarios plays the stories in testdata. Each starts afresh on Friday 26 March 2027 at noon in Berlin,
 // two days before the clocks go forward. Regenerate them with -rewrite, and review the difference.
+// A story's arguments choose what is shown: "alerts" adds those, "brief" leaves out records and usage requests,
+// and "only-retries" all but retries.
 func TestScenarios(t *testing.T) {
+	t.Parallel()
 	datadriven.Walk(t, "testdata", func(t *testing.T, path string) {
 		datadriven.RunTest(t, path, func(t *testing.T, d *datadriven.TestData) string {
 			s := newSim()
+			s.showAlerts = d.HasArg("alerts")
 			for line := range strings.Lines(d.Input) {
 				if err := s.play(strings.TrimSpace(line)); err != nil {
 					d.Fatalf(t, "%q: %v", line, err)
 				}
+			}
+			if d.HasArg("brief") {
+				s.log = slices.DeleteFunc(s.log, func(line string) bool {
+					return strings.Contains(line, " saved: ") || strings.HasSuffix(line, "usage request")
+				})
 			}
 			return s.summary(d.HasArg("only-retries"))
 		})
@@ -41,6 +50,12 @@ func (s *sim) play(line string) (err error) {
 		s.usage = rest
 	case "turns":
 		s.turns = rest
+	case "errors-state-resets":
+		s.hints = true
+	case "settings-unusable":
+		s.config.Unusable = rest
+	case "model":
+		err = s.changeModel(strings.Fields(rest))
 	case "context-grows-to":
 		s.grownTo, err = strconv.Atoi(rest)
 	case "blocked-for":
@@ -73,14 +88,28 @@ func (s *sim) play(line string) (err error) {
 	return err
 }
 
-func (s *sim) act(who *simSession, action, argument string) error {
-	simple := map[string]any{"status": Status{}, "check": Check{}, "navigates": Navigated, "is-superseded": Superseded{}}
+func (s *sim) act(who *simSession, action, argument string) (err error) {
+	simple := map[string]Event{"status": Status{}, "check": Check{}, "navigates": Navigated, "is-superseded": Superseded{}}
 	switch action {
 	case "fails":
-		if argument == "" {
-			argument = limitText
-		}
-		s.fail(who, argument)
+		s.fail(who, cmp.Or(argument, s.limitError(who.login)))
+	case "fails-through":
+		s.failThroughChain(who, strings.Fields(argument))
+	case "is-told-resets-at":
+		who.refusal.ResetsAt, err = strconv.ParseFloat(argument, 64)
+	case "works":
+		var d time.Duration
+		d, err = time.ParseDuration(argument)
+		s.work(who, d)
+	case "has-blank-reply":
+		s.add(who, transcript.Message{Role: transcript.Assistant, Stop: "aborted", Blank: true})
+	case "uses":
+		who.login = s.loginNamed(argument)
+	case "outlook":
+		o := who.machine.Outlook()
+		s.say(who, "outlook: stage=%q ended=%q needs-user=%t", o.Stage, o.Ended, o.Ended.NeedsUser())
+	case "runs-as":
+		who.mode = map[string]Mode{"script": InScript, "subagent": InSubagent}[argument]
 	case "has-context":
 		s.add(who, transcript.Message{Role: transcript.Assistant, Stop: "toolUse", Tokens: 184_000})
 	case "types":
@@ -91,29 +120,40 @@ func (s *sim) act(who *simSession, action, argument string) error {
 		if f, ok := s.failure(who); ok {
 			last = &f
 		}
-		s.step(who, map[string]any{"now": Now{last}, "cancel": Cancel{last}}[action])
+		s.step(who, map[string]Event{"now": Now{Failure: last}, "cancel": Cancel{last}}[action])
 	case "escapes":
 		who.escapes = true
 	case "compacts":
 		s.add(who, transcript.Message{Role: transcript.Summary})
-		s.step(who, protocol.Compacted{})
+		s.step(who, Compacted{})
 	case "login":
 		return json.Unmarshal([]byte(argument), &who.login)
 	case "selects":
-		who.login.Model.ID = argument
-		s.step(who, protocol.ModelChanged{Using: protocol.Using{Model: who.login.Model}})
+		if s.others[argument] != nil || s.otherModel(who.login) != nil {
+			who.login = s.loginNamed(argument)
+		} else {
+			who.login.Model.ID = argument
+		}
+		change := ModelChanged{Model: who.login.Model}
+		if f, ok := s.failure(who); ok {
+			change.Failure = &f
+		}
+		s.step(who, change)
 	case "host":
 		who.host = argument
 	case "prints":
-		who.setting = InPrintMode
+		who.mode = InPrintMode
 	case "closes":
 		s.step(who, Closed{})
 		s.kill(who)
 	case "is-killed":
 		s.kill(who)
 	case "opens", "opens-second":
-		who.setting = InHost
+		who.mode = InHost
 		s.open(who, time.Time{}, action == "opens-second")
+	case "is-resumed":
+		who.mode = InCommand
+		s.open(who, time.Time{}, false)
 	case "forks":
 		original := s.session(argument)
 		who.conversation, who.records = slices.Clone(original.conversation), slices.Clone(original.records)
@@ -124,7 +164,7 @@ func (s *sim) act(who *simSession, action, argument string) error {
 		}
 		s.step(who, simple[action])
 	}
-	return nil
+	return err
 }
 
 // summary is the log, with long runs of usage requests folded, and what is left pending.
@@ -156,6 +196,7 @@ func (s *sim) summary(onlyRetries bool) string {
 }
 
 func TestADayOfExhaustionCostsAtMost49Requests(t *testing.T) {
+	t.Parallel()
 	for failures, usages := range map[string][]string{
 		"A fails": {"real", "no-reset", "429", "html"}, "twenty-fail-every 0s": {"real"},
 		"twenty-fail-every 50ms": {"no-reset"}, "twenty-fail-every 7m": {"real", "429"},

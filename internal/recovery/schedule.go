@@ -3,206 +3,146 @@ package recovery
 import (
 	"time"
 
-	"github.com/pi-valet/pi-valet/internal/ledger"
+	"github.com/pi-valet/pi-valet/internal/base/clock"
 	"github.com/pi-valet/pi-valet/internal/protocol"
-	"github.com/pi-valet/pi-valet/internal/quota"
+	"github.com/pi-valet/pi-valet/internal/usage/ledger"
 )
 
 const (
-	// lookAround is how often a waiting session reads the shared book and the settings. It sends nothing.
-	lookAround = 20 * time.Second
-	// queuePoll is how often it looks while another session's check or head start is about to end.
+	// ledgerInterval is how often a waiting session reads the shared ledger and the settings. It sends nothing.
+	ledgerInterval = 20 * time.Second
+	// queuePoll is how often it looks while another session's head start is about to end.
 	queuePoll = 200 * time.Millisecond
-	// longestTrust bounds the age of another session's check that can stand in for our first.
-	longestTrust = 30 * time.Minute
+	// oldestUsableCheck bounds the age of another session's check that can stand in for our first.
+	oldestUsableCheck = 30 * time.Minute
 	// hangingAfter is the number of timeouts in a row that speak of the endpoint, and not of a network that is coming back.
 	hangingAfter = 3
+	// loginInterval is how often an open session asks its host whether the user has logged in to another account.
+	loginInterval = 40 * time.Second
+	// longestBlindWait is a little over the longest common window, a week.
+	longestBlindWait = 8 * 24 * time.Hour
 )
 
 // advance does whatever is due in the episode, and asks to be woken for the next thing.
 func (m *Machine) advance() {
-	if e := m.episode; e != nil && !m.Config.Enabled && e.phase <= waiting {
-		if m.session.Setting == InCommand {
-			m.emit(protocol.Warning(turnedOff))
-		}
-		m.end(TurnedOff)
+	if m.Waiting() && !m.Config.Enabled {
+		m.endFromOutside(TurnedOff)
 	}
-	if e := m.episode; e != nil && e.phase == nominated && m.freshLogin() {
-		m.arm()
+	if isIn[*switching](m.episode) {
+		m.awaitSwitch(m.episode.state.(*switching))
 	}
-	if e := m.episode; e != nil && e.phase >= asked {
+	if isIn[*awaitingLogin](m.episode) && m.freshLogin() {
+		m.confirm()
+	}
+	if m.episode.attempt() != nil {
 		m.awaitRun()
 	}
-	if e := m.episode; e != nil && e.phase == waiting {
-		m.wait()
+	if isIn[*waiting](m.episode) {
+		m.wait(m.episode.state.(*waiting))
 	}
 }
 
-func (m *Machine) wait() {
+func (m *Machine) wait(w *waiting) {
 	e := m.episode
-	m.learn()
-	m.save("")
-	if m.tooLarge() && m.session.Setting == InCommand {
-		m.giveUp(m.outlook() + ".")
+	m.wake(m.Now.Add(ledgerInterval))
+	if m.watched != (protocol.Model{}) || m.usage.Login().Account != e.account {
+		// A lost retry has brought us back while the usage machine was busy with the user's own model.
+		m.freshLogin()
 		return
 	}
-	if !e.announced && (!m.probe.hasEndpoint || m.informed()) {
-		e.announced = true
-		m.emit(protocol.Warning(m.notice()))
+	m.readLedger()
+	m.save("")
+	if (!m.usage.CanCheck() || m.hasCurrentCheck() || e.others.justSwitched) && m.knowsOtherModels() {
+		if m.switchIfDue() || m.giveUpIfHopeless() {
+			return
+		}
+		m.announce()
 	}
-	ready, onHint := m.ready()
+	why, ready := m.ready()
 	me := ledger.Waiter{
-		Member: m.session.Member, Model: e.model.ID, FailedAt: e.failedAt, ResetAt: m.Config.WithSlack(e.resetAt()),
-		NotBefore: m.startAt(m.Now), Aside: e.hostBusy || m.tooLarge(),
+		Member: m.session.Member, Model: e.model.ID, FailedAt: e.queuedAt, ResetAt: m.Config.WithSlack(e.reset.best()),
+		NotBefore: m.startAt(m.Now), Skipped: w.hostBusy || m.heldBack(),
 	}
 	due := !me.NotBefore.After(m.Now)
 	if due {
-		// Otherwise the book would change at every step.
+		// Otherwise the ledger would change at every step.
 		me.NotBefore = time.Time{}
 	}
-	m.account().Join(me)
-	m.wake(m.Now.Add(lookAround))
-	if !ready || !due || m.tooLarge() {
-		e.readySince = time.Time{}
+	m.account().Enqueue(me)
+	if !ready || !due || m.heldBack() {
+		w.readySince = time.Time{}
 		m.wake(me.NotBefore)
 		if !ready {
-			m.watchUsage()
+			m.watchUsage(w)
 		}
 		return
 	}
-	if e.readySince.IsZero() {
-		e.readySince = m.Now
+	if w.readySince.IsZero() {
+		w.readySince = m.Now
 	}
-	if m.probe.asking != nothing || !m.account().MayGo(me, e.readySince, m.Now) {
+	// `pi-valet resume` changes hosts for a retry, which would lose the answer to an open question.
+	if m.usage.Asking() || (m.session.Mode == InCommand && !m.knowsOtherModels()) || !m.account().MayGo(me, w.readySince, m.Now) {
 		m.wake(m.Now.Add(queuePoll))
 		return
 	}
-	m.account().Turn = ledger.Claim{Member: m.session.Member, Until: m.Now.Add(ledger.Silence)}
-	m.ask(retry{onHint: onHint})
+	m.account().Retrying = ledger.Claim{Member: m.session.Member, Until: m.Now.Add(ledger.Silence)}
+	m.requestRetry(why)
 }
 
-// learn takes in what the book says, whoever wrote it.
-func (m *Machine) learn() {
-	e, a := m.episode, m.account()
-	if r := a.Refusal; r.At.After(e.since) && r.Covers(e.model.ID, e.window) {
-		e.since, e.backoffUntil = r.At, r.Until
-		if r.ResetAt.After(e.resetAt()) {
-			e.hint, e.observed = r.ResetAt, time.Time{}
-		}
-	}
-	if !m.probe.hasEndpoint && e.hint.After(e.since) {
-		e.backoffUntil = time.Time{}
-	}
-	v := a.Verdict(e.model.ID)
-	if v.State != quota.Blocked || !m.informed() || (a.UsageAt.Before(e.since) && !v.ResetAt.After(e.since)) {
+func (m *Machine) announce() {
+	e := m.episode
+	due := e.notice
+	if (due != limitNotice && due != reminder) || e.others.justSwitched {
 		return
 	}
-	// The provider agrees with itself, so there is nothing to back off from.
-	e.window, e.backoffUntil = v.Window, time.Time{}
-	if !v.ResetAt.IsZero() {
-		e.observed = v.ResetAt
+	e.notice = noNotice
+	if _, ready := m.ready(); ready && !m.heldBack() && !m.startAt(m.Now).After(m.Now) {
+		// The next line says that the turn resumes.
+		return
+	}
+	m.warn(m.limitReached())
+	if due == limitNotice {
+		m.emit(protocol.Alert{Text: "Usage limit reached. " + m.whatNext() + "."})
 	}
 }
 
-// informed reports whether the last check speaks for this episode. A check from before it does so
-// only if it brought no good news, and another waiting session is keeping it current.
-func (m *Machine) informed() bool {
-	e, a := m.episode, m.account()
-	if !a.CheckedAt.Before(e.since) {
-		return true
+// giveUpIfHopeless ends a wait that cannot lead to a retry, or not in time, and reports whether it did.
+func (m *Machine) giveUpIfHopeless() bool {
+	e := m.episode
+	_, hasOtherModel := m.plannedSwitch()
+	verdict := m.account().Verdict(e.model.ID)
+	switch {
+	case (m.tooLarge() && m.session.Mode.hasCaller()) || (m.heldBack() && (m.session.Mode == InScript || m.session.Mode == InSubagent)):
+		m.abandon("Usage limit reached. " + m.whatNext() + ".")
+	case m.session.Mode == InSubagent && m.outlastsHold():
+		m.abandon(m.holdTooLong())
+	case hasOtherModel || e.others.justSwitched:
+		return false
+	case verdict.Cap != "" && m.usage.CanCheck() && !m.account().UsageAt.Before(e.reset.exhaustedAt):
+		m.end(Capped, m.capped(verdict.Cap))
+	case m.nothingToWaitFor():
+		m.abandon(m.noKnownReset())
+	case !m.blindRetryAt().IsZero() && m.Now.Sub(e.queuedAt) >= longestBlindWait:
+		m.end(OutOfTries, m.blindTooLong())
+	default:
+		return false
 	}
-	v := a.Verdict(e.model.ID)
-	stillBad := v.State == quota.Blocked && (v.ResetAt.IsZero() || v.ResetAt.After(e.since))
-	if a.Error != "" {
-		stillBad = e.resetAt().IsZero() || e.resetAt().After(e.since)
-	}
-	return stillBad && a.HasOthers(m.session.Member) && e.since.Sub(a.CheckedAt) <= max(m.poll(), longestTrust)
+	return true
 }
 
-// ready reports whether there is reason to think that the quota is back, and whether that reason is only a stated reset.
-func (m *Machine) ready() (ready, onHint bool) {
-	e, a := m.episode, m.account()
-	statedAt := m.Config.WithSlack(latest(e.hint, e.observed))
-	if !m.probe.hasEndpoint {
-		return !statedAt.IsZero() && !m.Now.Before(statedAt), true
+// outlastsHold reports whether the quota is known not to be back within holdHours. After a sleep, that takes a new check.
+func (m *Machine) outlastsHold() bool {
+	at, end := m.resumeAt(), m.holdEnd()
+	if !at.IsZero() {
+		return at.After(clock.Latest(end, m.Now.Add(m.minDelay())))
 	}
-	state := a.Verdict(e.model.ID).State
-	if state == quota.Available && !a.UsageAt.Before(e.since) {
-		return true, false
-	}
-	silent := a.Timeouts >= hangingAfter || (!a.Offline && (a.Error != "" || state == quota.Unknown))
-	triedInTime := !statedAt.IsZero() && !a.CheckedAt.Before(latest(statedAt, e.since))
-	return m.Config.ResumeAtHintIfUsageUnavailable && silent && triedInTime, true
+	return !m.Now.Before(end) && (!m.usage.CanCheck() || !m.account().CheckedAt.Before(end))
 }
 
-// startAt is the first moment from t on at which a retry is allowed.
-func (m *Machine) startAt(t time.Time) time.Time {
-	return m.Config.QuietUntil(latest(t, m.episode.notBefore, m.episode.backoffUntil).In(m.Now.Location()))
-}
-
-// resumeAt is when the turn is expected to resume, or zero if nothing says.
-func (m *Machine) resumeAt() time.Time {
-	if ready, _ := m.ready(); ready {
-		return m.startAt(m.Now)
-	}
-	if reset := m.nextReset(); !reset.IsZero() {
-		return m.startAt(reset)
-	}
-	return time.Time{}
-}
-
-// nextReset is the stated reset, with slack, that has yet to be looked at.
-func (m *Machine) nextReset() time.Time {
-	e, a := m.episode, m.account()
-	reset := m.Config.WithSlack(e.resetAt())
-	if a.Error != "" && !a.CheckedAt.Before(reset) {
-		// With no usage to go by, a retry waits for the later of the two statements.
-		reset = m.Config.WithSlack(latest(e.hint, e.observed))
-	}
-	if m.probe.hasEndpoint && !a.CheckedAt.Before(reset) {
+// holdEnd is zero except in a subagent.
+func (m *Machine) holdEnd() time.Time {
+	if m.session.Mode != InSubagent {
 		return time.Time{}
 	}
-	return reset
-}
-
-func (m *Machine) tooLarge() bool { return m.exceedsLimit(m.episode.failure.Tokens) }
-
-func (m *Machine) exceedsLimit(tokens int) bool {
-	return m.Config.MaxResumeTokens > 0 && tokens > m.Config.MaxResumeTokens
-}
-
-func (m *Machine) watchUsage() {
-	if !m.probe.hasEndpoint {
-		m.wake(m.nextReset())
-	} else if at := m.nextCheck(); at.After(m.Now) {
-		m.wake(at)
-	} else if !at.IsZero() {
-		m.check()
-	}
-}
-
-// nextCheck is when usage is due to be checked, or zero for never.
-func (m *Machine) nextCheck() time.Time {
-	e, a := m.episode, m.account()
-	if !m.informed() {
-		return m.Now
-	}
-	pause := m.poll()
-	switch v := a.Verdict(e.model.ID); {
-	case a.Offline:
-		pause = reconnectDelay(a.Failures)
-	case pause == 0:
-	case a.Error != "":
-		pause = doubling(2*pause, max(pause, longestTrust), a.Failures)
-	case v.State == quota.Blocked && !v.ResetAt.IsZero() && !v.ResetAt.After(a.CheckedAt):
-		pause = m.ladder(max(a.Overdue-1, 0))
-	}
-	reset := m.nextReset()
-	if pause == 0 {
-		return reset
-	}
-	if reset.IsZero() {
-		return a.CheckedAt.Add(pause)
-	}
-	return earliest(reset, a.CheckedAt.Add(pause))
+	return m.episode.queuedAt.Add(seconds(m.Config.HoldHours * 3600))
 }

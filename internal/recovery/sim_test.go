@@ -1,26 +1,29 @@
 package recovery
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/pi-valet/pi-valet/internal/base/clock"
+	"github.com/pi-valet/pi-valet/internal/base/proc"
 	"github.com/pi-valet/pi-valet/internal/config"
-	"github.com/pi-valet/pi-valet/internal/ledger"
 	"github.com/pi-valet/pi-valet/internal/protocol"
-	"github.com/pi-valet/pi-valet/internal/saved"
-	"github.com/pi-valet/pi-valet/internal/transcript"
+	"github.com/pi-valet/pi-valet/internal/session/record"
+	"github.com/pi-valet/pi-valet/internal/session/transcript"
+	"github.com/pi-valet/pi-valet/internal/usage/ledger"
 )
 
 const limitText = "You have hit your ChatGPT usage limit (plus plan)."
 
-// sim runs sessions of one account against a pretend host and provider, on a simulated clock.
+// sim runs sessions against pretend hosts and providers, on a simulated clock.
 type sim struct {
 	now      time.Time
 	config   config.Quota
-	book     ledger.Book
+	ledger   ledger.Ledger
 	sessions []*simSession
 	agenda   []appointment
 	lastPID  int
@@ -31,9 +34,18 @@ type sim struct {
 	usageRequests int
 	// grownTo is the size of the context after an answered turn.
 	grownTo int
-	log     []string
+	// others are the models that sessions do not start on, each with a quota of its own.
+	others map[string]*simModel
+	// hints makes a refusal state its reset.
+	hints      bool
+	showAlerts bool
+	log        []string
 	// onRetry sees every Retry before the host does.
 	onRetry func(*simSession, protocol.Retry)
+	// onEffect sees every effect.
+	onEffect func(*simSession, protocol.Effect)
+	// onStep sees every step, and whether a turn was waiting before it.
+	onStep func(event Event, waited bool, effects []protocol.Effect)
 }
 
 type appointment struct {
@@ -46,19 +58,23 @@ type simSession struct {
 	name         string
 	machine      *Machine
 	pid          int
-	setting      Setting
+	mode         Mode
 	login        protocol.Identified
-	host         string // "", busy, refuses or cannot-retry
+	host         string // "", busy, refuses, cannot-retry, cannot-switch, fails-to-switch or ignores-models
 	running      bool
 	escapes      bool // from the host's own retries, at each failure
 	conversation transcript.Conversation
 	records      []transcript.Entry
 	brief        string
+	thinking     string
+	wayBack      protocol.ReturnToModel
+	// refusal is what the host adds to the next failure.
+	refusal protocol.Settled
 }
 
 func newSim() *sim {
 	zone, _ := time.LoadLocation("Europe/Berlin")
-	return &sim{now: time.Date(2027, 3, 26, 12, 0, 0, 0, zone), config: config.DefaultQuota(), book: ledger.Book{}}
+	return &sim{now: time.Date(2027, 3, 26, 12, 0, 0, 0, zone), config: config.DefaultQuota(), ledger: ledger.Ledger{}, others: otherSimModels()}
 }
 
 func (s *sim) say(who *simSession, format string, args ...any) {
@@ -70,9 +86,7 @@ func (s *sim) session(name string) *simSession {
 	if i := slices.IndexFunc(s.sessions, func(o *simSession) bool { return o.name == name }); i >= 0 {
 		return s.sessions[i]
 	}
-	who := &simSession{name: name, login: protocol.Identified{
-		Model: protocol.Model{Provider: "openai-codex", ID: "gpt"}, BaseURL: "https://chatgpt.com/backend-api", Subscription: true, Account: "one",
-	}}
+	who := &simSession{name: name, login: usualLogin(), thinking: "high"}
 	s.sessions = append(s.sessions, who)
 	return who
 }
@@ -81,12 +95,13 @@ func (s *sim) start(who *simSession, forkedAt time.Time) {
 	s.lastPID++
 	who.pid, who.brief = s.lastPID, ""
 	who.machine = New(Session{
-		Member: ledger.Member{Session: who.name, PID: who.pid}, Setting: who.setting, CanRetry: who.host != "cannot-retry", ForkedAt: forkedAt,
+		Member: ledger.Member{Session: who.name, Process: proc.Process{PID: who.pid}}, Mode: who.mode,
+		CanRetry: who.host != "cannot-retry", CanSwitchModel: who.host != "cannot-switch", ResumeCommand: "pi-valet resume " + who.name, ForkedAt: forkedAt,
 	})
 }
 
 func (s *sim) kill(who *simSession) {
-	who.machine, who.pid, who.running = nil, 0, false
+	who.machine, who.pid, who.running, who.wayBack = nil, 0, false, protocol.ReturnToModel{}
 	s.agenda = slices.DeleteFunc(s.agenda, func(a appointment) bool { return a.session == who })
 }
 
@@ -94,14 +109,18 @@ func (s *sim) open(who *simSession, forkedAt time.Time, shared bool) {
 	s.step(who, Closed{})
 	s.kill(who)
 	s.start(who, forkedAt)
+	if last, ok := record.Last[record.Fallback](who.records, record.FallbackType); ok && !last.Ended {
+		s.step(who, OpenedOnFallback{Fallback: last, Selected: who.login.Model})
+	}
 	if f, ok := s.failure(who); ok {
 		s.step(who, Failed{Failure: f, Reopened: true, Shared: shared})
 	}
 }
 
 func (s *sim) failure(who *simSession) (Failure, bool) {
-	f, ok := FailureOf(who.conversation, who.records, protocol.Settled{}, s.now.Location())
-	f.Guards = &saved.Guards{Provider: who.login.Model.Provider, Model: who.login.Model.ID}
+	f, ok := FailureOf(who.conversation, who.records, who.refusal, s.now.Location())
+	f.Thinking = who.thinking
+	f.Guards = &record.Guards{Provider: who.login.Model.Provider, Model: who.login.Model.ID}
 	return f, ok
 }
 
@@ -117,6 +136,7 @@ func (s *sim) fail(who *simSession, text string) {
 	who.running = false
 	s.add(who, transcript.Message{Role: transcript.Assistant, Stop: "error", Error: text})
 	f, _ := s.failure(who)
+	who.refusal = protocol.Settled{}
 	s.step(who, Failed{Failure: f, Stopped: who.escapes})
 }
 
@@ -124,48 +144,80 @@ func (s *sim) after(d time.Duration, who *simSession, do func()) {
 	s.agenda = append(s.agenda, appointment{s.now.Add(d), who, do})
 }
 
-func (s *sim) step(who *simSession, event any) {
+func (s *sim) step(who *simSession, event Event) {
 	if who.machine == nil {
 		return
 	}
-	s.book.Tidy(s.now, func(pid int) bool {
-		return slices.ContainsFunc(s.sessions, func(o *simSession) bool { return o.pid == pid })
+	s.ledger.Tidy(s.now, func(p proc.Process) bool {
+		return slices.ContainsFunc(s.sessions, func(o *simSession) bool { return o.pid == p.PID })
 	})
-	for _, effect := range who.machine.Step(World{Now: s.now, Config: s.config, Book: s.book}, event) {
+	_, waited := who.machine.StandingWait()
+	waited = waited && who.machine.Waiting()
+	effects := who.machine.Step(World{Now: s.now, Config: s.config, Ledger: s.ledger}, event)
+	for _, effect := range effects {
 		s.perform(who, effect)
+	}
+	if s.onStep != nil {
+		s.onStep(event, waited, effects)
 	}
 }
 
 func (s *sim) perform(who *simSession, effect protocol.Effect) {
+	if s.onEffect != nil {
+		s.onEffect(who, effect)
+	}
 	switch e := effect.(type) {
+	case protocol.Alert:
+		if s.showAlerts {
+			s.say(who, "alert: %s", e.Text)
+		}
 	case protocol.Notify:
 		s.say(who, "%s: %s", e.Level, e.Text)
 	case protocol.Footer:
 		// The countdown alone changes every minute, and so does the time of a frequent check.
-		if brief := e.Brief; brief != who.brief && !strings.HasPrefix(brief, "quota: next check") && brief != "quota: checking usage" {
+		if e.Key != "" {
+			s.say(who, "%s footer: %q", e.Key, e.Text)
+		} else if brief := e.Brief; brief != who.brief && !strings.HasPrefix(brief, "next check") && brief != "checking usage" {
 			s.say(who, "footer: %q", e.Text)
 			who.brief = brief
 		}
 	case protocol.Append:
-		wait := e.Data.(saved.Wait)
-		data, _ := json.Marshal(wait)
+		data, _ := json.Marshal(e.Data)
 		who.records = append(who.records, transcript.Entry{CustomType: e.CustomType, Data: data})
+		wait, isWait := e.Data.(record.Wait)
+		if !isWait {
+			return
+		}
 		reset := "unknown"
 		if !wait.ResetAt.IsZero() {
 			reset = wait.ResetAt.In(s.now.Location()).Format("Jan 02 15:04:05")
 		}
 		s.say(who, "saved: %s reset=%s attempts=%d ended=%q", wait.FailureID, reset, wait.Attempts, wait.Ended)
 	case protocol.Identify:
-		s.after(0, who, func() { s.step(who, who.login) })
+		s.after(0, who, func() { s.step(who, Identified(s.loginOf(who, e.Model))) })
 	case protocol.FetchUsage:
 		s.usageRequests++
+		login := s.loginOf(who, e.Model)
+		if other := s.otherModel(login); other != nil {
+			s.say(who, "%s usage request", other.name)
+			s.after(100*time.Millisecond, who, func() { s.step(who, UsageFetched{Replies: other.usageReplies(s.now)}) })
+			return
+		}
 		s.say(who, "usage request")
-		s.after(100*time.Millisecond, who, func() { s.step(who, protocol.UsageFetched{Replies: s.usageReplies()}) })
+		s.after(100*time.Millisecond, who, func() { s.step(who, UsageFetched{Replies: s.usageReplies()}) })
 	case protocol.Retry:
 		if s.onRetry != nil {
 			s.onRetry(who, e)
 		}
 		s.retry(who, e)
+	case protocol.DescribeModels:
+		s.describeModels(who, e.Models)
+	case protocol.SwitchModel:
+		s.after(0, who, func() { s.switchModel(who, e.Using) })
+	case protocol.ReturnToModel:
+		who.wayBack = e
+	default:
+		s.say(who, "UNEXPECTED %s", protocol.Method(e))
 	}
 }
 
@@ -193,6 +245,8 @@ func (s *sim) usageReplies() []protocol.UsageReply {
 		truth = protocol.UsageReply{}
 	case "hangs":
 		truth = protocol.UsageReply{TimedOut: true}
+	case "capped":
+		truth = protocol.UsageReply{Status: 200, Body: `{"rate_limit":{"allowed":false},"spend_control":{"reached":true}}`}
 	case "two-accounts":
 		return []protocol.UsageReply{window(100, s.blockedUntil.Add(72*time.Hour)), truth}
 	}
@@ -212,31 +266,41 @@ func (s *sim) retry(who *simSession, request protocol.Retry) {
 	if result != protocol.Busy {
 		s.say(who, "RETRY %s: %s", request.FailureID, result)
 	}
-	s.after(0, who, func() { s.step(who, protocol.Retried{Result: result}) })
+	s.after(0, who, func() { s.step(who, Retried{Result: result}) })
 	if result != protocol.Accepted || s.turns == "never-start" {
 		return
 	}
 	who.running = true
-	s.after(0, who, func() { s.step(who, protocol.Started{}) })
+	s.after(0, who, func() { s.step(who, Started{}) })
 	s.after(time.Second, who, func() { s.answerTurn(who) })
+}
+
+// refuse fails the session's next request unless its provider would answer, and reports whether it did.
+func (s *sim) refuse(who *simSession) bool {
+	s.returnIfDue(who)
+	turns := s.turns
+	if other := s.otherModel(who.login); other != nil {
+		turns = other.turns
+	}
+	message := map[string]string{
+		"network": "fetch failed", "throttled": "429 Too many requests", "400": "400 No such parameter", "500": "500 Internal Server Error",
+		"no-credit": "Your credit balance is too low to access the API.",
+	}[turns]
+	if message == "" && (turns == "refused" || s.now.Before(s.blockedUntilOf(who.login))) {
+		message = s.limitError(who.login)
+	}
+	if message != "" {
+		s.fail(who, message)
+	}
+	return message != ""
 }
 
 func (s *sim) answerTurn(who *simSession) {
 	switch {
-	case s.turns == "silent":
-	case s.turns == "network":
-		s.fail(who, "fetch failed")
-	case s.turns == "throttled":
-		s.fail(who, "429 Too many requests")
-	case s.turns == "400":
-		s.fail(who, "400 No such parameter")
-	case s.turns == "500":
-		s.fail(who, "500 Internal Server Error")
-	case s.turns == "refused" || s.now.Before(s.blockedUntil):
-		s.fail(who, limitText)
+	case s.turns == "silent", s.refuse(who):
 	default:
 		s.say(who, "first output")
-		s.step(who, protocol.Output{})
+		s.step(who, Output{})
 		s.after(10*time.Second, who, func() {
 			s.add(who, transcript.Message{Role: transcript.Assistant, Stop: "stop", Tokens: s.grownTo})
 			s.step(who, Progressed{})
@@ -246,7 +310,7 @@ func (s *sim) answerTurn(who *simSession) {
 				return
 			}
 			who.running = false
-			s.step(who, Succeeded)
+			s.step(who, cmp.Or(map[string]Ended{"unfinished": Unfinished, "aborted": Aborted}[s.turns], Succeeded))
 		})
 	}
 }
@@ -272,7 +336,7 @@ func (s *sim) run(d time.Duration) {
 		if index >= 0 {
 			s.agenda = slices.Delete(s.agenda, index, index+1)
 		}
-		s.now = latest(s.now, next.at.In(s.now.Location()))
+		s.now = clock.Latest(s.now, next.at.In(s.now.Location()))
 		next.do()
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/pi-valet/pi-valet/extension"
-	"github.com/pi-valet/pi-valet/internal/install"
+	"github.com/pi-valet/pi-valet/internal/cli/install"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 )
 

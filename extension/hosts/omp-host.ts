@@ -1,0 +1,258 @@
+import type { AssistantMessage } from "@earendil-works/pi-ai";
+import * as ai from "@earendil-works/pi-ai";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { Entry } from "../entries.ts";
+import {
+	type CommandSpec,
+	type Complete,
+	commands,
+	type Guards,
+	type Missing,
+	type OtherCommand,
+	type Retried,
+	type SessionName,
+} from "../protocol.gen.ts";
+import { parseLine, readBytes, sizeOf } from "../session-file.ts";
+import { wasInvited } from "../transport.ts";
+import { OmpLogins } from "../usage/omp-logins.ts";
+import { type CallOptions, type Host, type HostModel, lacking } from "./host.ts";
+import { readSetting } from "./omp-settings.ts";
+import type { OmpAi, OmpApi, OmpContext, OmpSession } from "./omp-types.ts";
+import { Postponed } from "./postponed.ts";
+
+export const ownCommands: CommandSpec[] = commands.filter(({ piOnly }) => !piOnly);
+/** Set when the user, not we, turned OMP's titler off. */
+const titlerWasOff = process.env.PI_NO_TITLE;
+const titleSlotSize = 256;
+
+/** OMP runs the last tools again if they all failed. It decides that before its first await, and so sees one success. */
+function retryWithoutReplay(session: OmpSession): Promise<boolean> | undefined {
+	const last = session.messages.findLast(({ role }) => role === "toolResult");
+	if (!last?.isError) return session.retry?.();
+	last.isError = false;
+	try {
+		return session.retry?.();
+	} finally {
+		last.isError = true;
+	}
+}
+
+/**
+ * OMP retries only a failure that ends its context, which after a shell command or a compaction it no longer does.
+ * So the context, though not the file, gets an empty copy of it at its end, which the retry takes off again.
+ */
+async function retryAfterOtherMessages(session: OmpSession, failed: Entry): Promise<boolean> {
+	const messages = [...session.messages];
+	session.agent.replaceMessages([...messages, { ...failed.message, content: [] }]);
+	const accepted = await retryWithoutReplay(session);
+	if (!accepted) session.agent.replaceMessages(messages);
+	return accepted ?? false;
+}
+
+export class OmpHost implements Host {
+	readonly kind = "omp";
+	readonly version: string;
+	readonly canSwitchModel: boolean;
+	readonly needsWholeFile = true;
+	readonly isSubagent: boolean;
+	readonly agentDir: string;
+	readonly pi: ExtensionAPI;
+	readonly ctx: OmpContext;
+	readonly logins: OmpLogins;
+	ownName?: string;
+	redrawn?: Promise<void>;
+	/** The user's name that we were asked to replace. The file may show it for a moment longer. */
+	private replacedName?: string;
+	/** Is called at a retry's first output. */
+	onOutput?: () => void;
+	private unwatchOutput?: () => void;
+	/** What other extensions add to the system prompt lasts from one prompt to the next, so a reopened session has none. */
+	instructions: "missing" | "gathering" | "present" = "missing";
+	private readonly postponed = new Postponed();
+	private readonly session?: OmpSession;
+
+	constructor(pi: ExtensionAPI, ctx: OmpContext, session: OmpSession | undefined, isSubagent: boolean) {
+		this.pi = pi;
+		this.ctx = ctx;
+		this.session = session;
+		this.logins = new OmpLogins(ctx);
+		this.isSubagent = isSubagent;
+		// A subagent keeps the system prompt that it was started with.
+		if (isSubagent) this.instructions = "present";
+		this.canSwitchModel = Boolean(session?.setModelTemporary && session.agent?.addBeforeModelCallHook);
+		const exported = (pi as unknown as OmpApi).pi;
+		this.version = exported.VERSION ?? "";
+		this.agentDir = exported.getAgentDir?.() ?? "";
+	}
+
+	missing(): Missing[] {
+		const { ctx, session } = this;
+		const inSession = (ability: Missing["ability"], ...calls: string[]): Missing[] =>
+			session
+				? lacking(ability, { session }, ...calls.map((call) => `session.${call}`))
+				: [{ ability, call: "AgentRegistry" }];
+		const inManager = (ability: Missing["ability"], ...calls: string[]): Missing[] =>
+			lacking(ability, ctx, ...calls.map((call) => `sessionManager.${call}`));
+		const approvalMode = readSetting(session, "tools.approvalMode");
+		return [
+			...lacking("readSession", this.pi, "pi.getAgentDir"),
+			...inManager("setNames", "setSessionName", "onSessionNameChanged", "captureState", "restoreState"),
+			...lacking("askModel", ai, "completeSimple", "clampThinkingLevel"),
+			...lacking("askModel", ctx, "modelRegistry.getApiKey"),
+			...inManager("countCost", "appendModelUsage"),
+			...inManager("seeModelChange", "appendModelChange"),
+			...inSession(
+				"retryTurns",
+				"retry",
+				"messages",
+				"waitForIdle",
+				"agent.subscribe",
+				"agent.replaceMessages",
+				"agent.setSystemPrompt",
+				"extensionRunner.emitBeforeAgentStart",
+			),
+			...inSession("readPermissions", "getPlanModeState"),
+			...(session ? lacking("readPermissions", { settings: { approvalMode } }, "settings.approvalMode") : []),
+			...inSession("reloadSession", "extensionRunner.createCommandContext"),
+			...inSession("seeExtensions", "extensionRunner.extensions"),
+			...inSession("seeJobs", "hasPendingAsyncWork", "settleAsyncWork"),
+		];
+	}
+
+	/** Another OMP that renames the session writes the name into the file's first line. */
+	adoptOutsideName(): void {
+		const manager = this.ctx.sessionManager;
+		const path = manager.getSessionFile();
+		if (!path || manager.titleSource === "user" || sizeOf(path) < titleSlotSize) return;
+		const slot = parseLine<{ source?: string; title?: string }>(readBytes(path, 0, titleSlotSize));
+		if (slot?.source === "user" && slot.title && !this.replacedName?.startsWith(slot.title))
+			this.pi.setSessionName(slot.title);
+	}
+
+	name(): SessionName {
+		return { name: this.pi.getSessionName() ?? "", hostAuto: this.ctx.sessionManager.titleSource === "auto" };
+	}
+
+	/** The public call would mark the name as the user's. This one refuses to replace theirs until it is relabelled. */
+	setName(name: string): void {
+		const manager = this.ctx.sessionManager;
+		if (manager.titleSource === "user") {
+			this.replacedName = this.name().name;
+			manager.restoreState({ ...manager.captureState(), titleSource: "auto" });
+		}
+		this.ownName = name;
+		// OMP reports a failure to write its session itself.
+		manager.setSessionName(name, "auto", "pi-valet").catch(() => {});
+	}
+
+	allowTitler(on: boolean): void {
+		if (!this.isSubagent) process.env.PI_NO_TITLE = on ? (titlerWasOff ?? "") : "1";
+	}
+
+	guards(): Guards {
+		return {
+			tools: this.pi.getActiveTools(),
+			approvalMode: readSetting(this.session, "tools.approvalMode") as string | undefined,
+			planning: this.session?.getPlanModeState?.()?.enabled,
+			extensions: this.session?.extensionRunner?.extensions?.map(({ path }) => path),
+		};
+	}
+
+	/** getCommands would hide a command that shares its name with one of ours. */
+	otherCommands(): OtherCommand[] {
+		return (this.session?.extensionRunner.extensions ?? [])
+			.filter((extension) => !ownCommands.every(({ name }) => extension.commands.has(name)))
+			.flatMap(({ path, commands }) => [...commands.keys()].map((name) => ({ name, path })));
+	}
+
+	async complete(model: HostModel, request: Complete, options: CallOptions): Promise<AssistantMessage> {
+		const { clampThinkingLevel, completeSimple } = ai as unknown as OmpAi;
+		const level = clampThinkingLevel(model, request.thinking);
+		// The level "off" would turn Claude's thinking on.
+		const thinking = level === "off" ? { disableReasoning: true } : { reasoning: level };
+		const messages = [{ role: "user", content: request.user, timestamp: Date.now() }];
+		return completeSimple(
+			model,
+			{ systemPrompt: [request.system], messages },
+			{
+				...options,
+				...thinking,
+				apiKey: await this.logins.apiKey(model),
+				maxTokens: request.maxTokens,
+				cacheRetention: "none",
+			},
+		);
+	}
+
+	recordUsage({ api, provider, model, usage, stopReason }: AssistantMessage): void {
+		const manager = this.ctx.sessionManager;
+		const owner = { sessionId: manager.getSessionId(), parentId: manager.getLeafId() };
+		manager.appendModelUsage?.({ purpose: "title", api, provider, model, usage, stopReason }, owner);
+	}
+
+	async retry(failed: Entry, stillWanted: () => boolean): Promise<Retried["result"]> {
+		const { session, ctx } = this;
+		await this.logins.beforeRetry();
+		if (this.instructions === "missing") await this.gatherInstructions();
+		if (!stillWanted()) return "stale";
+		if (!ctx.isIdle() || session?.isCompacting || session?.isRetrying) return "busy";
+		this.watchForOutput();
+		return session && ((await retryWithoutReplay(session)) || (await retryAfterOtherMessages(session, failed)))
+			? "accepted"
+			: "refused";
+	}
+
+	/**
+	 * While a background job runs, OMP says that every run will continue, though that job may take hours.
+	 * Under `pi-valet resume` we leave it at that, since a wait there closes the host and its jobs.
+	 */
+	stoppedBesideJobs(): boolean {
+		const { session } = this;
+		if (!session?.hasPendingAsyncWork?.() || session.isRetrying || (wasInvited() && !this.isSubagent)) return false;
+		return !this.ctx.hasUI || session.messages.at(-1)?.stopReason === "error";
+	}
+
+	/** An extension's handler cannot be removed, and would run for every chunk of every reply. */
+	private watchForOutput(): void {
+		this.unwatchOutput?.();
+		this.unwatchOutput = this.session?.agent.subscribe(({ type }) => {
+			if (type !== "message_update") return;
+			this.unwatchOutput?.();
+			this.onOutput?.();
+		});
+	}
+
+	async switchModel(model: HostModel, thinking: string): Promise<void> {
+		const level = this.session?.configuredThinkingLevel?.() === "auto" ? "auto" : thinking;
+		await this.session?.setModelTemporary(model, level, { ephemeral: true });
+	}
+
+	beforeEachRequest(hook: () => Promise<void>): () => void {
+		return this.session?.agent.addBeforeModelCallHook(hook) ?? (() => {});
+	}
+
+	async reload(): Promise<void> {
+		await this.session?.extensionRunner.createCommandContext().reload();
+	}
+
+	async moveTo(entryId: string): Promise<void> {
+		await this.session?.extensionRunner.createCommandContext().navigateTree(entryId, { summarize: false });
+	}
+
+	prompted(): void {
+		this.instructions = "present";
+		this.postponed.deliver(this.pi);
+	}
+
+	private async gatherInstructions(): Promise<void> {
+		const { session } = this;
+		this.instructions = "gathering";
+		try {
+			const added = await session?.extensionRunner.emitBeforeAgentStart?.("", undefined, session.systemPrompt);
+			if (added?.systemPrompt) session?.agent.setSystemPrompt(added.systemPrompt);
+			for (const message of added?.messages ?? []) this.postponed.add(message, this.ctx.sessionManager);
+		} finally {
+			this.instructions = "present";
+		}
+	}
+}

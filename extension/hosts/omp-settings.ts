@@ -1,0 +1,20 @@
+import type { OmpSession } from "./omp-types.ts";
+
+interface Registry {
+	lookup?(id: string): { get(settings: object): unknown } | undefined;
+}
+
+/** Newer releases read settings through this module, and older ones have no such module. */
+// @ts-expect-error Only OMP has this package.
+const registry: Registry | undefined = await import("@oh-my-pi/pi-coding-agent/config/registry").catch(() => undefined);
+
+/** Returns a setting's value, or its default. Undefined means that it cannot be read. */
+export function readSetting(session: OmpSession | undefined, id: string): unknown {
+	const settings = session?.settings;
+	try {
+		return settings?.get ? settings.get(id) : settings && registry?.lookup?.(id)?.get(settings);
+	} catch {
+		// The caller reports the setting as missing.
+		return undefined;
+	}
+}

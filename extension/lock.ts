@@ -1,0 +1,35 @@
+import { randomUUID } from "node:crypto";
+import { constants, mkdirSync, openSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { locks } from "./protocol.gen.ts";
+
+export interface HostLock {
+	name: string;
+	descriptor: number;
+}
+
+/** libuv's flag for opening a file without sharing it, which is the lock on Windows. */
+const exclusive = 0x10000000;
+const globals = globalThis as unknown as Record<symbol, HostLock | null | undefined>;
+const key = Symbol.for("pi-valet.lock");
+
+/**
+ * A file that this process keeps open until it ends. The engine locks it, and others tell by that lock that the host
+ * is alive. Where it cannot be made, the host is known by its process id.
+ */
+export function hostLock(): HostLock | undefined {
+	if (globals[key] === undefined) {
+		const onWindows = process.platform === "win32";
+		const name = randomUUID();
+		try {
+			const folder = join(homedir(), ...(onWindows ? locks.windows : locks.unix));
+			mkdirSync(folder, { recursive: true, mode: 0o700 });
+			const flags = constants.O_CREAT | constants.O_RDWR | (onWindows ? exclusive : 0);
+			globals[key] = { name, descriptor: openSync(join(folder, name), flags, 0o600) };
+		} catch {
+			globals[key] = null;
+		}
+	}
+	return globals[key] ?? undefined;
+}

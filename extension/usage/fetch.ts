@@ -1,0 +1,114 @@
+import type { Host, HostModel } from "../hosts/host.ts";
+import {
+	type FetchUsage,
+	type Identified,
+	type Identify,
+	type Model,
+	type UsageFetched,
+	type UsageReply,
+	type UsageRequest,
+	version,
+} from "../protocol.gen.ts";
+import { claimsIn, describeLogin, hashOf, ownerInResponse, ownerInToken, reasonOf, unidentified } from "./identity.ts";
+import { fill, isAt, pick, planOf, withoutSecrets } from "./plan.ts";
+
+const timeoutMs = 15_000;
+const maxBodyBytes = 256 * 1024;
+
+function modelFor({ ctx }: Host, wanted?: Model): HostModel | undefined {
+	if (!wanted || (wanted.provider === ctx.model?.provider && wanted.id === ctx.model.id)) return ctx.model;
+	// OMP's lookup also answers to near misses.
+	const found = ctx.modelRegistry.find(wanted.provider, wanted.id);
+	return found?.id === wanted.id && ctx.modelRegistry.hasConfiguredAuth(found) ? found : undefined;
+}
+
+export async function identify(host: Host, request: Identify): Promise<Identified> {
+	const { ctx, logins } = host;
+	if (request.listPlans) return { ...unidentified(logins, undefined), failed: false, plans: modelsOfPlans(host) };
+	const model = modelFor(host, request.model);
+	const contextTokens = ctx.getContextUsage()?.tokens ?? 0;
+	if (model) return { ...(await describeLogin(logins, model)), contextTokens };
+	const unknown = unidentified(logins, model);
+	return { ...unknown, model: request.model ?? unknown.model, contextTokens, reason: "no such model has a login" };
+}
+
+function modelsOfPlans({ ctx, logins }: Host): Model[] {
+	const first = new Map<string, Model>();
+	for (const { provider, id } of ctx.modelRegistry.getAvailable()) {
+		if (!first.has(provider)) first.set(provider, { provider, id });
+	}
+	return [...first.values()].filter(({ provider }) => planOf(provider) || logins.hasReport(provider));
+}
+
+/** Asks about each login of a model. Whatever goes wrong is in the answer. */
+export async function fetchUsage(host: Host, { model: wanted, request, keep }: FetchUsage): Promise<UsageFetched> {
+	const model = modelFor(host, wanted);
+	const about = wanted ?? { provider: model?.provider ?? "", id: model?.id ?? "" };
+	if (!model) return { model: about, replies: [] };
+	const asking = request ? askEndpoint(host, model, request, keep) : askHost(host, model, keep);
+	return { model: about, replies: await asking.catch((error) => [unanswered(error)]) };
+}
+
+function unanswered(error: Error): UsageReply {
+	return { status: 0, body: "", timedOut: error.name === "TimeoutError", reason: reasonOf(error) };
+}
+
+async function askHost({ logins }: Host, { provider }: HostModel, keep?: string[]): Promise<UsageReply[]> {
+	const reports = await logins.reports(provider);
+	return reports.map(({ id, fetchedAt, limits, raw }) => ({
+		login: reports.length > 1 ? hashOf(provider, id) : undefined,
+		status: limits ? 200 : 0,
+		body: withoutSecrets({ limits, raw: raw ? pick(raw, keep) : undefined }),
+		fetchedAt,
+	}));
+}
+
+/** A token goes only to an origin that its plan names, and from which its model is served. */
+async function askEndpoint(
+	host: Host,
+	model: HostModel,
+	request: UsageRequest,
+	keep?: string[],
+): Promise<UsageReply[]> {
+	const { provider } = model;
+	const { baseUrl, accounts, token } = await host.logins.of(model);
+	if (!planOf(provider)?.origins?.some((origin) => isAt(origin, request.url) && isAt(origin, baseUrl))) {
+		throw new Error("the plan does not name that origin");
+	}
+	const ask = async (token: string | undefined): Promise<UsageReply> => {
+		if (!token) return { status: 0, body: "", reason: "the host has no token for this login" };
+		const values = { token, account: claimsIn(provider, token)[0], session: host.ctx.sessionManager.getSessionId() };
+		// Node's own User-Agent can get a 403 page.
+		const headers = { ...fill(request.headers, values), "User-Agent": `pi-valet/${version}` };
+		if (!/^[ -~]+$/.test(token)) throw new Error("the token has characters that no header can carry");
+		const signal = AbortSignal.timeout(timeoutMs);
+		const response = await fetch(request.url, { method: request.method, headers, redirect: "manual", signal });
+		const owner = ownerInResponse(host.logins, provider, (name) => response.headers.get(name));
+		const reply = await readJson(response);
+		return { status: response.status, body: reply ? withoutSecrets(pick(reply, keep), token) : "", owner };
+	};
+	if (accounts.length <= 1) return [await ask(token)];
+	const tokens = await host.logins.tokens(provider);
+	return Promise.all(
+		tokens.map(async (token, i) => ({
+			...(await ask(token).catch(unanswered)),
+			login: hashOf(provider, ownerInToken(provider, token) ?? accounts[i]?.id ?? String(i)),
+		})),
+	);
+}
+
+/** Returns undefined for a body that is too large or not JSON, which the engine then reports. */
+async function readJson(response: Response): Promise<unknown> {
+	const chunks: Uint8Array[] = [];
+	let size = 0;
+	for await (const chunk of response.body ?? []) {
+		size += chunk.length;
+		if (size > maxBodyBytes) return undefined;
+		chunks.push(chunk);
+	}
+	try {
+		return JSON.parse(Buffer.concat(chunks).toString());
+	} catch {
+		return undefined;
+	}
+}

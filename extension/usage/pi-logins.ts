@@ -1,0 +1,45 @@
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { type HostModel, lacking } from "../hosts/host.ts";
+import type { Missing } from "../protocol.gen.ts";
+import type { Login, Logins, Report } from "./logins.ts";
+import { matching } from "./plan.ts";
+
+/** Pi has one login for each provider, and no usage report. */
+export class PiLogins implements Logins {
+	readonly host = "pi";
+	private readonly ctx: ExtensionContext;
+
+	constructor(ctx: ExtensionContext) {
+		this.ctx = ctx;
+	}
+
+	missing(): Missing[] {
+		return [
+			...lacking("readLogin", this.ctx.modelRegistry, "getApiKeyAndHeaders", "isUsingOAuth"),
+			...lacking("readAllLogins", this.ctx.modelRegistry, "getAvailable"),
+		];
+	}
+
+	async of(model: HostModel): Promise<Login> {
+		const registry = this.ctx.modelRegistry;
+		const auth = await registry.getApiKeyAndHeaders(model);
+		if (!auth.ok) throw new Error(auth.error);
+		// Some sign-ins have their token only in a header.
+		const { authorization } = matching(/^authorization$/, (auth.headers ?? {}) as Record<string, string>);
+		const token = auth.apiKey || authorization?.match(/^Bearer (.+)/i)?.[1];
+		const baseUrl = auth.baseUrl ?? model.baseUrl;
+		return { signedIn: registry.isUsingOAuth(model), baseUrl, token, accounts: [], hostReports: false };
+	}
+
+	hasReport(): boolean {
+		return false;
+	}
+
+	async reports(): Promise<Report[]> {
+		return [];
+	}
+
+	async tokens(): Promise<string[]> {
+		return [];
+	}
+}

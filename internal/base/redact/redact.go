@@ -1,0 +1,162 @@
+// Package redact takes keys, tokens, passwords and other credentials out of text.
+//
+// Every rule starts from a literal cue or a long run, so ordinary text costs a table look-up
+// a byte and no pattern ever runs over the whole input.
+package redact
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// Mark stands where a secret was.
+const Mark = "[redacted]"
+
+// span is a range of bytes.
+type span struct{ start, end int }
+
+func (p span) len() int           { return p.end - p.start }
+func (p span) of(s string) string { return s[p.start:p.end] }
+
+// Secrets replaces with Mark all that Recognised does, every word that is built like a password, and every long run
+// that does not read as words unless it is plainly an id or a commit hash. It is for text that leaves this machine
+// or becomes a name.
+func Secrets(s string) string {
+	known := recognised(s)
+	return without(s, slices.Concat(known, opaqueRuns(s, known), barePasswords(s), flaggedPasswords(s)))
+}
+
+// Recognised replaces with Mark only the secrets that have a known shape or a label. It is for text
+// in which request ids and hashes are worth keeping.
+func Recognised(s string) string { return without(s, recognised(s)) }
+
+func without(s string, secrets []span) string {
+	if len(secrets) == 0 {
+		return s
+	}
+	slices.SortFunc(secrets, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	var out strings.Builder
+	done := 0
+	for i, secret := range secrets {
+		if i == 0 || secret.start > done {
+			out.WriteString(s[done:secret.start])
+			out.WriteString(Mark)
+		}
+		if secret.end > done && secret.len() >= shortestNearSecretWord/2 {
+			secret = withWrappedLines(s, secret)
+		}
+		done = max(done, secret.end)
+	}
+	out.WriteString(s[done:])
+	return out.String()
+}
+
+func recognised(s string) []span { return append(cued(s), percentEncoded(s, 2)...) }
+
+// A rule is tried wherever its cue occurs.
+type rule struct {
+	cue string // lower case, of two bytes or more
+	// find returns the secret, which is empty if there is none, and where to look next.
+	find func(s, lower string, at int) (secret span, next int)
+}
+
+type ruleTable struct {
+	rules []rule
+	// opens is the pre-filter: whether a cue may start with the three bytes that have this hash.
+	opens   [1 << 16]bool
+	byFirst [256][]int
+}
+
+func hashOf(a, b, c byte) uint16 { return uint16(a)<<10 ^ uint16(b)<<5 ^ uint16(c) }
+
+var table = sync.OnceValue(func() *ruleTable {
+	t := &ruleTable{rules: slices.Concat([]rule{{"begin ", privateKey}}, shapeRules(), labelRules())}
+	for i, r := range t.rules {
+		for third := range 256 {
+			if len(r.cue) == 2 || r.cue[2] == byte(third) {
+				t.opens[hashOf(r.cue[0], r.cue[1], byte(third))] = true
+			}
+		}
+		t.byFirst[r.cue[0]] = append(t.byFirst[r.cue[0]], i)
+	}
+	return t
+})
+
+func cued(s string) (found []span) {
+	t, lower := table(), lowerASCII(s)
+	var resumeAt map[int]int // keeps a rule from reading the same text twice
+	for at := range len(lower) - 2 {
+		if !t.opens[hashOf(lower[at], lower[at+1], lower[at+2])] {
+			continue
+		}
+		for _, i := range t.byFirst[lower[at]] {
+			if !strings.HasPrefix(lower[at:], t.rules[i].cue) || at < resumeAt[i] {
+				continue
+			}
+			secret, next := t.rules[i].find(s, lower, at)
+			if secret.len() > 0 {
+				found = append(found, secret)
+			}
+			if resumeAt == nil {
+				resumeAt = map[int]int{}
+			}
+			resumeAt[i] = next
+		}
+	}
+	return found
+}
+
+// percentEncoded finds the secrets in words such as next=%2F%3Fpassword%3Dx, by decoding them up to depth times.
+func percentEncoded(s string, depth int) (found []span) {
+	for done := 0; depth > 0; {
+		percent := strings.IndexByte(s[done:], '%')
+		if percent < 0 {
+			break
+		}
+		at := done + strings.LastIndexAny(s[done:done+percent], " \t\n") + 1
+		var decoded []byte
+		var offsets []int // in s, of each decoded byte
+		for ; at < len(s) && s[at] > ' '; at++ {
+			decoded, offsets = append(decoded, s[at]), append(offsets, at)
+			if s[at] == '%' && at+2 < len(s) {
+				if code, err := strconv.ParseUint(s[at+1:at+3], 16, 7); err == nil {
+					decoded[len(decoded)-1] = byte(code)
+					at += 2
+				}
+			}
+		}
+		if offsets = append(offsets, at); at-offsets[0] > len(decoded) {
+			for _, secret := range append(cued(string(decoded)), percentEncoded(string(decoded), depth-1)...) {
+				found = append(found, span{offsets[secret.start], offsets[secret.end]})
+			}
+		}
+		done = min(len(s), at+1)
+	}
+	return found
+}
+
+// lowerASCII keeps every offset, which strings.ToLower does not.
+func lowerASCII(s string) string {
+	b := []byte(s)
+	for i, c := range b {
+		if isUpper(c) {
+			b[i] = c + 'a' - 'A'
+		}
+	}
+	return string(b)
+}
+
+const (
+	smallLetters = "abcdefghijklmnopqrstuvwxyz"
+	digits       = "0123456789"
+)
+
+func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }
+func isLower(c byte) bool { return 'a' <= c && c <= 'z' }
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+func isAlnum(c byte) bool { return isLower(c) || isUpper(c) || isDigit(c) }
+
+func hasDigit(s string) bool { return strings.ContainsAny(s, digits) }

@@ -1,0 +1,102 @@
+package doctor
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pi-valet/pi-valet/internal/cli/install"
+	"github.com/pi-valet/pi-valet/internal/host"
+)
+
+const versionTimeout = 20 * time.Second
+
+// checkHost returns the host's version, or "" if the host cannot be used.
+func (r *report) checkHost(kind host.Kind) string {
+	path, err := host.Command(kind)
+	if err != nil {
+		r.add("host", Advice, fmt.Sprintf("%s is not on the PATH, so the command line cannot open its sessions", kind),
+			"if you use it, "+host.InstallAdvice(kind))
+		return ""
+	}
+	descriptor := kind.Descriptor()
+	cmd, err := host.NewCmd(kind, "", "--version")
+	version := ""
+	if err == nil {
+		version, err = askVersion(cmd)
+	}
+	switch {
+	case err != nil:
+		r.add("host", Problem, fmt.Sprintf("`%s --version` failed: %v", path, err), "run that command to see why, and repair or reinstall "+string(kind))
+	case isOlder(version, descriptor.Oldest):
+		r.add("host", Problem, fmt.Sprintf("%s is version %s; the oldest supported is %s", path, version, descriptor.Oldest), descriptor.UpdateAdvice)
+	default:
+		r.add("host", OK, version+" at "+path, "")
+		return version
+	}
+	return ""
+}
+
+func (r *report) checkAnyHost() {
+	if len(host.Installed()) > 0 {
+		return
+	}
+	var names, remedies []string
+	for _, kind := range host.Kinds() {
+		names = append(names, string(kind))
+		remedies = append(remedies, "for "+kind.Descriptor().Name+", "+host.InstallAdvice(kind))
+	}
+	r.add("host", Problem, "neither "+strings.Join(names, " nor ")+" is on the PATH", strings.Join(remedies, "; "))
+}
+
+// checkResetQuestions leaves out a setting that the host is too old to have.
+func (r *report) checkResetQuestions(target install.Target, hostVersion string) {
+	for _, question := range target.Kind.Descriptor().ResetQuestions {
+		switch value := target.OMPSetting(question.Setting); {
+		case slices.Contains([]string{"yes", "no", "true", "false"}, value):
+			r.add("resets", OK, question.Setting+" is "+value, "")
+		case hostVersion == "" || !isOlder(hostVersion, question.Since):
+			name := target.Kind.Descriptor().Name
+			r.add("resets", Advice, fmt.Sprintf("at a %s limit %s may ask whether to spend a saved reset, and nothing resumes until you answer", question.Plan, name),
+				fmt.Sprintf("before you leave %s unattended, run `%s config set %s no` (or yes, to spend them)", name, target.Command(), question.Setting))
+		}
+	}
+}
+
+// askVersion runs a program, and returns the version that it prints.
+func askVersion(cmd *exec.Cmd) (string, error) {
+	var output bytes.Buffer
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &output, &output, time.Second
+	// Bun would otherwise write a cache in the home directory.
+	cmd.Env = append(cmd.Environ(), "BUN_RUNTIME_TRANSPILER_CACHE_PATH=0")
+	host.Detach(cmd)
+	if err := cmd.Start(); err != nil {
+		return "", err
+	}
+	timeout := time.AfterFunc(versionTimeout, func() { host.KillTree(cmd) })
+	err := cmd.Wait()
+	if !timeout.Stop() {
+		return "", fmt.Errorf("no answer in %v", versionTimeout)
+	} else if err != nil {
+		return "", err
+	}
+	// A runtime's warnings can hold versions too, so the line must have no more than a name beside it.
+	match := regexp.MustCompile(`(?m)^(?:(?:pi|omp)[ /])?v?(\d+\.\d+\.\d+\S*)\s*$`).FindSubmatch(output.Bytes())
+	if match == nil {
+		return "", errors.New("it printed no version")
+	}
+	return string(match[1]), nil
+}
+
+func isOlder(version, than string) bool { return slices.Compare(numbers(version), numbers(than)) < 0 }
+
+func numbers(version string) []int {
+	n := make([]int, 3)
+	_, _ = fmt.Sscanf(version, "%d.%d.%d", &n[0], &n[1], &n[2]) // what is not a number counts as 0
+	return n
+}

@@ -1,0 +1,97 @@
+package install
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+)
+
+// change is a file as it should be.
+type change struct {
+	path    string
+	content []byte
+	mode    fs.FileMode
+}
+
+// apply writes every file that differs beside its place, and only then renames them all. So a full disk
+// leaves the old release whole, and a running binary is never written to.
+func apply(changes ...change) (changed bool, err error) {
+	staged := map[string]string{}
+	defer func() {
+		for _, temp := range staged {
+			os.Remove(temp)
+		}
+	}()
+	for _, c := range changes {
+		if c.isDone() {
+			continue
+		}
+		if staged[c.path], err = c.stage(); err != nil {
+			return false, fmt.Errorf("cannot write %s: %w", c.path, err)
+		}
+	}
+	for _, c := range changes {
+		if temp, ok := staged[c.path]; ok {
+			renameOldBinary(c.path)
+			if err := os.Rename(temp, c.path); err != nil {
+				return changed, err
+			}
+			changed = true
+		}
+	}
+	return changed, nil
+}
+
+func (c change) isDone() bool {
+	info, err := os.Stat(c.path)
+	if err != nil || runtime.GOOS != "windows" && info.Mode()&0o100 != c.mode&0o100 {
+		return false
+	}
+	current, err := os.ReadFile(c.path)
+	return err == nil && bytes.Equal(current, c.content)
+}
+
+func (c change) stage() (string, error) {
+	if err := os.MkdirAll(filepath.Dir(c.path), 0o755); err != nil {
+		return "", err
+	}
+	temp, err := os.CreateTemp(filepath.Dir(c.path), ".pi-valet-new-")
+	if err != nil {
+		return "", err
+	}
+	_, err = temp.Write(c.content)
+	return temp.Name(), errors.Join(err, temp.Chmod(c.mode), temp.Sync(), temp.Close())
+}
+
+// renameOldBinary is for Windows, where a running program can be renamed but not replaced.
+func renameOldBinary(path string) {
+	if strings.HasSuffix(path, ".exe") {
+		removeOldBinaries(path)
+		_ = os.Rename(path, fmt.Sprintf("%s.old-%d", path, os.Getpid())) // there may be none yet
+	}
+}
+
+// removeOldBinaries removes the earlier binaries that no longer run.
+func removeOldBinaries(path string) {
+	entries, _ := os.ReadDir(filepath.Dir(path))
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), filepath.Base(path)+".old-") {
+			os.Remove(filepath.Join(filepath.Dir(path), entry.Name()))
+		}
+	}
+}
+
+func remove(path string) error {
+	if strings.HasSuffix(path, ".exe") {
+		removeOldBinaries(path)
+	}
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,145 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pi-valet/pi-valet/internal/cli/picker"
+	"github.com/pi-valet/pi-valet/internal/cli/status"
+	"github.com/pi-valet/pi-valet/internal/host"
+	"github.com/pi-valet/pi-valet/internal/recovery/guards"
+	"github.com/pi-valet/pi-valet/internal/session/index"
+	"github.com/pi-valet/pi-valet/internal/usage/ledger"
+)
+
+func newOpenCommand(streams *streams) *cobra.Command {
+	var force bool
+	cmd := &cobra.Command{
+		Use:   "open [SESSION | WORDS...]",
+		Short: "Open a session in its host, or search for one in the picker",
+		Long: `Open a session in its own host and directory, and exit as the host does. If the
+directory is gone, the host offers to go on in the current one.
+
+Arguments that are not a session start the picker on a search for them.
+
+A session that is open already is refused, since of two hosts on one file, one
+loses its work.`,
+		Example: `  pi-valet open 019a3f2c
+  pi-valet open login redirect`,
+		ValidArgsFunction: firstArgument(completeSessionsThat(func(s index.Session) bool { return force || !s.Open })),
+		RunE:              func(_ *cobra.Command, args []string) error { return runOpen(streams, args, force) },
+	}
+	cmd.Flags().BoolVarP(&force, "force", "f", false, "open the session even if it is open already")
+	return cmd
+}
+
+func runOpen(streams *streams, args []string, force bool) error {
+	if len(args) == 1 {
+		switch s, err := index.Resolve(args[0]); {
+		case streams.interactive() && isWords(args[0], s, err):
+		case err != nil:
+			return err
+		case s.Open && !force:
+			return fmt.Errorf("%s is open already, and a second host can lose work; add --force to open it anyway", s.Mention())
+		default:
+			return openInHost(s, streams)
+		}
+	}
+	if !streams.interactive() {
+		return usageError{errors.New("the picker needs a terminal; give a session, which `pi-valet search` can find")}
+	}
+	return runPick(streams, withQuotes(args))
+}
+
+// isWords tells a search from a session, given what Resolve made of it. "add" and "cafe" can start an id by chance.
+func isWords(arg string, s index.Session, err error) bool {
+	const shortID = 8
+	looksLikeID := len(arg) >= shortID || strings.ContainsAny(arg, "0123456789")
+	switch {
+	case strings.Contains(arg, ".jsonl"):
+		return false
+	case errors.Is(err, index.ErrNoSuchID) || err != nil && filepath.Base(arg) != arg:
+		return true
+	}
+	return !looksLikeID && s.ID != arg && filepath.Base(s.Path) != filepath.Base(arg)
+}
+
+func runPick(streams *streams, query string) error {
+	sessions := index.List(streams.warn)
+	if len(sessions) == 0 {
+		fmt.Fprintln(streams.err, noSessions, "Run 'pi-valet --help' for the commands.")
+		return nil
+	}
+	opts := picker.Options{Sessions: sessions, Waits: status.Waiting(sessions, ledger.Read(), time.Now()), Query: query, Project: projectDir()}
+	session, chosen, err := picker.Run(opts, streams.in, streams.out)
+	if err != nil || !chosen {
+		return err
+	}
+	return openInHost(session, streams)
+}
+
+// projectDir is the root of the git repository around the current directory, or else that directory.
+func projectDir() string {
+	here, _ := os.Getwd()
+	home, _ := os.UserHomeDir()
+	for dir := here; dir != home && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return dir
+		}
+	}
+	return here
+}
+
+// openInHost hands the terminal to the session's host, and ends as that does.
+func openInHost(s index.Session, streams *streams) error {
+	// Given a path with no file, a host would start a new session there.
+	if _, err := os.Stat(s.Path); err != nil {
+		return fmt.Errorf("cannot open %s: %w", s.Mention(), index.WithoutPath(err))
+	}
+	dir, args := s.Cwd, host.SessionArgs(s.Host, s.Path)
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		fmt.Fprintf(streams.err, "The session's directory, %s, is gone, so %s starts in this one.\n", index.ShortPath(dir), s.Host)
+		dir, args = "", host.RelocatingArgs(s.Host, s.AgentDir, s.Path, s.ID)
+	}
+	if s.Waiting(time.Now()) {
+		// Its turn will resume by itself, and must do so with the tools and permissions that it had.
+		args = append(args, guards.Words(s)...)
+	}
+	cmd, err := host.NewCmd(s.Host, s.AgentDir, args...)
+	if err != nil {
+		return err
+	}
+	cmd.Dir = dir
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = streams.in, streams.out, streams.err
+
+	// The terminal sends Ctrl-C to the host too, whose business it now is.
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGQUIT, syscall.SIGTERM)
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	go func() {
+		for received := range signals {
+			if received == syscall.SIGTERM {
+				_ = cmd.Process.Signal(received)
+			}
+		}
+	}()
+	// This process waits for as long as the host runs, and no longer needs the search index.
+	debug.FreeOSMemory()
+	err = cmd.Wait()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {
+		return exitCode(exit.ExitCode())
+	}
+	return err
+}

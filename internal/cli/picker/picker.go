@@ -1,0 +1,271 @@
+// Package picker lets a person choose a session on a terminal.
+package picker
+
+import (
+	"errors"
+	"io"
+	"sync/atomic"
+	"time"
+
+	"charm.land/bubbles/v2/key"
+	"charm.land/bubbles/v2/textinput"
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/pi-valet/pi-valet/internal/base/text"
+	"github.com/pi-valet/pi-valet/internal/cli/status"
+	"github.com/pi-valet/pi-valet/internal/session/index"
+	"github.com/pi-valet/pi-valet/internal/session/rename"
+	"github.com/pi-valet/pi-valet/internal/session/search"
+)
+
+// framesPerSecond is twice the usual rate, at which a keystroke could wait 16 ms for its frame.
+const framesPerSecond = 120
+
+// maxRebuilds keeps a disk that stores nothing intact from being indexed for ever.
+const maxRebuilds = 3
+
+// Options say what the picker starts with.
+type Options struct {
+	Sessions []index.Session
+	// Waits are the sessions that are stopped on a quota.
+	Waits []status.Wait
+	// Query is typed in already.
+	Query string
+	// Project is the directory that Tab narrows the list to.
+	Project string
+}
+
+// Run shows the sessions until one is chosen, or the person leaves.
+func Run(opts Options, in io.Reader, out io.Writer) (_ index.Session, chosen bool, _ error) {
+	m := newModel(opts)
+	program := tea.NewProgram(m, tea.WithInput(in), tea.WithOutput(out), tea.WithFPS(framesPerSecond))
+	if _, err := program.Run(); err != nil && !errors.Is(err, tea.ErrInterrupted) {
+		return index.Session{}, false, err
+	}
+	if !m.chosen {
+		return index.Session{}, false, nil
+	}
+	return *m.list.selected(), true, nil
+}
+
+// mode says what the next key is for.
+type mode int
+
+const (
+	browsing mode = iota
+	renaming
+	// confirming follows Enter on a session that is open elsewhere.
+	confirming
+	// awaitingIndex follows an Enter that came before the index, which may yet find something to choose.
+	awaitingIndex
+)
+
+type model struct {
+	width, height int
+	mode          mode
+	query, name   textinput.Model
+	keys          keyMap
+	list          list
+	preview       preview
+	waits         map[string]status.Wait // by path
+	// notice tells the outcome of the last key.
+	notice string
+	chosen bool
+
+	// While indexing, only names and folders are searched.
+	indexing bool
+	percent  atomic.Int32
+	rebuilds int
+}
+
+type (
+	indexed      struct{ *search.Index }
+	progressTick struct{}
+)
+
+func newModel(opts Options) *model {
+	m := &model{
+		query: newInput("> ", "Type to search", search.MaxQuery/4), name: newInput("Name: ", "", 4*rename.LongestName),
+		keys: newKeyMap(), list: newList(opts.Sessions, opts.Project), waits: map[string]status.Wait{},
+	}
+	for _, wait := range opts.Waits {
+		m.waits[wait.Path] = wait
+	}
+	m.query.SetValue(text.Line(opts.Query))
+	m.list.filter(m.query.Value())
+	return m
+}
+
+func (m *model) Init() tea.Cmd {
+	// Bad files were named before the picker opened.
+	return m.startIndexing(func(progress search.Progress) *search.Index { return search.Open(progress, func(error) {}) })
+}
+
+func (m *model) startIndexing(open func(search.Progress) *search.Index) tea.Cmd {
+	m.indexing = true
+	return tea.Batch(nextTick(), func() tea.Msg {
+		x := open(func(share float64) { m.percent.Store(int32(100 * share)) })
+		x.Unlock()
+		return indexed{x}
+	})
+}
+
+func nextTick() tea.Cmd {
+	return tea.Tick(100*time.Millisecond, func(time.Time) tea.Msg { return progressTick{} })
+}
+
+func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	if m.chosen {
+		return m, nil // Keys that were typed ahead must not move the choice.
+	}
+	var cmd tea.Cmd
+	switch msg := msg.(type) {
+	case tea.WindowSizeMsg:
+		m.width, m.height = msg.Width, msg.Height
+	case tea.KeyPressMsg:
+		cmd = m.press(msg)
+	case tea.PasteMsg:
+		m.edit(tea.PasteMsg{Content: text.Line(msg.Content)})
+	case progressTick:
+		if m.indexing {
+			cmd = nextTick()
+		}
+	case indexed:
+		m.indexing = false
+		if m.use(msg.Index); m.mode == awaitingIndex {
+			m.mode = browsing
+			cmd = m.choose(false)
+		}
+	case page:
+		m.preview.show(msg)
+	}
+	if x := m.list.index; x.Damaged() && m.rebuilds < maxRebuilds {
+		m.rebuilds++
+		m.use(search.OfLabels(x.Sessions))
+		cmd = tea.Batch(cmd, m.startIndexing(x.Rebuilt))
+	}
+	if m.width == 0 {
+		return m, cmd // The screen's size is not known yet.
+	}
+	l := m.layout()
+	m.query.SetWidth(l.input)
+	m.name.SetWidth(max(1, m.width-len(m.name.Prompt)-1))
+	m.list.scrollWithin(l.list.height)
+	return m, tea.Batch(cmd, m.preview.catchUp(&m.list, l.preview))
+}
+
+// use switches to another index. A rename or a confirmation ends if its session is no longer there.
+func (m *model) use(x *search.Index) {
+	before, underWay := m.list.selected(), m.mode == renaming || m.mode == confirming
+	m.list.use(x, underWay)
+	if after := m.list.selected(); underWay && (after == nil || after.Path != before.Path) {
+		m.mode = browsing
+	}
+}
+
+func (m *model) press(pressed tea.KeyPressMsg) tea.Cmd {
+	m.notice = ""
+	if key.Matches(pressed, m.keys.interrupt) {
+		return tea.Quit
+	}
+	if m.mode == renaming {
+		m.pressWhileRenaming(pressed)
+		return nil
+	}
+	confirmed := m.mode == confirming
+	m.mode = browsing
+	switch l := m.layout(); {
+	case key.Matches(pressed, m.keys.quit):
+		if !confirmed {
+			return tea.Quit
+		}
+	case key.Matches(pressed, m.keys.open):
+		return m.choose(confirmed)
+	case key.Matches(pressed, m.keys.up):
+		m.list.move(-1)
+	case key.Matches(pressed, m.keys.down):
+		m.list.move(1)
+	case key.Matches(pressed, m.keys.pageUp):
+		m.list.move(-l.list.height)
+	case key.Matches(pressed, m.keys.pageDown):
+		m.list.move(l.list.height)
+	case key.Matches(pressed, m.keys.scrollUp):
+		m.preview.scroll(-1, m.list.typed)
+	case key.Matches(pressed, m.keys.scrollDown):
+		m.preview.scroll(1, m.list.typed)
+	case key.Matches(pressed, m.keys.scope):
+		m.list.toggleScope()
+	case key.Matches(pressed, m.keys.pin):
+		m.togglePin()
+	case key.Matches(pressed, m.keys.rename):
+		if s := m.list.selected(); s != nil {
+			m.mode = renaming
+			m.name.SetValue(s.Name)
+			m.name.CursorEnd()
+		}
+	default:
+		m.edit(pressed)
+	}
+	return nil
+}
+
+func (m *model) edit(msg tea.Msg) {
+	if m.mode == renaming {
+		m.name, _ = m.name.Update(msg)
+		return
+	}
+	m.mode = browsing
+	if m.query, _ = m.query.Update(msg); m.query.Value() != m.list.typed {
+		m.list.filter(m.query.Value())
+	}
+}
+
+func (m *model) pressWhileRenaming(pressed tea.KeyPressMsg) {
+	switch {
+	case key.Matches(pressed, m.keys.quit):
+		m.mode = browsing
+	case key.Matches(pressed, m.keys.open):
+		m.mode = browsing
+		s := m.list.selected()
+		// The list may be old, and a file that has changed since it was listed is refused.
+		current, err := index.Resolve(s.Path)
+		if err == nil {
+			current, err = rename.ByUser(current, m.name.Value())
+		}
+		if err != nil {
+			m.notice = "Not renamed: " + text.Line(err.Error())
+			return
+		}
+		m.list.change(current)
+	default:
+		m.edit(pressed)
+	}
+}
+
+func (m *model) togglePin() {
+	if m.list.selected() == nil {
+		return
+	}
+	s := *m.list.selected()
+	s.Pinned = !s.Pinned
+	if err := index.Pin(s, s.Pinned); err != nil {
+		m.notice = "Not changed: " + text.Line(err.Error())
+		return
+	}
+	m.list.change(s)
+}
+
+// choose asks twice for an open session: of two hosts on one file, one loses its work.
+func (m *model) choose(confirmed bool) tea.Cmd {
+	switch s := m.list.selected(); {
+	case s == nil && m.indexing:
+		m.mode = awaitingIndex
+	case s == nil:
+	case !confirmed && s.OpenNow():
+		m.mode = confirming
+	default:
+		m.chosen = true
+		return tea.Quit
+	}
+	return nil
+}

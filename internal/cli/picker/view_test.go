@@ -1,0 +1,72 @@
+package picker
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/pi-valet/pi-valet/internal/cli/status"
+	"github.com/pi-valet/pi-valet/internal/session/index"
+	"github.com/pi-valet/pi-valet/internal/session/search"
+)
+
+func TestAWatchedWaitLooksDifferent(t *testing.T) {
+	now := time.Date(2026, time.March, 4, 12, 0, 0, 0, time.UTC)
+	stopped := func(path string) index.Session {
+		return index.Session{Path: path, State: index.Quota, ResetAt: now.Add(time.Hour)}
+	}
+	m := newModel(Options{Waits: []status.Wait{
+		{Session: stopped("watched"), Watched: true, ResumeAt: now.Add(61 * time.Minute)}, {Session: stopped("closed")},
+	}})
+	for path, want := range map[string]string{
+		"watched": "◷ will resume at 13:01", "closed": "! quota until 13:00, resumes only if opened", "cancelled": "! quota until 13:00, will not resume",
+	} {
+		if mark, words := m.state(new(stopped(path)), now); ansi.Strip(mark)+" "+words != want {
+			t.Errorf("%s: got %s %s", path, mark, words)
+		}
+	}
+}
+
+func TestForksThatNameEachOtherAreAllListed(t *testing.T) {
+	m := newModel(Options{Sessions: []index.Session{
+		{ID: "a", Path: "a.jsonl", Parent: "b"}, {ID: "b", Path: "b.jsonl", Parent: "a"}, {ID: "c", Path: "c.jsonl", Parent: "c"},
+	}})
+	if len(m.list.rows) != 3 {
+		t.Errorf("got %v", m.list.rows)
+	}
+}
+
+func TestNoRowScrollsAwayBeforeTheScreenHasASize(t *testing.T) {
+	m := newModel(Options{Sessions: []index.Session{{ID: "fork", Path: "f.jsonl", Parent: "a"}, {ID: "a", Path: "a.jsonl", Name: "The parent"}}})
+	m.Update(progressTick{})
+	m.Update(tea.WindowSizeMsg{Width: 80, Height: 24})
+	if screen := m.View().Content; !strings.Contains(screen, "The parent") {
+		t.Errorf("got\n%s", screen)
+	}
+}
+
+func TestALatePageKeepsTheScrolling(t *testing.T) {
+	long := &conversation{steps: []index.ShownStep{{Text: strings.Repeat("line\n", 99)}}}
+	var p preview
+	topAfter := func(path, typed string) int {
+		next := page{request: request{path: path, typed: typed, width: 40}, conversation: long}
+		next.layOut(search.Highlighter{})
+		p.show(next)
+		p.lines(10)
+		return p.viewport.YOffset()
+	}
+	for _, c := range []struct {
+		path, typed string
+		want        int
+	}{{"a", "log", 85}, {"a", "login", 90}, {"b", "log", 90}} {
+		p = preview{}
+		topAfter("a", "lo")
+		p.scroll(-1, "log")
+		if got := topAfter(c.path, c.typed); got != c.want {
+			t.Errorf("%+v: the top line is %d", c, got)
+		}
+	}
+}

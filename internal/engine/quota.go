@@ -1,0 +1,163 @@
+package engine
+
+import (
+	"slices"
+	"time"
+
+	"github.com/pi-valet/pi-valet/internal/base/proc"
+	"github.com/pi-valet/pi-valet/internal/config"
+	"github.com/pi-valet/pi-valet/internal/host"
+	"github.com/pi-valet/pi-valet/internal/protocol"
+	"github.com/pi-valet/pi-valet/internal/recovery"
+	"github.com/pi-valet/pi-valet/internal/recovery/runner"
+	"github.com/pi-valet/pi-valet/internal/session/index"
+	"github.com/pi-valet/pi-valet/internal/session/lease"
+	"github.com/pi-valet/pi-valet/internal/session/mirror"
+	"github.com/pi-valet/pi-valet/internal/session/record"
+	"github.com/pi-valet/pi-valet/internal/usage/failure"
+	"github.com/pi-valet/pi-valet/internal/usage/ledger"
+)
+
+func (s *session) newWaiter() {
+	kind := host.Kind(s.hello.Host)
+	args := host.ParseArgs(kind, s.hello.Args, s.hello.LaunchDir)
+	s.resumeCommand = runner.Command("resume", s.opened.SessionID)
+	session := recovery.Session{
+		Member: ledger.MemberFor(s.opened.SessionID), Mode: s.recoveryMode(args), Unsaved: !s.opened.Stored, ResumeCommand: s.resumeCommand,
+		CanRetry: !s.opened.Lacks(protocol.RetryTurns), CanSwitchModel: s.opened.CanSwitchModel, AgentDir: s.hello.AgentDir,
+	}
+	if !s.opened.Mode.HasUI() {
+		lineage := proc.Lineage(s.hello.PID)
+		session.StartedBy = lineage[min(1, len(lineage)):]
+	}
+	if s.opened.Forked {
+		session.ForkedAt = s.opened.CreatedAt
+	}
+	if s.opened.Lacks(protocol.ReadLogin) {
+		s.noRecovery = s.hostName() + " does not say which login it uses, so stopped turns do not resume. " + updateAdvice()
+	}
+	s.waiter = runner.New(session, s.settings, s.commands)
+	s.waiter.Mirror, s.waiter.Args, s.waiter.Name = s.mirror, args.Without("--"+protocol.WaitFlag), func() string { return index.Headline(s.namer.Name()) }
+	s.waiter.Live, s.waiter.LiveUnreadable = s.opened.Guards, s.opened.Lacks(protocol.ReadPermissions)
+	if session.Mode == recovery.InSubagent {
+		s.waiter.Listed.Parent = s.opened.Parent.SessionID
+	}
+	s.waitsInPlace = session.Mode == recovery.InSubagent || session.Mode == recovery.InScript
+}
+
+func (s *session) recoveryMode(args host.Args) recovery.Mode {
+	if s.opened.Mode.HasUI() {
+		return recovery.InHost
+	}
+	if s.opened.Parent != nil {
+		if settings, _ := config.LoadQuota(s.hello.AgentDir); settings.HoldHours > 0 && s.parentIsAlive() {
+			return recovery.InSubagent
+		}
+	} else if args.Has("--" + protocol.WaitFlag) {
+		return recovery.InScript
+	}
+	return recovery.InPrintMode
+}
+
+// reopenWait picks up the wait of a session that was opened on a stopped turn.
+func (s *session) reopenWait(reloaded bool) {
+	switch failure := s.waiter.LastFailure(); {
+	case failure == nil:
+	case s.noRecovery != "" && record.Newer(s.mirror.Records, record.WaitType):
+		s.warnOnce(s.noRecovery)
+	case s.opened.NewerWork && s.reloaded == s.opened.SessionID:
+		// The reload ends by moving to that work.
+	case s.opened.NewerWork:
+		// OMP appends to a session as it exits, so a window that was left open can hide what was done in another.
+		if wait := failure.Saved; wait != nil && (wait.Ended == "" || recovery.Ended(wait.Ended) == recovery.Succeeded) {
+			s.send(protocol.ShowNewestWork{Notice: "This turn was finished in another process. Its work is shown, and it will not run again."})
+		}
+	default:
+		s.recover(recovery.Failed{Failure: *failure, Reopened: true, Reloaded: reloaded, Busy: s.opened.Busy, Shared: len(s.acquireLease()) > 0})
+	}
+}
+
+// exhausted goes by the session's own last turn. A plan's windows are shared by its models, or may well be.
+func (s *session) exhausted(model protocol.Model) bool {
+	last := s.waiter.LastFailure()
+	if last == nil || last.Kind != failure.Window || last.Model.Provider != model.Provider {
+		return false
+	}
+	return s.waiter.Waiting() || last.ResetAt.IsZero() || last.ResetAt.After(time.Now())
+}
+
+// quotaEvent passes on what a host's event means to the recovery machine.
+func (s *session) quotaEvent(event protocol.Event, news mirror.News) {
+	if command, ok := event.(protocol.Command); ok && command.Name == protocol.CommandQuota {
+		s.quotaCommand(command.Args)
+	}
+	if _, started := event.(protocol.Started); started && slices.ContainsFunc(s.otherHolders(), func(h lease.Holder) bool { return h.Lock == "" }) {
+		s.leases.NoteFor010(lease.RunStarted, s.opened.SessionID)
+	}
+	meaning := s.waiter.EventFor(event, news)
+	s.recover(meaning)
+	s.followSubagents(event, meaning)
+}
+
+func (s *session) otherHolders() []lease.Holder {
+	holders, _ := s.leases.Holders(s.opened.SessionID)
+	return slices.DeleteFunc(holders, func(h lease.Holder) bool { return h.Is(s.host) })
+}
+
+func (s *session) quotaTick() {
+	if s.opened.Parent != nil && !s.parentIsAlive() {
+		s.recover(recovery.Closed{})
+	}
+	s.performForWait(s.waiter.Tick())
+	s.lookAtSubagentsIfDue()
+}
+
+func (s *session) recover(event recovery.Event) {
+	if s.noRecovery == "" && event != nil && s.waiter.Wants(event) {
+		s.performForWait(s.waiter.Handle(event))
+	}
+}
+
+func (s *session) performForWait(effects []protocol.Effect) {
+	for _, effect := range effects {
+		if entry, ok := effect.(protocol.Append); ok && entry.CustomType == record.WaitType && s.opened.Stored && !s.sharesHost {
+			// The command that we print must find the session, even under --session-dir.
+			if err := index.Remember(s.opened.File); err != nil {
+				s.resumeCommand = runner.Command("resume", s.opened.File)
+			}
+		}
+		s.perform(effect, quotaTag)
+	}
+	s.inBackground = s.inBackground && s.waiter.InEpisode()
+	if on := s.waitsInPlace && s.waiter.InEpisode(); on != s.keptOpen {
+		s.keptOpen = on
+		s.send(protocol.KeepOpen{On: on})
+	}
+	s.prepareForExit()
+	s.sidebar.renew()
+}
+
+// waitSummary is the wait's part of the /valet screen.
+func (s *session) waitSummary() (lines []string) {
+	settings, _ := config.LoadQuota(s.hello.AgentDir)
+	switch outlook := s.waiter.Outlook(); {
+	case s.noRecovery != "":
+		lines = []string{s.noRecovery}
+	case !settings.Enabled:
+		lines = []string{"Wait: quota recovery is off. /quota-resume on turns it on."}
+	case outlook.Stage == recovery.WillResume:
+		lines = []string{"Wait: the stopped turn resumes " + outlook.When(time.Now()) + ".", "  /quota-resume check, now, cancel or background steers it."}
+	case outlook.Stage == recovery.HeldBack:
+		lines = []string{"Wait: " + outlook.Note}
+	case outlook.Stage == recovery.Running:
+		lines = []string{"Wait: over; the turn is running again."}
+	case s.waiter.LastFailure() != nil:
+		lines = []string{"Wait: none, but the last turn failed. /quota-resume now retries it."}
+	default:
+		lines = []string{"Wait: none."}
+	}
+	if line := s.subagents.describe(time.Now()); line != "" {
+		lines = append(lines, line)
+	}
+	return lines
+}

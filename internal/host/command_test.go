@@ -1,0 +1,25 @@
+package host
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestBatchFilesGetEachArgumentWhole(t *testing.T) {
+	for arg, want := range map[string]string{
+		`plain`:          `^^^"plain^^^"`,
+		``:               `^^^"^^^"`,
+		`C:\R & D\a.ts`:  `^^^"C:\R^^^ ^^^&^^^ D\a.ts^^^"`,
+		`C:\dir\`:        `^^^"C:\dir\\^^^"`,
+		`say "hi"|%OS%!`: `^^^"say^^^ \^^^"hi\^^^"^^^|^^^%OS^^^%^^^!^^^"`,
+		`a\"b`:           `^^^"a\\\^^^"b^^^"`,
+	} {
+		got, err := batchCommandLine(`C:\A & B\pi.cmd`, []string{arg})
+		if want = `cmd.exe /d /v:off /s /c "C:\A^ ^&^ B\pi.cmd ` + want + `"`; got != want || err != nil {
+			t.Errorf("%s: got %s, %v\nwant %s", arg, got, err, want)
+		}
+	}
+	if _, err := batchCommandLine("pi.cmd", []string{"two\nlines"}); err == nil || !strings.Contains(err.Error(), "line break") {
+		t.Errorf("a line break, at which cmd.exe would cut the command, gave %v", err)
+	}
+}

@@ -1,0 +1,182 @@
+// Package backfill names closed sessions that have no name, through the pipeline that names live ones.
+package backfill
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pi-valet/pi-valet/internal/config"
+	"github.com/pi-valet/pi-valet/internal/naming"
+	"github.com/pi-valet/pi-valet/internal/naming/local"
+	"github.com/pi-valet/pi-valet/internal/naming/prompt"
+	"github.com/pi-valet/pi-valet/internal/naming/title"
+	"github.com/pi-valet/pi-valet/internal/protocol"
+	"github.com/pi-valet/pi-valet/internal/session/index"
+	"github.com/pi-valet/pi-valet/internal/session/record"
+	"github.com/pi-valet/pi-valet/internal/session/rename"
+	"github.com/pi-valet/pi-valet/internal/session/transcript"
+)
+
+const skipNoTask rename.Skip = "it states no task to name"
+
+// Options change what the settings say.
+type Options struct {
+	// Model is config.Local, or provider/id. Unlike the setting, it has no fallback.
+	Model string
+	// DryRun writes nothing and asks no model.
+	DryRun bool
+}
+
+// Result is what became of one session.
+type Result struct {
+	Session index.Session
+	// Name is empty if there is an error, and in a dry run if a model would have been asked.
+	Name string
+	// Model is the one that a dry run would have asked.
+	Model protocol.Model
+	// Note says why the name is a local one, where a model was meant to give it.
+	Note string
+	// Err is a rename.Skip, or a failure.
+	Err error
+}
+
+// Reporter takes what there is to tell.
+type Reporter interface {
+	Warn(problem string)
+	Done(Result)
+}
+
+// task is a session that can be named. It holds no conversation, so thousands fit in memory.
+type task struct {
+	session  index.Session
+	settings config.Naming
+	// local is zero if the user's own words give no title.
+	local title.Title
+	// question is nil if no model is to be asked.
+	question *naming.Question
+}
+
+// Plan is the work that some sessions need.
+type Plan struct {
+	opts   Options
+	report Reporter
+	tasks  []task
+}
+
+// NewPlan reads the sessions, and reports at once those that it will leave alone.
+func NewPlan(ctx context.Context, sessions []index.Session, opts Options, report Reporter) (*Plan, error) {
+	p := &Plan{opts: opts, report: report}
+	settingsIn := map[string]config.Naming{}
+	for _, s := range sessions {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		if _, read := settingsIn[s.AgentDir]; !read {
+			settingsIn[s.AgentDir] = p.loadSettings(s.AgentDir)
+		}
+		// The broken file may be the one that says to send nothing.
+		if reason := settingsIn[s.AgentDir].Unusable; reason != "" && opts.Model != config.Local {
+			return nil, fmt.Errorf("nothing was named: %s\nMend the file, or add --local to ask no model", strings.TrimSuffix(reason, "."))
+		}
+		if t, err := p.prepare(s, settingsIn[s.AgentDir]); err != nil {
+			report.Done(Result{Session: s, Err: err})
+		} else {
+			p.tasks = append(p.tasks, t)
+		}
+	}
+	return p, nil
+}
+
+func (p *Plan) loadSettings(agentDir string) config.Naming {
+	settings, problems := config.LoadNaming(agentDir)
+	for _, problem := range problems {
+		p.report.Warn(problem.Message)
+	}
+	settings.Model = cmp.Or(p.opts.Model, settings.Model)
+	return settings
+}
+
+func (p *Plan) prepare(s index.Session, settings config.Naming) (task, error) {
+	if err := rename.Check(s); err != nil {
+		return task{}, err
+	}
+	file, err := transcript.ReadFile(s.Path)
+	if err != nil {
+		return task{}, err
+	}
+	t := task{session: s, settings: settings}
+	t.local, _ = local.Title(settings, file.Conversation)
+	if settings.Model != config.Local {
+		t.question = p.question(prompt.Input{Config: settings, Conversation: file.Conversation, Cwd: s.Cwd})
+	}
+	if t.question == nil && t.local == (title.Title{}) {
+		return task{}, skipNoTask
+	}
+	return t, nil
+}
+
+// question is nil if there is nothing to ask, or nobody: a session that never had a reply has no model of its own.
+func (p *Plan) question(in prompt.Input) *naming.Question {
+	using := protocol.Using{Thinking: "off"}
+	for _, message := range in.Conversation {
+		if message.Model != "" && p.opts.Model == "" {
+			using.Model = protocol.Model{Provider: message.Provider, ID: message.Model}
+		}
+	}
+	q, ok := naming.NewQuestion(in, using)
+	q.Models = slices.DeleteFunc(q.Models, func(m protocol.Model) bool { return m == protocol.Model{} })
+	if !ok || len(q.Models) == 0 {
+		return nil
+	}
+	return &q
+}
+
+// Models lists the models that will be asked, with the number of sessions for each.
+func (p *Plan) Models() map[protocol.Model]int {
+	counts := map[protocol.Model]int{}
+	for _, t := range p.tasks {
+		if t.question != nil && !p.opts.DryRun {
+			counts[t.question.Models[0]]++
+		}
+	}
+	return counts
+}
+
+// Run names the sessions. What it has named stays named if it stops, so running again goes on from there.
+func (p *Plan) Run(ctx context.Context) error {
+	var asked []task
+	for _, t := range p.tasks {
+		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case t.question == nil:
+			p.apply(t, t.local, true, "")
+		case p.opts.DryRun:
+			p.report.Done(Result{Session: t.session, Model: t.question.Models[0]})
+		default:
+			asked = append(asked, t)
+		}
+	}
+	var failures []error
+	for _, batch := range byLogin(asked) {
+		// The next host may work even if this one has failed.
+		failures = append(failures, p.ask(ctx, batch))
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+	}
+	return errors.Join(failures...)
+}
+
+func (p *Plan) apply(t task, found title.Title, isLocal bool, note string) {
+	result := Result{Session: t.session, Name: title.Render(t.settings, found, t.session.CreatedAt), Note: note}
+	if !p.opts.DryRun {
+		record := record.Name{Type: found.Type, Topic: found.Topic, Progress: found.Progress, Local: isLocal}
+		result.Name, result.Err = rename.Automatic(t.session, result.Name, record)
+	}
+	p.report.Done(result)
+}

@@ -1,0 +1,65 @@
+package protocol
+
+import "slices"
+
+// Ability is something that pi-valet does which rests on calls that a host may lack.
+type Ability string
+
+// The abilities.
+const (
+	ReadSession     Ability = "readSession"
+	SetNames        Ability = "setNames"
+	AskModel        Ability = "askModel"
+	RetryTurns      Ability = "retryTurns"
+	ReadLogin       Ability = "readLogin"
+	ReadAllLogins   Ability = "readAllLogins"
+	ReadPermissions Ability = "readPermissions"
+	ReloadSession   Ability = "reloadSession"
+	ShowStatus      Ability = "showStatus"
+	CountCost       Ability = "countCost"
+	SeeModelChange  Ability = "seeModelChange"
+	SeeExtensions   Ability = "seeExtensions"
+	SeeJobs         Ability = "seeJobs"
+)
+
+// Missing is a call that the host lacks, and the ability that goes with it.
+type Missing struct {
+	Call    string  `json:"call"`
+	Ability Ability `json:"ability" ts:"'readSession' | 'setNames' | 'askModel' | 'retryTurns' | 'readLogin' | 'readAllLogins' | 'readPermissions' | 'reloadSession' | 'showStatus' | 'countCost' | 'seeModelChange' | 'seeExtensions' | 'seeJobs'"`
+}
+
+// Loss words what the user must do without, as a clause.
+func (a Ability) Loss() string {
+	switch a {
+	case ReadSession:
+		return "pi-valet is off"
+	case SetNames:
+		return "sessions are not named"
+	case AskModel:
+		return "names are made without a model"
+	case RetryTurns, ReadLogin:
+		return "stopped turns do not resume"
+	case ReadAllLogins:
+		return "only the login in use is checked for quota"
+	case ReadPermissions:
+		return "`pi-valet resume` needs the tools and permissions on its command line"
+	case ReloadSession:
+		return "a session that another process has changed must be opened again by hand"
+	case ShowStatus:
+		return "notices, the footer or the commands are missing"
+	case CountCost:
+		return "the cost of naming is not counted"
+	case SeeModelChange:
+		return "a change of model is noticed late"
+	case SeeExtensions:
+		return "the extensions that pi-valet replaces are not noticed"
+	case SeeJobs:
+		return "a turn that stops while a background job runs starts to wait only when that job has ended"
+	}
+	return "part of pi-valet is off"
+}
+
+// Lacks reports whether the host lacks a call that one of the abilities needs.
+func (o Opened) Lacks(abilities ...Ability) bool {
+	return slices.ContainsFunc(o.Missing, func(m Missing) bool { return m.Ability == ReadSession || slices.Contains(abilities, m.Ability) })
+}

@@ -1,0 +1,74 @@
+package resume
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/pi-valet/pi-valet/internal/base/appdir"
+	"github.com/pi-valet/pi-valet/internal/base/proc"
+	"github.com/pi-valet/pi-valet/internal/host"
+	"github.com/pi-valet/pi-valet/internal/recovery/waitlist"
+	"github.com/pi-valet/pi-valet/internal/session/index"
+)
+
+// DetachedFlag is the hidden flag of `pi-valet resume` that gives a background waiter the path of its log.
+const DetachedFlag = "detached-log"
+
+const logsKept = 14 * 24 * time.Hour
+
+// Detach starts `pi-valet resume` for some session files, in a process that outlives this one and its terminal.
+// It returns the path of that process's log. The environment is passed on, and is not stored.
+func Detach(files, hostArgs, env []string) (logPath string, err error) {
+	binary, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	dir, err := appdir.StateDir("logs")
+	if err != nil {
+		return "", err
+	}
+	removeOldLogs(dir)
+	log, err := os.CreateTemp(dir, time.Now().Format("2006-01-02T15-04-05")+"-*.log")
+	if err != nil {
+		return "", err
+	}
+	defer log.Close()
+	cmd := exec.Command(binary, slices.Concat([]string{"resume", "--" + DetachedFlag, log.Name()}, files, []string{"--"}, hostArgs)...)
+	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = env, log, log, proc.Detached()
+	if err := cmd.Start(); err != nil {
+		return "", err
+	}
+	// An engine may outlive the waiter, which must not stay behind as a zombie.
+	go func() { _ = cmd.Wait() }()
+	// It takes a moment to put itself on the list, and `pi-valet status` may be the very next command.
+	for range 20 {
+		if slices.ContainsFunc(waitlist.Read(time.Now()), func(e waitlist.Entry) bool { return e.Log == log.Name() }) {
+			break
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+	return log.Name(), nil
+}
+
+func removeOldLogs(dir string) {
+	logs, _ := os.ReadDir(dir)
+	for _, log := range logs {
+		if info, err := log.Info(); err == nil && time.Since(info.ModTime()) > logsKept {
+			os.Remove(filepath.Join(dir, log.Name()))
+		}
+	}
+}
+
+// CheckDetach is Check for a background waiter, of which a session needs no second.
+func CheckDetach(session index.Session, hostArgs host.Args) error {
+	for _, waiter := range unfinished(session.ID) {
+		if waiter.Log != "" {
+			return fmt.Errorf("a background waiter has it already; its log is %s", waiter.Log)
+		}
+	}
+	return Check(session, hostArgs)
+}

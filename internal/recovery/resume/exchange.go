@@ -1,0 +1,186 @@
+package resume
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pi-valet/pi-valet/internal/base/clock"
+	"github.com/pi-valet/pi-valet/internal/protocol"
+	"github.com/pi-valet/pi-valet/internal/recovery"
+	"github.com/pi-valet/pi-valet/internal/recovery/waitlist"
+	"github.com/pi-valet/pi-valet/internal/session/record"
+	"github.com/pi-valet/pi-valet/internal/session/rename"
+)
+
+// next waits for something to happen, and returns what the machine makes of it.
+func (r *run) next(ctx context.Context) ([]protocol.Effect, error) {
+	if len(r.answers) > 0 {
+		answer := r.answers[0]
+		r.answers = r.answers[1:]
+		return r.runner.Handle(answer), nil
+	}
+	if r.host != nil && r.questions == 0 && (!r.hasSession() || r.runner.Waiting()) {
+		if err := r.closeUntilNeeded(); err != nil {
+			return nil, err
+		}
+	}
+	if r.host == nil {
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-clock.Alarm(r.runner.WakeAt()):
+		}
+		if err := r.refresh(); err != nil {
+			return nil, err
+		}
+		return r.runner.Tick(), nil
+	}
+	event, err := r.host.Next(ctx, time.Now().Add(leasePoll))
+	switch {
+	case err != nil && ctx.Err() == nil && !r.hasSession():
+		// The machine takes a question that goes unanswered for a failed check.
+		r.closeHost()
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case r.hasSession() && r.othersHaveSession():
+		return nil, errHandedOver
+	case event == nil:
+		if r.hasSession() && time.Since(r.subagentsSeenAt) >= waitlist.SubagentPoll {
+			r.tellOfSubagents()
+		}
+		return r.runner.Tick(), nil
+	}
+	return r.runner.Handle(r.translate(event)), nil
+}
+
+// translate returns nil for an event that is none of the machine's business.
+func (r *run) translate(event protocol.Event) recovery.Event {
+	meaning := r.runner.EventFor(event, r.host.Mirror.Observe(event))
+	switch event := event.(type) {
+	case protocol.Fault:
+		r.screen.Say("An error in the extension: " + event.String())
+	case protocol.Identified:
+		if !r.hasSession() {
+			event.ContextTokens = 0
+		}
+		r.questions--
+		return recovery.Identified(event)
+	case protocol.UsageFetched, protocol.ModelsDescribed:
+		r.questions--
+		return meaning
+	case protocol.ModelSwitched:
+		r.useModel(event.Model)
+	case protocol.Entries:
+		if tools := r.host.Mirror.Conversation.LastStep().Tools; len(tools) > 0 {
+			r.screen.Status("running " + strings.Join(tools, ", "))
+		}
+	case protocol.Started:
+		r.outcome = nil
+		r.screen.Status("running")
+	case protocol.Settled:
+		if r.hasSession() {
+			r.outcome = meaning
+		}
+	default:
+	}
+	if !r.hasSession() {
+		return nil
+	}
+	return meaning
+}
+
+// useModel has the hosts from now on start with a model.
+func (r *run) useModel(model protocol.Model) {
+	r.guards.Provider, r.guards.Model = model.Provider, model.ID
+}
+
+func (r *run) perform(ctx context.Context, effect protocol.Effect) error {
+	switch effect := effect.(type) {
+	case protocol.Notify:
+		r.screen.Say(effect.Text)
+	case protocol.Alert:
+		r.screen.Alert(effect.Sequence)
+	case protocol.Footer:
+		if effect.Key == "" && effect.Text != "" {
+			r.screen.Status(strings.TrimPrefix(effect.Text, "quota: "))
+		}
+	case protocol.Append:
+		r.sendOnceOpen(effect.CustomType, effect)
+		if wait, ok := effect.Data.(record.Wait); ok && wait.Ended != "" && !r.hasSession() {
+			// A host that has the session open writes its own.
+			if err := rename.AppendWait(r.session, wait); !errors.Is(err, rename.SkipOpen) {
+				return err
+			}
+		}
+	case protocol.ReturnToModel:
+		r.sendOnceOpen(protocol.Method(effect), effect)
+	case protocol.SwitchModel:
+		err := r.closeUntilNeeded()
+		r.useModel(effect.Model)
+		r.answers = append(r.answers, recovery.ModelSwitched(effect))
+		return err
+	case protocol.Identify:
+		return r.ask(ctx, effect, recovery.Identified{Failed: true})
+	case protocol.FetchUsage:
+		return r.ask(ctx, effect, recovery.UsageFetched{})
+	case protocol.DescribeModels:
+		return r.ask(ctx, effect, recovery.ModelsDescribed{})
+	case protocol.Retry:
+		return r.retry(ctx, effect)
+	case protocol.Welcome, protocol.Ack, protocol.Complete, protocol.Cancel, protocol.SetName, protocol.HostTitler, protocol.HoldInput,
+		protocol.Reload, protocol.ShowNewestWork, protocol.KeepOpen, protocol.ExitNotice:
+		return fmt.Errorf("the recovery machine does not ask for %s", protocol.Method(effect))
+	}
+	return nil
+}
+
+// ask puts a question to a host. If none can be started just now, the machine gets the given answer.
+func (r *run) ask(ctx context.Context, question protocol.Effect, otherwise recovery.Event) error {
+	err := r.openWithoutSession(ctx)
+	if _, mayPass := errors.AsType[startError](err); mayPass {
+		r.answers = append(r.answers, otherwise)
+		return nil
+	}
+	if err == nil {
+		r.questions++
+		r.host.Send(question)
+	}
+	return err
+}
+
+func (r *run) retry(ctx context.Context, request protocol.Retry) error {
+	opened, err := r.openSession(ctx)
+	if _, mayPass := errors.AsType[startError](err); mayPass || (err == nil && !opened) {
+		r.closeHost()
+		r.answers = append(r.answers, recovery.Retried{Result: protocol.Busy})
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	for _, kind := range slices.Sorted(maps.Keys(r.deferred)) {
+		r.sendOnceOpen(kind, r.deferred[kind])
+	}
+	r.outcome = nil
+	r.host.Send(request)
+	return nil
+}
+
+// sendOnceOpen keeps an effect back while the session is closed.
+func (r *run) sendOnceOpen(kind string, effect protocol.Effect) {
+	if !r.hasSession() {
+		r.deferred[kind] = effect
+		return
+	}
+	delete(r.deferred, kind)
+	if entry, ok := effect.(protocol.Append); ok {
+		r.host.Mirror.Remember(entry)
+	}
+	r.host.Send(effect)
+}

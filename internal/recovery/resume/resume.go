@@ -1,0 +1,251 @@
+// Package resume waits out a closed session's quota, and then runs its stopped turn in a headless host.
+//
+// The recovery machine decides, as it does in a live host. Its questions about usage go to a host with no session,
+// which lives only until they are answered. The session itself is open only while its turn runs.
+package resume
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/pi-valet/pi-valet/internal/base/proc"
+	"github.com/pi-valet/pi-valet/internal/base/redact"
+	"github.com/pi-valet/pi-valet/internal/base/text"
+	"github.com/pi-valet/pi-valet/internal/config"
+	"github.com/pi-valet/pi-valet/internal/host"
+	"github.com/pi-valet/pi-valet/internal/host/headless"
+	"github.com/pi-valet/pi-valet/internal/protocol"
+	"github.com/pi-valet/pi-valet/internal/recovery"
+	"github.com/pi-valet/pi-valet/internal/recovery/alert"
+	"github.com/pi-valet/pi-valet/internal/recovery/guards"
+	"github.com/pi-valet/pi-valet/internal/recovery/runner"
+	"github.com/pi-valet/pi-valet/internal/recovery/waitlist"
+	"github.com/pi-valet/pi-valet/internal/session/index"
+	"github.com/pi-valet/pi-valet/internal/session/lease"
+	"github.com/pi-valet/pi-valet/internal/session/record"
+	"github.com/pi-valet/pi-valet/internal/session/rename"
+	"github.com/pi-valet/pi-valet/internal/usage/ledger"
+)
+
+// Screen shows the user what happens. Its methods may be called from any goroutine.
+type Screen interface {
+	// Say prints a line that stays.
+	Say(line string)
+	// Status shows a line until the next one replaces it.
+	Status(line string)
+	// Alert writes a notification's escape sequence, if there is a terminal.
+	Alert(sequence string)
+}
+
+// Options say how to resume.
+type Options struct {
+	// HostArgs go to the host, and overrule the tools and permissions on record.
+	HostArgs host.Args
+	// Log is set in a background waiter, to the file that has its output.
+	Log string
+	// AfterTurn is given the host once the turn has succeeded.
+	AfterTurn func(context.Context, *headless.Host)
+}
+
+var (
+	// ErrGaveUp means that the wait has ended without a retry, for a reason that the Screen has shown.
+	ErrGaveUp = errors.New("the turn was not resumed")
+	// ErrTakenBack means that a background waiter has left the wait to a person who opened the session.
+	ErrTakenBack = errors.New("the session was opened, so its turn waits there")
+)
+
+type run struct {
+	session index.Session
+	opts    Options
+	screen  Screen
+	stopped stopped
+	guards  guards.Plan
+	// runner is nil until a host has started once.
+	runner *runner.Runner
+	hosts
+	failedStarts int
+	startAfter   time.Time
+	// questions counts those that the host has yet to answer.
+	questions int
+	// answers are those that we give the machine ourselves, in place of a host.
+	answers []recovery.Event
+	// deferred is what was decided for the session while it was closed: the latest effect of each kind.
+	deferred map[string]protocol.Effect
+	// outcome is how the last run ended, if it has.
+	outcome         recovery.Event
+	subagents       *waitlist.Subagents
+	subagentsSeenAt time.Time
+}
+
+// Check returns what Run would refuse a session with at once, or nil. It starts no host.
+func Check(session index.Session, hostArgs host.Args) error {
+	r := &run{session: session, opts: Options{HostArgs: hostArgs}}
+	return r.prepare()
+}
+
+// Run returns the turn's final reply.
+func Run(ctx context.Context, session index.Session, opts Options, screen Screen) (reply string, err error) {
+	r := &run{session: session, opts: opts, screen: screen, deferred: map[string]protocol.Effect{}, subagents: waitlist.FollowSubagents(session.ID)}
+	commands := &alert.Commands{Failed: screen.Say}
+	defer commands.Wait()
+	defer func() { r.finish(ctx, commands, err) }()
+	if err := r.prepare(); err != nil {
+		return "", err
+	}
+	r.list(recovery.Outlook{Stage: recovery.WillResume, FailureID: r.stopped.ID, Note: "once its host has checked the quota"})
+	if err := r.openWithoutSession(ctx); err != nil {
+		return "", err
+	}
+	r.newRunner(commands, r.host.Opened.CanSwitchModel && !opts.HostArgs.Has("--model", "--provider"))
+	r.reportFrom(r.host)
+	screen.Say(fmt.Sprintf("Resuming %q in %s.", text.Cut(session.Label(), 60), session.Cwd))
+	screen.Say("Its tools will run unattended, and any dialog will be declined.")
+	r.answers = []recovery.Event{runner.FallbackIn(r.stopped.records, r.host.Opened.Model), r.firstEvent()}
+	for len(r.answers) > 0 || r.runner.InEpisode() {
+		effects, err := r.next(ctx)
+		for i := 0; err == nil && i < len(effects); i++ {
+			err = r.perform(ctx, effects[i])
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	return r.result(ctx)
+}
+
+func (r *run) prepare() (err error) {
+	if r.session.OpenNow() {
+		return errOpen
+	}
+	if r.stopped, err = readStopped(r.session.Path); err != nil {
+		return err
+	}
+	if err := r.checkDirectory(); err != nil {
+		return err
+	}
+	if err := lease.Open().CheckWritable(); err != nil {
+		return fmt.Errorf("cannot mark the session as open while its turn runs: %w; make that folder writable", err)
+	}
+	if err := r.checkSettings(); err != nil {
+		return err
+	}
+	if wait := r.stopped.Saved; wait != nil {
+		r.stopped.Guards = wait.Guards
+	}
+	r.guards, err = guards.NewPlan(r.session.Host, r.stopped.Guards, r.stopped.Model, r.opts.HostArgs)
+	return err
+}
+
+func (r *run) checkDirectory() error {
+	if info, err := os.Stat(r.session.Cwd); err != nil || !info.IsDir() {
+		return fmt.Errorf("the session's directory, %q, is gone; create it, or open the session from another one", r.session.Cwd)
+	}
+	return nil
+}
+
+// checkSettings refuses a turn that the settings would keep from resuming. One on a model that the user names is not a wait.
+func (r *run) checkSettings() error {
+	settings, _ := config.LoadQuota(r.session.AgentDir)
+	switch {
+	case r.opts.HostArgs.Has("--model"):
+	case settings.Unusable != "":
+		return fmt.Errorf("nothing resumes while %s; `%s` shows the mistake", settings.Unusable, runner.Command("doctor"))
+	case !settings.Enabled:
+		return errors.New("quota recovery is off: `enabled` is false in quota-auto-continue.json")
+	case settings.MaxResumeTokens > 0 && r.stopped.Tokens > settings.MaxResumeTokens:
+		return errors.New("the turn would resend more than maxResumeTokens; open the session and type /quota-resume now to retry it")
+	}
+	return nil
+}
+
+func (r *run) newRunner(commands *alert.Commands, canSwitchModel bool) {
+	session := recovery.Session{
+		Member: ledger.MemberFor(r.session.ID), Mode: recovery.InCommand, CanRetry: true, CanSwitchModel: canSwitchModel, AgentDir: r.session.AgentDir,
+	}
+	if r.stopped.Saved != nil {
+		session.StartedBy = r.stopped.Saved.StartedBy
+	}
+	r.runner = runner.New(session, config.Watch(r.session.AgentDir), commands)
+	r.runner.Listed.Log, r.runner.Name = r.opts.Log, r.session.Label
+}
+
+// finish closes the host, and sees that an error which the machine knows nothing of reaches someone who is not watching.
+func (r *run) finish(ctx context.Context, commands *alert.Commands, err error) {
+	unfinished := r.runner != nil && r.runner.InEpisode()
+	if r.runner == nil {
+		unfinished = r.opts.Log != ""
+		r.newRunner(commands, false)
+	}
+	r.runner.Handle(recovery.Closed{})
+	r.list(r.runner.Outlook())
+	r.closeHost()
+	_, wentOn := errors.AsType[changedError](err)
+	if !unfinished || err == nil || ctx.Err() != nil || wentOn || errors.Is(err, ErrTakenBack) || errors.Is(err, errHandedOver) || errors.Is(err, errOpen) {
+		return
+	}
+	why := "`pi-valet resume` has given up: " + text.Line(err.Error()) + "."
+	r.list(recovery.Outlook{Stage: recovery.Over, Ended: recovery.GivenUp, Note: why, EndedAt: time.Now()})
+	for _, effect := range r.runner.Alert(why) {
+		r.screen.Alert(effect.(protocol.Alert).Sequence)
+	}
+}
+
+// list shows the wait to `pi-valet status` at the times when there is no runner to do that.
+func (r *run) list(outlook recovery.Outlook) {
+	// Without the list, status still finds the wait in the session.
+	_ = waitlist.Entry{Session: r.session.ID, Process: proc.Self(), Log: r.opts.Log, Outlook: outlook}.Save()
+}
+
+func (r *run) firstEvent() recovery.Event {
+	failure := r.stopped.Failure
+	failure.Guards, failure.Thinking = r.runner.Guards(), r.stopped.Thinking
+	if r.host.Opened.Model != r.guards.SessionModel() {
+		// The user has chosen another model, of which the limit says nothing.
+		return recovery.Now{Failure: &failure}
+	}
+	if failure.Saved != nil {
+		wait := r.reviveWait(*failure.Saved)
+		failure.Saved = &wait
+	}
+	return recovery.Failed{Failure: failure, Reopened: true}
+}
+
+// reviveWait undoes a cancellation, and makes a fork's inherited wait its own, since the user has asked for this session.
+func (r *run) reviveWait(wait record.Wait) record.Wait {
+	if wait.Ended == "" && wait.SessionID == r.session.ID {
+		return wait
+	}
+	if wait.Ended != "" {
+		wait.Attempts = 0
+	}
+	wait.SessionID, wait.Ended = r.session.ID, ""
+	// A host that opens the session meanwhile goes by the record.
+	if err := rename.AppendWait(r.session, wait); err != nil {
+		r.screen.Say("If you open the session, its turn will not wait there, as the wait could not be saved: " + text.Line(err.Error()))
+	} else {
+		r.stopped.Saved = &wait
+	}
+	return wait
+}
+
+func (r *run) result(ctx context.Context) (string, error) {
+	r.tellOfSubagents()
+	failed, isFailure := r.outcome.(recovery.Failed)
+	switch {
+	case r.outcome == recovery.Succeeded:
+		reply, err := r.host.LastReply()
+		if err == nil && r.opts.AfterTurn != nil {
+			r.opts.AfterTurn(ctx, r.host)
+		}
+		return reply, err
+	case r.outcome == recovery.Aborted:
+		return "", errors.New("the turn was aborted")
+	case isFailure && !failed.Waitable() && r.hasSession():
+		message, _ := r.host.Mirror.Conversation.Failure()
+		return "", fmt.Errorf("the turn failed: %s", text.Cut(redact.Secrets(text.Line(message.Error)), 500))
+	}
+	return "", ErrGaveUp
+}

@@ -1,0 +1,104 @@
+// Package waitlist lets other processes see each wait: `pi-valet status`, `pi-valet cancel`, and a subagent's parent.
+//
+// The process that waits keeps one small file in the state directory, which stays for a day after the wait is over.
+// The files only inform. Whether a turn is run is decided by the session's file.
+package waitlist
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/natefinch/atomic"
+
+	"github.com/pi-valet/pi-valet/internal/base/appdir"
+	"github.com/pi-valet/pi-valet/internal/base/proc"
+	"github.com/pi-valet/pi-valet/internal/recovery"
+)
+
+const (
+	version = 1
+	folder  = "waits"
+	// Kept is how long a wait that is over stays on the list.
+	Kept = 24 * time.Hour
+)
+
+// Entry is one process's wait in one session.
+type Entry struct {
+	V       int          `json:"v"`
+	Session string       `json:"session"`
+	Process proc.Process `json:"process"`
+	// Parent is the session that started this one as a subagent.
+	Parent string `json:"parent,omitempty"`
+	// Log is the file to which a background waiter writes.
+	Log string `json:"log,omitempty"`
+	// LastSwitch is the notice of the last move to another model, which a subagent's parent passes on.
+	LastSwitch string `json:"lastSwitch,omitempty"`
+	recovery.Outlook
+}
+
+func (e Entry) path() (string, error) {
+	dir, err := appdir.StateDir(folder)
+	return filepath.Join(dir, proc.Digest(fmt.Sprint(e.Session, e.Process))+".json"), err
+}
+
+// Save writes the entry. One with no stage is removed.
+func (e Entry) Save() error {
+	path, err := e.path()
+	if err != nil {
+		return err
+	}
+	if e.Stage == "" {
+		return os.RemoveAll(path)
+	}
+	e.V = version
+	data, err := json.Marshal(e)
+	if err != nil {
+		return err
+	}
+	return atomic.WriteFile(path, bytes.NewReader(data))
+}
+
+// Read returns the waits of running processes, and those that ended in the last day, oldest change first.
+// A process that ended in the middle of a resumed turn, or of a subagent's wait, counts as an interruption.
+func Read(now time.Time) (entries []Entry) {
+	state, _ := appdir.StatePath()
+	dir := filepath.Join(state, folder)
+	files, _ := os.ReadDir(dir)
+	for _, file := range files {
+		path := filepath.Join(dir, file.Name())
+		info, err := file.Info()
+		data, _ := os.ReadFile(path)
+		var e Entry
+		if err != nil || filepath.Ext(path) != ".json" || json.Unmarshal(data, &e) != nil || e.V != version {
+			continue
+		}
+		gone := e.Stage != recovery.Over && e.Process.State() != proc.Running
+		if gone && (e.Stage == recovery.Running || e.Parent != "") {
+			e.Outlook, gone = e.Interrupted(info.ModTime()), false
+		}
+		if gone || (e.Stage == recovery.Over && now.Sub(e.EndedAt) > Kept) {
+			os.Remove(path)
+			continue
+		}
+		entries = append(entries, e)
+	}
+	slices.SortStableFunc(entries, func(a, b Entry) int { return cmp.Or(a.EndedAt, now).Compare(cmp.Or(b.EndedAt, now)) })
+	return entries
+}
+
+func (e Entry) cancelPath() string {
+	state, _ := appdir.StatePath()
+	return filepath.Join(state, folder, proc.Digest(fmt.Sprint(e.Session, e.Process, e.FailureID))+".cancel")
+}
+
+// RequestCancel asks the entry's process to cancel this wait, which it does within a few seconds.
+func (e Entry) RequestCancel() error { return os.WriteFile(e.cancelPath(), nil, 0o600) }
+
+// TakeCancelRequest reports whether the wait is to be cancelled, once.
+func (e Entry) TakeCancelRequest() bool { return os.Remove(e.cancelPath()) == nil }

@@ -1,0 +1,79 @@
+package index
+
+import (
+	"encoding/binary"
+	"hash/fnv"
+	"iter"
+	"os"
+	"slices"
+
+	"github.com/pi-valet/pi-valet/internal/session/transcript"
+)
+
+// Corpus is every session with its text, for a search engine to index.
+type Corpus struct {
+	// Sessions are ordered newest first.
+	Sessions []Session
+	Chunks   []Chunk
+	cache    *cache
+}
+
+// Chunk is a run of one session's text.
+type Chunk struct {
+	// Key stays the same for as long as the text does.
+	Key uint64
+	// Session is an index into Sessions.
+	Session int
+	Size    int64
+	stored  *chunk
+}
+
+// OpenCorpus brings the cached text up to date, and tells progress how many files are done.
+// Other commands wait for the cache until Unlock or Close.
+func OpenCorpus(progress func(done, total int), warn func(error)) *Corpus {
+	c := &Corpus{cache: openCache()}
+	readings := surveyor{cache: c.cache, wantText: true, keepText: true, progress: progress}.survey(warn)
+	c.Sessions = sessionsOf(readings, warn)
+	records := make(map[string]*cachedFile, len(readings))
+	chunks := 0
+	for _, r := range readings {
+		records[r.path], chunks = r.record, chunks+len(r.record.Text)
+	}
+	c.Chunks = make([]Chunk, 0, chunks)
+	var hashed []byte
+	for i := range c.Sessions {
+		hash, rec := fnv.New64a(), records[c.Sessions[i].Path]
+		hashed = append(hashed[:0], rec.Path...)
+		for n, part := range rec.Text {
+			hash.Write(binary.BigEndian.AppendUint64(hashed, uint64(part.Sum)<<32|uint64(part.ToolsSum)))
+			c.Chunks = append(c.Chunks, Chunk{Key: hash.Sum64(), Session: i, Size: part.size(), stored: &rec.Text[n]})
+			hashed = hashed[:0]
+		}
+	}
+	return c
+}
+
+// WordsPath and LabelsPath are where the search engine may keep its indexes, or "" if there is no cache.
+// The files are removed whenever text is deleted.
+func (c *Corpus) WordsPath() string  { return c.cache.path(wordsFile) }
+func (c *Corpus) LabelsPath() string { return c.cache.path(labelsFile) }
+
+// Passages returns a chunk's text, which is valid until buf is used again.
+// It reports false if the cache is damaged, or was rearranged after Unlock.
+func (c *Corpus) Passages(of Chunk, buf *[]byte) (_ iter.Seq2[transcript.Kind, []byte], intact bool) {
+	if of.stored.unstored != nil {
+		return of.stored.unstored.passages(), true
+	}
+	*buf = slices.Grow((*buf)[:0], int(of.Size))[:of.Size]
+	loaded, intact := c.cache.loadAll(*of.stored, *buf)
+	return loaded.passages(), intact
+}
+
+// Discard makes the next command read every session again.
+func (c *Corpus) Discard() { _ = os.Remove(c.cache.path(indexFile)) }
+
+// Unlock lets other commands use the cache.
+func (c *Corpus) Unlock() { c.cache.unlockOnce() }
+
+// Close ends the use of the corpus.
+func (c *Corpus) Close() { c.cache.close() }

@@ -1,0 +1,98 @@
+package index
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pi-valet/pi-valet/internal/base/text"
+	"github.com/pi-valet/pi-valet/internal/host"
+)
+
+// Filter narrows a list of sessions. The zero Filter keeps them all.
+type Filter struct {
+	Since time.Time
+	// Project is a folder that the session is in or below: its absolute path, or the end of that, such as its name.
+	Project string
+	Host    host.Kind
+	// States holds ways that the last turn ended, "open" or "closed". One of them has to fit.
+	States []string
+}
+
+// Keeps returns the filter's test.
+func (f Filter) Keeps() func(Session) bool {
+	inProject := perDir(f.inProject)
+	return func(s Session) bool {
+		return (f.Since.IsZero() || !s.UpdatedAt.Before(f.Since)) && (f.Host == "" || s.Host == f.Host) &&
+			(f.States == nil || slices.Contains(f.States, string(s.State)) || slices.Contains(f.States, s.OpenOrClosed())) &&
+			(f.Project == "" || inProject(s.Cwd))
+	}
+}
+
+// Apply returns the sessions that the filter keeps.
+func (f Filter) Apply(sessions []Session) []Session { return only(sessions, f.Keeps()) }
+
+func (f Filter) inProject(dir string) bool {
+	folded := func(path string) string { return strings.ToLower(text.Composed(path)) }
+	isPath, end := filepath.IsAbs(f.Project), string(filepath.Separator)+folded(f.Project)
+	for ; ; dir = filepath.Dir(dir) {
+		if isPath && isSameDir(dir, f.Project) || !isPath && strings.HasSuffix(folded(dir), end) {
+			return true
+		}
+		if dir == filepath.Dir(dir) {
+			return false
+		}
+	}
+}
+
+// InDir returns the sessions that were started in a directory, by whatever path.
+func InDir(sessions []Session, dir string) []Session {
+	isHere := perDir(func(cwd string) bool { return isSameDir(cwd, dir) })
+	return only(sessions, func(s Session) bool { return isHere(s.Cwd) })
+}
+
+// NearestDir returns the directory with sessions that is the fewest steps from dir, and the most recently used of equals.
+func NearestDir(sessions []Session, dir string) string {
+	nearest, fewest := "", 0
+	for _, s := range sessions {
+		way, err := filepath.Rel(dir, s.Cwd)
+		if steps := strings.Count(way, string(filepath.Separator)); err == nil && (nearest == "" || steps < fewest) {
+			nearest, fewest = s.Cwd, steps
+		}
+	}
+	return nearest
+}
+
+func isSameDir(a, b string) bool {
+	if a == b {
+		return true
+	}
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	if errA != nil || errB != nil {
+		return text.Composed(a) == text.Composed(b)
+	}
+	return os.SameFile(infoA, infoB)
+}
+
+// perDir remembers a test's answers, as many sessions share a few directories.
+func perDir(test func(dir string) bool) func(string) bool {
+	answers := map[string]bool{}
+	return func(dir string) bool {
+		if _, known := answers[dir]; !known {
+			answers[dir] = test(dir)
+		}
+		return answers[dir]
+	}
+}
+
+func only(sessions []Session, keep func(Session) bool) (kept []Session) {
+	for _, s := range sessions {
+		if keep(s) {
+			kept = append(kept, s)
+		}
+	}
+	return kept
+}

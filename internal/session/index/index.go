@@ -1,0 +1,114 @@
+// Package index lists the session files of Pi and Oh My Pi (OMP), and finds exact words in them.
+//
+// What it learns from a file goes into a cache, which every call checks against the stores first.
+// Without a usable cache it gives the same answers, more slowly.
+package index
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// maxReaders bounds the files read at once, and with them the memory in use.
+const maxReaders = 8
+
+// List returns the sessions of every store, newest first. Files that it has to leave out go to warn.
+func List(warn func(error)) []Session {
+	cache := openCache()
+	defer cache.close()
+	return sessionsOf(surveyor{cache: cache}.survey(warn), warn)
+}
+
+// Find returns the sessions in whose name or text all the words of a query occur, each with an excerpt.
+// Those with more of the words in their name come first, then the newest.
+func Find(query Query, warn func(error)) []Session {
+	cache := openCache()
+	defer cache.close()
+	found := sessionsOf(surveyor{cache: cache, query: query, wantText: true}.survey(warn), warn)
+	slices.SortStableFunc(found, func(a, b Session) int { return b.wordsInName - a.wordsInName })
+	return found
+}
+
+// reading is the outcome for one file.
+type reading struct {
+	location
+	record *cachedFile
+	match  match
+	err    error
+}
+
+// surveyor says what a pass over the stores is for.
+type surveyor struct {
+	cache *cache
+	query Query
+	// wantText puts the sessions' text in the cache, and keepText holds in memory what the cache cannot take.
+	wantText, keepText bool
+	// progress may be nil. It is called from several goroutines.
+	progress func(done, total int)
+}
+
+// survey brings the cache up to date, and returns the sessions that match the query.
+func (s surveyor) survey(warn func(error)) []reading {
+	var readers sync.WaitGroup
+	readers.Go(s.cache.readRecords)
+	locations := discover(warn)
+	readers.Wait()
+
+	readings := make([]reading, len(locations))
+	var next atomic.Int64
+	for range min(runtime.GOMAXPROCS(0), maxReaders) {
+		readers.Go(func() {
+			r := reader{surveyor: s, search: search{query: s.query}}
+			for i := int(next.Add(1)) - 1; i < len(locations); i = int(next.Add(1)) - 1 {
+				readings[i] = r.read(locations[i])
+				if s.progress != nil {
+					s.progress(i+1, len(locations))
+				}
+			}
+		})
+	}
+	readers.Wait()
+	s.cache.save(readings)
+
+	return slices.DeleteFunc(readings, func(r reading) bool {
+		// A session that was deleted meanwhile is no fault.
+		if r.err != nil && (r.link || !errors.Is(r.err, fs.ErrNotExist)) {
+			warn(skipped(r.path, r.err))
+		}
+		return r.err != nil || !r.match.found
+	})
+}
+
+func skipped(path string, err error) error {
+	return fmt.Errorf("skipped %s: %w", path, WithoutPath(err))
+}
+
+// WithoutPath strips the path from a file system error, for a message that names the session itself.
+func WithoutPath(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}
+
+func newestFirst(a, b reading) int {
+	if order := cmp.Compare(b.record.Stamp.Modified, a.record.Stamp.Modified); order != 0 {
+		return order
+	}
+	return cmp.Or(b.record.createdAt().Compare(a.record.createdAt()), cmp.Compare(a.path, b.path))
+}
+
+// createdAt falls back on the modification time for a header that has no date.
+func (f *cachedFile) createdAt() time.Time {
+	if f.Outline.CreatedAt.IsZero() {
+		return time.Unix(0, f.Stamp.Modified)
+	}
+	return f.Outline.CreatedAt
+}

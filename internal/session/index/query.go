@@ -1,0 +1,118 @@
+package index
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/pi-valet/pi-valet/internal/base/text"
+)
+
+// maxWord is the length of the longest word that can be searched for, in bytes.
+const maxWord = 1000
+
+// Query is a set of words, matched anywhere in a text and in any case. The zero Query matches everything.
+type Query struct {
+	words [][]byte // folded
+	// foldASCII and foldOthers say which letters of a text have to be folded to find them.
+	foldASCII, foldOthers bool
+}
+
+// ParseQuery splits what the user typed into words.
+func ParseQuery(typed string) (Query, error) {
+	var q Query
+	typed = text.Composed(typed)
+	for word := range strings.FieldsSeq(typed) {
+		if len(word) > maxWord {
+			return Query{}, fmt.Errorf("a word to search for can have at most %d bytes", maxWord)
+		}
+		q.words = append(q.words, []byte(word))
+	}
+	if len(q.words) == 0 {
+		return Query{}, errors.New("give at least one word to search for")
+	}
+	for _, r := range typed {
+		if unicode.SimpleFold(r) != r {
+			q.foldASCII = q.foldASCII || r < utf8.RuneSelf
+			q.foldOthers = q.foldOthers || r >= utf8.RuneSelf
+		}
+	}
+	for i, word := range q.words {
+		q.words[i] = q.fold(nil, word)
+	}
+	return q, nil
+}
+
+// Highlight passes each run of s that is made of the words through mark.
+func (q Query) Highlight(s string, mark func(string) string) string {
+	folded := q.fold(nil, []byte(s))
+	marked := make([]bool, len(s))
+	for at := range s {
+		for _, word := range q.words {
+			if bytes.HasPrefix(folded[at:], word) {
+				for i := range word {
+					marked[at+i] = true
+				}
+			}
+		}
+	}
+	var out strings.Builder
+	for from, to := 0, 0; from < len(s); from = to {
+		for to < len(s) && marked[to] == marked[from] {
+			to++
+		}
+		if marked[from] {
+			out.WriteString(mark(s[from:to]))
+		} else {
+			out.WriteString(s[from:to])
+		}
+	}
+	return out.String()
+}
+
+// fold copies s into buf in lower case, as far as the words need. Every offset stays the same.
+func (q Query) fold(buf, s []byte) []byte {
+	buf = append(buf[:0], s...)
+	if q.foldASCII {
+		lowerASCII(buf)
+	}
+	if q.foldOthers {
+		lowerOthers(buf)
+	}
+	return buf
+}
+
+// lowerASCII works on eight bytes at a time: this loop sees all the text of every search.
+func lowerASCII(b []byte) {
+	const each = 0x0101010101010101
+	for ; len(b) >= 8; b = b[8:] {
+		word := binary.LittleEndian.Uint64(b)
+		low := word & (0x7f * each)
+		upper := (low + (0x80-'A')*each) &^ (low + (0x7f-'Z')*each) &^ word & (0x80 * each)
+		binary.LittleEndian.PutUint64(b, word|upper>>2)
+	}
+	for i, c := range b {
+		if 'A' <= c && c <= 'Z' {
+			b[i] = c + 'a' - 'A'
+		}
+	}
+}
+
+// lowerOthers leaves alone the few letters whose other case has another length.
+func lowerOthers(b []byte) {
+	for i := 0; i < len(b); {
+		if b[i] < utf8.RuneSelf {
+			i++
+			continue
+		}
+		r, size := utf8.DecodeRune(b[i:])
+		if lower := unicode.ToLower(unicode.ToUpper(r)); lower != r && utf8.RuneLen(lower) == size {
+			utf8.EncodeRune(b[i:], lower)
+		}
+		i += size
+	}
+}

@@ -1,0 +1,154 @@
+package index
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/pi-valet/pi-valet/internal/base/redact"
+	"github.com/pi-valet/pi-valet/internal/session/record"
+	"github.com/pi-valet/pi-valet/internal/session/transcript"
+)
+
+// reader brings one file after another up to date, and looks for the query's words on the way.
+type reader struct {
+	surveyor
+	search  search
+	chunker chunker
+	loaded  []byte
+}
+
+func (r *reader) read(l location) reading {
+	rec, err := r.refresh(l.path)
+	if err != nil {
+		return reading{location: l, err: err}
+	}
+	return reading{location: l, record: rec, match: r.search.result(rec.Outline.Name)}
+}
+
+func (r *reader) refresh(path string) (*cachedFile, error) {
+	now := time.Now()
+	current, err := stampOf(path)
+	if err != nil {
+		return nil, err
+	}
+	old := r.cache.records[path]
+	if old != nil && r.wantText && !old.HasText {
+		old = nil
+	}
+	if old != nil && old.Settled && old.Stamp == current && r.searchCached(old) {
+		return old, nil
+	}
+	if current.Size == 0 {
+		return nil, transcript.ErrNotSession
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	// Stamp and fingerprint are taken before reading, so a change made meanwhile shows next time.
+	fresh := cachedFile{Path: path, Stamp: current, Settled: current.settled(now), HasText: r.wantText || old != nil && old.HasText}
+	if fresh.Fingerprint, err = fingerprint(file, current.Size); err != nil {
+		return nil, err
+	}
+	if old != nil && old.grewInto(file, current) && r.searchCached(old) {
+		grown := fresh
+		grown.Outline, grown.Topic, grown.Text = old.Outline, old.Topic, slices.Clone(old.Text)
+		// Going back to an earlier turn may revive a wait that the record has dropped.
+		if wentBack, err := r.extend(&grown, file); !wentBack {
+			return &grown, err
+		}
+	}
+	r.search.restart()
+	_, err = r.extend(&fresh, file)
+	return &fresh, err
+}
+
+// grewInto reports whether the file is the recorded one with more lines after it.
+func (old *cachedFile) grewInto(file io.ReaderAt, current stamp) bool {
+	if current.Inode != old.Stamp.Inode || current.Size <= old.Stamp.Size {
+		return false
+	}
+	var last [1]byte
+	if _, err := file.ReadAt(last[:], old.Outline.Next-1); err != nil || last[0] != '\n' {
+		return false
+	}
+	sum, err := fingerprint(file, old.Stamp.Size)
+	return err == nil && sum == old.Fingerprint
+}
+
+// searchCached starts the search with a record's text, and reports whether that was intact.
+func (r *reader) searchCached(rec *cachedFile) (intact bool) {
+	r.search.restart()
+	for _, part := range rec.Text {
+		if r.search.done() {
+			break
+		}
+		if r.loaded, intact = r.cache.loadSaid(part, r.loaded); !intact {
+			return false
+		}
+		r.search.scan(r.loaded)
+	}
+	return true
+}
+
+// extend reads the part of the file that a record does not cover yet.
+func (r *reader) extend(rec *cachedFile, file io.ReaderAt) (wentBack bool, err error) {
+	o := &rec.Outline
+	name, firstMessage, lastRequest := o.Name, o.FirstMessage, o.LastRequest
+	var sink transcript.Sink
+	if rec.HasText {
+		r.chunker = chunker{emit: func(text chunkText) { r.store(rec, text) }, pending: r.chunker.pending.emptied()}
+		sink = r.chunker.write
+	}
+	if wentBack, err = o.Read(file, rec.Stamp.Size, sink); err != nil {
+		return false, err
+	}
+	if rec.HasText {
+		r.chunker.flush()
+	}
+	automatic, recorded := record.Last[record.Name](o.Customs, record.NameType)
+	if recorded && automatic.Name == o.Name {
+		rec.Topic = Headline(automatic.Topic)
+	} else if recorded || o.Name != name {
+		rec.Topic = ""
+	}
+	for i := range o.LastTurn {
+		o.LastTurn[i].Error = redact.Recognised(o.LastTurn[i].Error)
+	}
+	if o.Name != name {
+		o.Name = Headline(o.Name)
+	}
+	if o.FirstMessage != firstMessage {
+		o.FirstMessage = Headline(o.FirstMessage)
+	}
+	if o.LastRequest != lastRequest {
+		o.LastRequest = Headline(o.LastRequest)
+	}
+	o.Customs = currentWait(o)
+	return wentBack, nil
+}
+
+// currentWait returns the one custom entry that a listing needs, if there is one.
+func currentWait(o *transcript.Outline) []transcript.Entry {
+	for _, entry := range slices.Backward(o.Customs) {
+		only := []transcript.Entry{entry}
+		if _, ok := record.WaitFor(only, o.LastTurn.LastStep().ID); ok {
+			return only
+		}
+	}
+	return nil
+}
+
+func (r *reader) store(rec *cachedFile, text chunkText) {
+	r.search.scan(text.said)
+	part, stored := r.cache.store(text)
+	if !stored && r.keepText {
+		part.unstored = &chunkText{bytes.Clone(text.said), bytes.Clone(text.tools)}
+	}
+	rec.Text = append(rec.Text, part)
+	rec.partial = rec.partial || !stored
+}

@@ -1,0 +1,99 @@
+package transcript
+
+import "strings"
+
+// Kind says what a passage of a session's text is.
+type Kind byte
+
+// The kinds of passage. Their values are control characters, so that the cache can store them amid text.
+const (
+	RequestText Kind = iota + 1
+	ReplyText
+	SummaryText
+	SkillName
+	CallText
+	FailureText
+)
+
+// Sink takes a session's text, passage by passage. A very long one comes in pieces, the last of which may be empty.
+type Sink func(kind Kind, piece string, last bool)
+
+// writeText passes on the text of the line that was just read.
+func (p *parser) writeText(e Entry, sink Sink) {
+	if m := e.Message; m != nil {
+		if m.Skill != "" {
+			sink(SkillName, m.Skill, true)
+		}
+		kind := m.kind()
+		if p.clipped != nil {
+			p.decode(p.clipped, func(piece []byte) { sink(kind, string(piece), false) })
+			sink(kind, "", true)
+		} else if m.Text != "" {
+			sink(kind, m.Text, true)
+		}
+	}
+	for _, call := range p.calls(e) {
+		if len(call.Targets) > 0 {
+			sink(CallText, strings.Join(call.Targets, " "), true)
+		}
+	}
+	if output, _ := p.failedOutput(e); output != "" {
+		sink(FailureText, output, true)
+	}
+}
+
+func (m *Message) kind() Kind {
+	switch m.Role {
+	case User:
+		return RequestText
+	case Summary:
+		return SummaryText
+	default:
+		return ReplyText
+	}
+}
+
+// Step is one entry of a conversation as a person reads it: a message, tool calls, or both.
+type Step struct {
+	// Message is nil for a shell command that the user ran. Its text is whole, however long.
+	Message *Message
+	Calls   []Call
+}
+
+// Walk visits the current branch of a session file from its start, and holds only one step at a time.
+func Walk(path string, visit func(Step) error) error {
+	src, size, err := open(path)
+	if err != nil {
+		return err
+	}
+	defer src.Close()
+	var o Outline
+	if _, err := o.Read(src, size, nil); err != nil {
+		return err
+	}
+	runs, err := o.findBranch(src, size)
+	if err != nil {
+		return err
+	}
+	var p parser
+	for _, run := range runs {
+		for l := range p.lines(src, run) {
+			step := Step{Message: l.Message, Calls: p.calls(l.Entry)}
+			if step.Message == nil && step.Calls == nil {
+				continue
+			}
+			if p.clipped != nil && step.Message.Skill == "" {
+				var whole strings.Builder
+				p.decode(p.clipped, func(piece []byte) { whole.Write(piece) })
+				step.Message.Text = whole.String()
+			}
+			if err := visit(step); err != nil {
+				return err
+			}
+		}
+		if p.err != nil {
+			return p.err
+		}
+	}
+	return nil
+}
