@@ -89,7 +89,8 @@ func TestResumeWhenClosedFinishesATurnAfterTheWindowHasClosed(t *testing.T) {
 		w.Provider.ExhaustFor(time.Hour)
 		term := w.StartTerminal(harness.Env("WINDOW=first"))
 		term.Submit("Count the apples")
-		term.AwaitScreen("quota: resumes")
+		// The footer shows the wait at once, but the notification follows the first usage check.
+		awaitNotified(w, limitNotice)
 		file := w.SessionFiles()[0]
 		term.Close()
 		log := awaitBackgroundWaiter(w, file)

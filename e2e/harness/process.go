@@ -4,12 +4,23 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"slices"
 	"strings"
 	"sync"
 	"syscall"
 	"time"
 )
+
+// Under nohup, or as a shell's background job, the tests ignore signals that they must send to their children.
+// A child inherits an ignored signal, but not a caught one.
+func init() {
+	for _, s := range []os.Signal{syscall.SIGHUP, os.Interrupt} {
+		if signal.Ignored(s) {
+			signal.Notify(make(chan os.Signal, 1), s)
+		}
+	}
+}
 
 // Process is a program running in a world.
 type Process struct {
