@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/pi-valet/pi-valet/e2e/fake"
 	"github.com/pi-valet/pi-valet/e2e/harness"
@@ -37,11 +38,18 @@ function view(target, name) {
 export default (pi) => valet(view(pi, "pi"));
 `
 
-func startWithout(w *harness.World, piece string) (s *harness.Session, takeAway func(piece string)) {
+const noWaitInPlace = "subagents and scripts do not wait"
+
+func without(w *harness.World, piece string) (extension string, takeAway func(piece string)) {
 	takeAway = func(piece string) { w.WriteFile(filepath.Join(w.Root, "piece"), piece) }
 	takeAway(piece)
 	source := fmt.Sprintf(withoutAPiece, filepath.Join(harness.Checkout(), "extension", "index.ts"), filepath.Join(w.Root, "piece"))
-	return w.Start(harness.Bare(), harness.Extension(w.WriteFile(filepath.Join(w.Root, "without.ts"), source))), takeAway
+	return w.WriteFile(filepath.Join(w.Root, "without.ts"), source), takeAway
+}
+
+func startWithout(w *harness.World, piece string) (s *harness.Session, takeAway func(piece string)) {
+	extension, takeAway := without(w, piece)
+	return w.Start(harness.Bare(), harness.Extension(extension)), takeAway
 }
 
 func TestEachMissingPieceOfAHostTurnsOffOnlyWhatNeedsIt(t *testing.T) {
@@ -64,6 +72,8 @@ func TestEachMissingPieceOfAHostTurnsOffOnlyWhatNeedsIt(t *testing.T) {
 			"exports.AgentRegistry": noResume, "session.retry": noResume, "extensionRunner.emitBeforeAgentStart": noResume, "settings": noPermissions,
 			"sessionManager.onSessionNameChanged": noNames, "sessionManager.captureState": noNames, "session.getPlanModeState": noPermissions,
 			"extensionRunner.createCommandContext": noReload, "extensionRunner.extensions": noRivals, "sessionManager.appendModelUsage": "not counted",
+			"session.prompt": noWaitInPlace, "session.abort": noWaitInPlace, "session.sendUserMessage": "that an extension sent",
+			"session.switchSession": "notices", "sessionManager.appendCustomEntry": "may hide work",
 		},
 	}
 	onHosts(t, currentHosts, func(t *testing.T, host harness.Host) {
@@ -95,6 +105,24 @@ func TestATurnResumesOnAHostThatCannotNameIt(t *testing.T) {
 	s.AwaitReply(fake.DefaultText)
 	expect(t, "the name", s.Name(), "")
 	expectText(t, "the log", w.Log(), `"method":"HostTitler"`, `"on":true`)
+}
+
+func TestAScriptThatCannotWaitSaysSoAndCanBeResumed(t *testing.T) {
+	for _, piece := range []string{"session.prompt", "session.abort"} {
+		t.Run(piece, func(t *testing.T) {
+			t.Parallel()
+			w := quickWorld(t, harness.OMP, harness.Claude)
+			w.Provider.Queue(fake.Bash("echo ran >> ran.txt"), fake.Exhaust(time.Hour))
+			extension, _ := without(w, piece)
+			result := w.Spawn(w.HostCommand(harness.Bare(), harness.Extension(extension), harness.Args(waitFlag, "-p", task))).Wait()
+			expectResult(t, result, 1, "lacks "+piece, noWaitInPlace, "pi-valet resume")
+			expect(t, "it promised to resume", strings.Contains(result.Stderr, "The turn resumes"), false)
+
+			w.Provider.Recover()
+			expectResult(t, w.Valet("resume", "--last"), 0)
+			expect(t, "the tool's work", w.ReadFile("ran.txt"), "ran\n")
+		})
+	}
 }
 
 func TestAnExceptionIsReportedOnce(t *testing.T) {

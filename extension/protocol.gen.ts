@@ -419,7 +419,7 @@ export interface Parent {
 
 export interface Missing {
 	call: string;
-	ability: "readSession" | "setNames" | "askModel" | "retryTurns" | "readLogin" | "readAllLogins" | "readPermissions" | "reloadSession" | "showStatus" | "countCost" | "seeModelChange" | "seeExtensions" | "seeJobs";
+	ability: "readSession" | "setNames" | "askModel" | "retryTurns" | "readLogin" | "readAllLogins" | "readPermissions" | "reloadSession" | "showStatus" | "countCost" | "seeModelChange" | "seeExtensions" | "seeJobs" | "seeSender" | "waitInPlace" | "keepNewerWork";
 }
 
 export interface SessionName {

@@ -128,7 +128,7 @@ export class Session implements Listener {
 
 	/** Whether a caller may be kept waiting for a turn that a quota has stopped. */
 	mayKeepOpen(): boolean {
-		return !this.host.ctx.hasUI && (waitsForQuota || this.parent !== undefined) && !this.lacks("readSession");
+		return !this.host.ctx.hasUI && (waitsForQuota || this.parent !== undefined) && !this.lacks("waitInPlace");
 	}
 
 	/** In a run with no UI, resolves when the wait for quota is over. Until then the caller must not see the failure. */

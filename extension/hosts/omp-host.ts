@@ -116,6 +116,11 @@ export class OmpHost implements Host {
 			...inSession("reloadSession", "extensionRunner.createCommandContext"),
 			...inSession("seeExtensions", "extensionRunner.extensions"),
 			...inSession("seeJobs", "hasPendingAsyncWork", "settleAsyncWork"),
+			...inSession("seeSender", "sendUserMessage"),
+			// Without `abort`, the user could not stop such a wait.
+			...inSession("waitInPlace", "prompt", "abort"),
+			...inSession("showStatus", "switchSession"),
+			...inManager("keepNewerWork", "appendCustomEntry"),
 		];
 	}
 

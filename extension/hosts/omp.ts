@@ -154,7 +154,7 @@ export function attach(pi: ExtensionAPI, valet: Valet): void {
 	});
 }
 
-/** Replaces a method of the host's by one that is given the original call. A method that is missing stays so. */
+/** Replaces a method of the host's by one that is given the original call. `missing()` must name it too. */
 function wrap<T extends object, K extends keyof T>(
 	owner: T | undefined,
 	method: K,

@@ -21,9 +21,10 @@ import (
 func (s *session) newWaiter() {
 	kind := host.Kind(s.hello.Host)
 	args := host.ParseArgs(kind, s.hello.Args, s.hello.LaunchDir)
+	s.askedToWait = s.opened.Parent == nil && args.Has("--"+protocol.WaitFlag)
 	s.resumeCommand = runner.Command("resume", s.opened.SessionID)
 	session := recovery.Session{
-		Member: ledger.MemberFor(s.opened.SessionID), Mode: s.recoveryMode(args), Unsaved: !s.opened.Stored, ResumeCommand: s.resumeCommand,
+		Member: ledger.MemberFor(s.opened.SessionID), Mode: s.recoveryMode(), Unsaved: !s.opened.Stored, ResumeCommand: s.resumeCommand,
 		CanRetry: !s.opened.Lacks(protocol.RetryTurns), CanSwitchModel: s.opened.CanSwitchModel, AgentDir: s.hello.AgentDir,
 	}
 	if !s.opened.Mode.HasUI() {
@@ -45,15 +46,18 @@ func (s *session) newWaiter() {
 	s.waitsInPlace = session.Mode == recovery.InSubagent || session.Mode == recovery.InScript
 }
 
-func (s *session) recoveryMode(args host.Args) recovery.Mode {
+func (s *session) recoveryMode() recovery.Mode {
 	if s.opened.Mode.HasUI() {
 		return recovery.InHost
+	}
+	if s.opened.Lacks(protocol.WaitInPlace) {
+		return recovery.InPrintMode
 	}
 	if s.opened.Parent != nil {
 		if settings, _ := config.LoadQuota(s.hello.AgentDir); settings.HoldHours > 0 && s.parentIsAlive() {
 			return recovery.InSubagent
 		}
-	} else if args.Has("--" + protocol.WaitFlag) {
+	} else if s.askedToWait {
 		return recovery.InScript
 	}
 	return recovery.InPrintMode

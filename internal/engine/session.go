@@ -43,6 +43,8 @@ type session struct {
 	inBackground bool
 	// lastWait is what closing would leave behind, as of now or of just before an abort.
 	lastWait *closedWait
+	// askedToWait is set when the user started the host with --wait-for-quota.
+	askedToWait bool
 	// waitsInPlace is set in a run with no UI that must not end while its turn waits.
 	waitsInPlace bool
 	// exitNotice and keptOpen are what the host was last told.
@@ -75,7 +77,7 @@ func openSession(e *engine, opened protocol.Opened, reloaded *closedWait) *sessi
 	}
 	s.namer = naming.New(namingSession)
 	s.newWaiter()
-	if opened.Mode.HasUI() {
+	if opened.Mode.HasUI() || s.askedToWait {
 		s.warnOfMissing(opened.Missing)
 	}
 	switch {

@@ -20,12 +20,15 @@ const (
 	SeeModelChange  Ability = "seeModelChange"
 	SeeExtensions   Ability = "seeExtensions"
 	SeeJobs         Ability = "seeJobs"
+	SeeSender       Ability = "seeSender"
+	WaitInPlace     Ability = "waitInPlace"
+	KeepNewerWork   Ability = "keepNewerWork"
 )
 
 // Missing is a call that the host lacks, and the ability that goes with it.
 type Missing struct {
 	Call    string  `json:"call"`
-	Ability Ability `json:"ability" ts:"'readSession' | 'setNames' | 'askModel' | 'retryTurns' | 'readLogin' | 'readAllLogins' | 'readPermissions' | 'reloadSession' | 'showStatus' | 'countCost' | 'seeModelChange' | 'seeExtensions' | 'seeJobs'"`
+	Ability Ability `json:"ability" ts:"'readSession' | 'setNames' | 'askModel' | 'retryTurns' | 'readLogin' | 'readAllLogins' | 'readPermissions' | 'reloadSession' | 'showStatus' | 'countCost' | 'seeModelChange' | 'seeExtensions' | 'seeJobs' | 'seeSender' | 'waitInPlace' | 'keepNewerWork'"`
 }
 
 // Loss words what the user must do without, as a clause.
@@ -55,6 +58,12 @@ func (a Ability) Loss() string {
 		return "the extensions that pi-valet replaces are not noticed"
 	case SeeJobs:
 		return "a turn that stops while a background job runs starts to wait only when that job has ended"
+	case SeeSender:
+		return "a session may be named after a message that an extension sent"
+	case WaitInPlace:
+		return "subagents and scripts do not wait for their quota"
+	case KeepNewerWork:
+		return "quitting may hide work that another process added to the session"
 	}
 	return "part of pi-valet is off"
 }
