@@ -22,7 +22,7 @@ build:
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o "$(VALET)" ./cmd/pi-valet
 
 demo: build
-	scripts/fetch-tool pi-1.10.0 bun
+	scripts/fetch-tool pi-1.11.0 bun
 	go run ./e2e/demo
 
 # The tests that need no host.
@@ -46,10 +46,10 @@ test-newest: build hosts
 		scripts/fetch-tool $$pi $$omp && TEST_HOSTS="$$pi $$omp" scripts/quick-stories $(STORY_FLAGS)
 
 hosts:
-	scripts/fetch-tool pi-1.10.0 pi-0.84.2 omp-18.3.4 omp-18.2.3 bun pi-valet-0.1.0
+	scripts/fetch-tool pi-1.11.0 pi-0.84.2 omp-18.3.4 omp-18.2.3 bun pi-valet-0.1.0
 
 lint:
-	scripts/fetch-tool golangci-lint actionlint js pi-1.10.0
+	scripts/fetch-tool golangci-lint actionlint js pi-1.11.0
 	.tools/golangci-lint/golangci-lint run --allow-serial-runners
 	GOOS=darwin go vet ./...
 	GOOS=windows go vet $(WINDOWS_PACKAGES)
@@ -67,7 +67,7 @@ bench:
 
 # Scores session names with a real model. Fetches Ollama with micromamba, and the model with curl.
 eval: build
-	scripts/fetch-tool pi-1.10.0 bun ollama
+	scripts/fetch-tool pi-1.11.0 bun ollama
 	go run ./e2e/eval $(EVAL)
 
 install: build

@@ -28,7 +28,7 @@ func benchStore(b *bench) error {
 	const hits = storeSessions * sayingPer100 / 100
 	search := func(word string) []string { return []string{b.valet, "search", word} }
 
-	manager := b.tool("pi-1.10.0/node_modules/@earendil-works/pi-coding-agent/dist/core/session-manager.js")
+	manager := b.tool("pi-1.11.0/node_modules/@earendil-works/pi-coding-agent/dist/core/session-manager.js")
 	ls := []string{b.valet, "ls", "--all"}
 	costs, err := b.measure(3,
 		program{home: b.dir, args: []string{b.tool("node/env/bin/node"), "--input-type=module", "-e", listAll, manager}, lines: storeSessions},

@@ -14,7 +14,7 @@ type Host string
 
 // The supported hosts.
 const (
-	Pi     Host = "pi-1.10.0"
+	Pi     Host = "pi-1.11.0"
 	OldPi  Host = "pi-0.84.2"
 	OMP    Host = "omp-18.3.4"
 	OldOMP Host = "omp-18.2.3"
@@ -47,7 +47,7 @@ func (h Host) Command() string {
 }
 
 // release is the host's folder under .tools/. For `make test-newest`, TEST_HOSTS names others to take
-// the place of Pi and OMP, as in "pi-1.11.0 omp-18.12.1".
+// the place of Pi and OMP, as in "pi-1.12.0 omp-19.2.0".
 func (h Host) release() string {
 	for other := range strings.FieldsSeq(os.Getenv("TEST_HOSTS")) {
 		if (h == Pi || h == OMP) && Host(other).Command() == h.Command() {
