@@ -1,6 +1,6 @@
 // Generated from internal/protocol by `make generate`. Do not edit.
 
-export const version: string = "0.2.0";
+export const version: string = "0.3.0";
 
 export const commands: CommandSpec[] = [
 	{
@@ -254,6 +254,7 @@ export interface NameSet {
 
 export interface Identified {
 	model: Model;
+	routed?: Model;
 	baseUrl: string;
 	host: string;
 	subscription: boolean;
@@ -342,6 +343,7 @@ export interface HostTitler {
 
 export interface Identify {
 	model?: Model;
+	routed?: Model;
 	listPlans?: boolean;
 }
 

@@ -1,3 +1,4 @@
+import { backwards } from "../entries.ts";
 import type { Host, HostModel } from "../hosts/host.ts";
 import {
 	type FetchUsage,
@@ -22,19 +23,36 @@ function modelFor({ ctx }: Host, wanted?: Model): HostModel | undefined {
 	return found?.id === wanted.id && ctx.modelRegistry.hasConfiguredAuth(found) ? found : undefined;
 }
 
+/** A virtual model of Pi's has no login or quota of its own: it picks another model for each request. */
+function isVirtual({ api }: HostModel): boolean {
+	return api === "pi-virtual";
+}
+
+function lastAsked({ ctx }: Host): Model | undefined {
+	for (const { message } of backwards(ctx.sessionManager)) {
+		if (message?.provider && message.model) return { provider: message.provider, id: message.model };
+	}
+	return undefined;
+}
+
 export async function identify(host: Host, request: Identify): Promise<Identified> {
 	const { ctx, logins } = host;
 	if (request.listPlans) return { ...unidentified(logins, undefined), failed: false, plans: modelsOfPlans(host) };
 	const model = modelFor(host, request.model);
 	const contextTokens = ctx.getContextUsage()?.tokens ?? 0;
-	if (model) return { ...(await describeLogin(logins, model)), contextTokens };
+	const physical = model && isVirtual(model) ? modelFor(host, request.routed ?? lastAsked(host)) : model;
+	if (model && physical) {
+		const login = await describeLogin(logins, physical);
+		const routed = physical === model ? undefined : login.model;
+		return { ...login, model: { provider: model.provider, id: model.id }, routed, contextTokens };
+	}
 	const unknown = unidentified(logins, model);
 	return { ...unknown, model: request.model ?? unknown.model, contextTokens, reason: "no such model has a login" };
 }
 
 function modelsOfPlans({ ctx, logins }: Host): Model[] {
 	const first = new Map<string, Model>();
-	for (const { provider, id } of ctx.modelRegistry.getAvailable()) {
+	for (const { provider, id } of ctx.modelRegistry.getAvailable().filter((model) => !isVirtual(model))) {
 		if (!first.has(provider)) first.set(provider, { provider, id });
 	}
 	return [...first.values()].filter(({ provider }) => planOf(provider) || logins.hasReport(provider));

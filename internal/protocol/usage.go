@@ -1,16 +1,22 @@
 package protocol
 
+import "cmp"
+
 // Identify asks which login the selected model uses. It sends no request, unless a token has to be refreshed.
 type Identify struct {
 	// Model, if any, stands in for the selected one.
 	Model *Model `json:"model,omitempty"`
+	// Routed is the model to ask about if that one is virtual: one of Pi's, which picks another for each request.
+	Routed Model `json:"routed,omitzero"`
 	// ListPlans asks for Identified.Plans instead.
 	ListPlans bool `json:"listPlans,omitempty"`
 }
 
 // Identified answers Identify.
 type Identified struct {
-	Model   Model  `json:"model"`
+	Model Model `json:"model"`
+	// Routed is set if Model is virtual. The rest of the answer is then about this model.
+	Routed  Model  `json:"routed,omitzero"`
 	BaseURL string `json:"baseUrl"`
 	// Host is the kind of host that has the login.
 	Host string `json:"host"`
@@ -34,6 +40,9 @@ type Identified struct {
 	// Plans has one model of each provider that has a login and may have usage windows.
 	Plans []Model `json:"plans,omitempty"`
 }
+
+// Physical is the model whose login and quota are used.
+func (i Identified) Physical() Model { return cmp.Or(i.Routed, i.Model) }
 
 // FetchUsage asks for the usage of each login of the selected model.
 type FetchUsage struct {

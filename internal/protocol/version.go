@@ -5,4 +5,4 @@ package protocol
 //go:generate go run ../../scripts/tsgen ../../extension/protocol.gen.ts
 
 // Version is the release. An extension talks only to an engine of exactly its own version.
-const Version = "0.2.0"
+const Version = "0.3.0"

@@ -93,7 +93,7 @@ func (m *Machine) save(ended Ended) {
 	wait := record.Wait{
 		V: record.Version, SessionID: m.session.Session, FailureID: e.failure.ID, Ended: string(ended), ResetAt: e.reset.best().UTC(),
 		Attempts: e.attempts, BlindRetries: e.blindRetries, Guards: e.failure.Guards, Thinking: e.failure.Thinking,
-		Others: slices.Clone(e.others.exhausted), StartedBy: m.session.StartedBy, AgentDir: m.session.AgentDir,
+		Others: slices.Clone(e.others.exhausted), StartedBy: m.session.StartedBy, AgentDir: m.session.AgentDir, Routed: e.routed(),
 	}
 	if e.queuedAt.Before(e.failure.At) {
 		wait.Since = e.queuedAt.UTC()

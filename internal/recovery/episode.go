@@ -1,6 +1,7 @@
 package recovery
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -11,6 +12,17 @@ import (
 )
 
 func (m *Machine) failed(f Failed) {
+	if m.isDoubtful(f) {
+		m.doubt(f)
+	} else {
+		m.takeFailure(f)
+	}
+}
+
+func (m *Machine) takeFailure(f Failed) {
+	if a := m.episode.attempt(); m.episode == nil || (a != nil && a.progress >= gaveOutput) {
+		f = asWindow(f)
+	}
 	switch e, a := m.episode, m.episode.attempt(); {
 	case f.Stopped:
 		m.stoppedByUser(f.Failure)
@@ -57,7 +69,7 @@ func (m *Machine) firstFailure(f Failed) {
 		m.episode.model = f.Model
 		m.fallbackFailed(f.Failure)
 	case f.Kind.Incurable() && !f.Reopened:
-		m.warn(incurable(f.Kind))
+		m.warn(incurable(f.Failure))
 	case !f.Waitable():
 	case f.Shared && f.Reopened:
 		m.warn(sharedSession)
@@ -73,7 +85,7 @@ func (m *Machine) firstFailure(f Failed) {
 
 func (m *Machine) begin(f Failure) {
 	m.episode = &episode{
-		state: &awaitingLogin{}, failure: f, queuedAt: f.At, notBefore: m.Now.Add(m.minDelay()),
+		state: &awaitingLogin{}, failure: f, physical: f.Model, queuedAt: f.At, notBefore: m.Now.Add(m.minDelay()),
 		reset: resetTimes{exhaustedAt: m.Now, refusedAt: f.At, fromError: f.ResetAt},
 	}
 	m.written, m.outlook, m.leftForModel = record.Wait{}, Outlook{}, protocol.Model{}
@@ -91,6 +103,7 @@ func (m *Machine) restore(f Failed) {
 		m.written = *f.Saved
 		e.reset.fromUsage, e.attempts, e.others.exhausted = f.Saved.ResetAt, f.Saved.Attempts, slices.Clone(f.Saved.Others)
 		e.queuedAt, e.blindRetries = clock.Earliest(f.Saved.Since, f.At), f.Saved.BlindRetries
+		e.physical = cmp.Or(f.Saved.Routed, f.Model)
 		// The record has the tools and permissions that the session ran with, which this opening may lack.
 		if g := f.Saved.Guards; g != nil {
 			m.keepPermissions(*g, f.Guards)
@@ -122,8 +135,12 @@ func (m *Machine) keepPermissions(recorded record.Guards, live *record.Guards) {
 }
 
 func (m *Machine) identified(login protocol.Identified) {
-	if !m.usage.Identified(login) || m.watched != (protocol.Model{}) {
+	if !m.usage.Identified(login) || m.watched != (protocol.Model{}) || isIn[*checkingCause](m.episode) {
 		return
+	}
+	if e := m.episode; e != nil && !e.confirmed && e.failure.Saved == nil && e.model == login.Physical() {
+		// With no record, a reopened session tells only which model failed, and not that a virtual one chose it.
+		e.model = login.Model
 	}
 	m.modelIs(login.Model)
 	if isIn[*waiting](m.episode) {
@@ -162,7 +179,8 @@ func (m *Machine) startWaiting(login protocol.Identified) {
 		w = &waiting{}
 	}
 	e.state, e.confirmed, e.model, e.account, w.loginCheckedAt = w, true, login.Model, login.Account, m.Now
-	if a := m.account(); e.failure.Model == e.model && e.failure.Kind == failure.Window {
+	e.physical = login.Physical()
+	if a := m.account(); e.failure.Model == e.physical && e.failure.Kind == failure.Window {
 		a.RefusedAt = clock.Latest(a.RefusedAt, e.failure.At)
 	}
 	if login.ContextTokens > 0 {

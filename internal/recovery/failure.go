@@ -24,6 +24,8 @@ type Failure struct {
 	Chain []record.OtherModel
 	// Saved is the wait that the session has on record for it.
 	Saved *record.Wait
+	// usageUnreadable is set if a check was to tell whether a window is behind the error, and could not.
+	usageUnreadable bool
 }
 
 // FailureOf describes the failure that a conversation ends on. The refusal adds what the host saw of the response.
@@ -47,6 +49,10 @@ func FailureOf(c transcript.Conversation, records []transcript.Entry, refusal pr
 	}
 	if wait, ok := record.WaitFor(records, f.ID); ok {
 		f.Saved, f.Thinking = &wait, wait.Thinking
+		if f.Kind.Incurable() && !wait.ResetAt.IsZero() {
+			// Usage showed a full window at the time.
+			f.Kind = failure.Window
+		}
 	}
 	return f, true
 }

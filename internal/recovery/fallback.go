@@ -88,7 +88,7 @@ func (m *Machine) wantedModels() (models []protocol.Model) {
 		return nil
 	}
 	add := func(model protocol.Model) {
-		if model != m.usage.Login().Model && !slices.Contains(models, model) {
+		if login := m.usage.Login(); model != login.Model && model != login.Routed && !slices.Contains(models, model) {
 			models = append(models, model)
 		}
 	}

@@ -213,6 +213,8 @@ func (m *Machine) rewind(by time.Duration) {
 		clock.Rewind(by, &a.askedAt)
 	} else if w, ok := e.state.(*waiting); ok {
 		clock.Rewind(by, &w.readySince, &w.loginCheckedAt)
+	} else if s, ok := e.state.(*checkingCause); ok {
+		clock.Rewind(by, &s.since)
 	}
 }
 
@@ -227,7 +229,21 @@ func (m *Machine) watch(model protocol.Model) bool {
 		m.usage.Forget()
 		m.usage.Watch(model)
 	}
+	m.usage.Route(m.routeOf(m.watched))
 	return model == m.watched
+}
+
+// routeOf is the model that failed while a model was selected. It is what counts if that one is virtual.
+func (m *Machine) routeOf(model protocol.Model) protocol.Model {
+	switch e := m.episode; {
+	case model != protocol.Model{}:
+		return m.fallback.Routed
+	case e == nil:
+		return protocol.Model{}
+	case isIn[*checkingCause](e):
+		return e.state.(*checkingCause).failed.Model
+	}
+	return m.episode.physical
 }
 
 // freshLogin reports whether the selected model's login was learnt in this step. If not, it sees that the host is asked.

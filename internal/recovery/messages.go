@@ -9,7 +9,6 @@ import (
 	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/session/record"
-	"github.com/pi-valet/pi-valet/internal/usage/failure"
 )
 
 const (
@@ -29,8 +28,11 @@ const longWait = time.Hour
 
 func shown(model protocol.Model) string { return text.Line(model.String()) }
 
-func incurable(kind failure.Kind) string {
-	return fmt.Sprintf("Waiting will not cure this failure: %s.", kind.Describe())
+func incurable(f Failure) string {
+	if f.usageUnreadable {
+		return fmt.Sprintf("Usage could not be checked. Going by the error, waiting will not cure this failure: %s.", f.Kind.Describe())
+	}
+	return fmt.Sprintf("Waiting will not cure this failure: %s.", f.Kind.Describe())
 }
 
 // byHand says how the user can retry the turn.
@@ -89,9 +91,9 @@ func (m *Machine) widerPermissions(lost []string) string {
 		strings.Join(lost, " and "), m.session.ResumeCommand, cancelHint)
 }
 
-func (m *Machine) otherError(kind failure.Kind) string {
-	if kind.Incurable() {
-		return incurable(kind)
+func (m *Machine) otherError(f Failure) string {
+	if f.Kind.Incurable() {
+		return incurable(f)
 	}
 	return "The resumed turn failed for another reason, so the wait has ended. " + m.byHand() + "."
 }

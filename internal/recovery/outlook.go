@@ -72,7 +72,7 @@ func (m *Machine) Outlook() Outlook { return m.outlook }
 // That includes a retry that has had no output yet.
 func (m *Machine) StandingWait() (record.Wait, bool) {
 	a := m.episode.attempt()
-	return m.written, m.episode != nil && m.episode.confirmed && (a == nil || (a.progress < gaveOutput && !a.cancelled))
+	return m.written, m.episode != nil && m.episode.confirmed && !isIn[*checkingCause](m.episode) && (a == nil || (a.progress < gaveOutput && !a.cancelled))
 }
 
 func (m *Machine) showOutlook() {

@@ -13,7 +13,7 @@ import (
 // readLedger takes in what the ledger says, whoever wrote it.
 func (m *Machine) readLedger() {
 	e, a := m.episode, m.account()
-	if r := a.Refusal; r.At.After(e.reset.exhaustedAt) && r.Covers(e.model.ID, e.reset.window) {
+	if r := a.Refusal; r.At.After(e.reset.exhaustedAt) && r.Covers(e.physical.ID, e.reset.window) {
 		e.reset.exhaustedAt, e.reset.refusedAt, e.backoffUntil = r.At, r.At, r.Until
 		e.blindRetries, e.others.justSwitched = max(e.blindRetries, r.BlindRetries), false
 		if r.ResetAt.After(e.reset.best()) {
@@ -23,7 +23,10 @@ func (m *Machine) readLedger() {
 	if !m.usage.CanCheck() && e.reset.fromError.After(e.reset.exhaustedAt) {
 		e.backoffUntil = time.Time{}
 	}
-	v := a.Verdict(e.model.ID)
+	v := a.Verdict(e.physical.ID)
+	if v.State == plans.Unknown && e.reset.best().IsZero() {
+		e.reset.fromUsage = v.ResetAt
+	}
 	if v.State != plans.Blocked || !m.hasCurrentCheck() || (a.UsageAt.Before(e.reset.exhaustedAt) && !v.ResetAt.After(e.reset.exhaustedAt)) {
 		return
 	}
@@ -41,7 +44,7 @@ func (m *Machine) hasCurrentCheck() bool {
 	if !a.CheckedAt.Before(e.reset.exhaustedAt) {
 		return true
 	}
-	v := a.Verdict(e.model.ID)
+	v := a.Verdict(e.physical.ID)
 	stillBad := v.State == plans.Blocked && (v.ResetAt.IsZero() || v.ResetAt.After(e.reset.exhaustedAt))
 	if a.Error != "" {
 		stillBad = e.reset.best().IsZero() || e.reset.best().After(e.reset.exhaustedAt)
@@ -57,7 +60,7 @@ func (m *Machine) ready() (cause, bool) {
 	switch blindAt := m.blindRetryAt(); {
 	case e.others.justSwitched:
 		return otherModel, true
-	case m.usage.CanCheck() && a.Verdict(e.model.ID).State == plans.Available && !a.UsageAt.Before(e.reset.exhaustedAt):
+	case m.usage.CanCheck() && a.Verdict(e.physical.ID).State == plans.Available && !a.UsageAt.Before(e.reset.exhaustedAt) && !m.awaitsUnseenLimit():
 		return quotaIsBack, true
 	case !blindAt.IsZero():
 		return blindRetry, !m.Now.Before(blindAt)
@@ -70,7 +73,7 @@ func (m *Machine) ready() (cause, bool) {
 // usageIsUnreadable reports whether the last check reached the provider, and yet told nothing.
 func (m *Machine) usageIsUnreadable() bool {
 	a := m.account()
-	return a.Timeouts >= hangingAfter || (!a.Offline && (a.Error != "" || a.Verdict(m.episode.model.ID).State == plans.Unknown))
+	return a.Timeouts >= hangingAfter || (!a.Offline && (a.Error != "" || a.Verdict(m.episode.physical.ID).State == plans.Unknown))
 }
 
 // blindRetryAt is when to try a turn whose reset nobody can tell. It is zero unless that is the case, and the user wants it.
@@ -152,7 +155,7 @@ func (m *Machine) nextCheck() time.Time {
 		return m.Now
 	}
 	pause := m.poll()
-	switch v := a.Verdict(e.model.ID); {
+	switch v := a.Verdict(e.physical.ID); {
 	case a.Offline:
 		pause = usage.ReconnectDelay(a.Failures)
 	case pause == 0:

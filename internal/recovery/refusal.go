@@ -32,7 +32,7 @@ func (m *Machine) failedAgain(f Failed) {
 	case last.cause == otherModel && last.progress < completedMessage:
 		m.fallbackFailed(f.Failure)
 	case e.confirmed:
-		m.end(OtherError, m.otherError(f.Kind))
+		m.end(OtherError, m.otherError(f.Failure))
 	default:
 		if e.failure.standing() {
 			m.save(OtherError)
@@ -57,13 +57,13 @@ func (m *Machine) refusedAgain(f Failure, last attempt) {
 	if last.cause == blindRetry && last.progress < completedMessage {
 		e.blindRetries++
 	}
-	if !e.reset.fromUsage.After(m.Now) || f.Model != e.model {
+	if !e.reset.fromUsage.After(m.Now) || f.Model != e.physical {
 		e.reset.fromUsage = time.Time{}
 	}
 	e.notBefore, e.backoffUntil = m.Now.Add(m.minDelay()), m.Now.Add(m.mismatchBackoff(e.attempts))
 	if last.cause != byUser && last.progress < completedMessage {
 		m.account().Refusal = ledger.Refusal{
-			At: m.Now, Until: e.backoffUntil, ResetAt: f.ResetAt, Model: e.model.ID, Window: e.reset.window, BlindRetries: e.blindRetries,
+			At: m.Now, Until: e.backoffUntil, ResetAt: f.ResetAt, Model: e.physical.ID, Window: e.reset.window, BlindRetries: e.blindRetries,
 		}
 	}
 	switch limit := m.Config.MaxResumesPerEpisode; {
@@ -74,7 +74,7 @@ func (m *Machine) refusedAgain(f Failure, last attempt) {
 		// Usage has been wrong so far, so the last attempt waits for the reset that the error states.
 		e.backoffUntil = clock.Latest(e.backoffUntil, m.Config.WithSlack(f.ResetAt))
 	}
-	e.state, e.model = &awaitingLogin{}, protocol.Model{}
+	e.state, e.model, e.physical = &awaitingLogin{}, protocol.Model{}, f.Model
 }
 
 // retryLost keeps the wait after a retry that never reached a working provider.
@@ -89,5 +89,5 @@ func (m *Machine) retryLost(f Failure, last attempt) {
 		// Each try leaves failed messages in the session, and no check tells when an outage is over.
 		delay = clock.Backoff(15*time.Second, 10*time.Minute, e.lostRetries)
 	}
-	e.state, e.failure.ID, e.reset.exhaustedAt, e.notBefore = &waiting{loginCheckedAt: m.Now}, f.ID, m.Now, m.Now.Add(delay)
+	e.state, e.failure.ID, e.reset.exhaustedAt, e.notBefore = &waiting{loginCheckedAt: m.Now}, f.ID, m.Now, clock.Latest(m.Now.Add(delay), f.RetryAt)
 }

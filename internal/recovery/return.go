@@ -118,7 +118,7 @@ func (m *Machine) checkOwnModel() {
 	}
 	m.wake(m.Now.Add(ledgerInterval))
 	a := m.usage.Account()
-	switch verdict := a.Verdict(f.Own.Model.ID); {
+	switch verdict := a.Verdict(m.usage.Login().Physical().ID); {
 	case !a.UsageAt.After(f.Since):
 	case verdict.State == plans.Available:
 		f.ResetAt = a.UsageAt.Add(-seconds(m.Config.ResetSlackSeconds)).UTC()

@@ -28,6 +28,9 @@ func (m *Machine) advance() {
 	if m.Waiting() && !m.Config.Enabled {
 		m.endFromOutside(TurnedOff)
 	}
+	if isIn[*checkingCause](m.episode) {
+		m.checkCause(m.episode.state.(*checkingCause))
+	}
 	if isIn[*switching](m.episode) {
 		m.awaitSwitch(m.episode.state.(*switching))
 	}
@@ -60,7 +63,7 @@ func (m *Machine) wait(w *waiting) {
 	}
 	why, ready := m.ready()
 	me := ledger.Waiter{
-		Member: m.session.Member, Model: e.model.ID, FailedAt: e.queuedAt, ResetAt: m.Config.WithSlack(e.reset.best()),
+		Member: m.session.Member, Model: e.physical.ID, FailedAt: e.queuedAt, ResetAt: m.Config.WithSlack(e.reset.best()),
 		NotBefore: m.startAt(m.Now), Skipped: w.hostBusy || m.heldBack(),
 	}
 	due := !me.NotBefore.After(m.Now)
@@ -110,7 +113,7 @@ func (m *Machine) announce() {
 func (m *Machine) giveUpIfHopeless() bool {
 	e := m.episode
 	_, hasOtherModel := m.plannedSwitch()
-	verdict := m.account().Verdict(e.model.ID)
+	verdict := m.account().Verdict(e.physical.ID)
 	switch {
 	case (m.tooLarge() && m.session.Mode.hasCaller()) || (m.heldBack() && (m.session.Mode == InScript || m.session.Mode == InSubagent)):
 		m.abandon("Usage limit reached. " + m.whatNext() + ".")

@@ -247,6 +247,12 @@ func (s *sim) usageReplies() []protocol.UsageReply {
 		truth = protocol.UsageReply{TimedOut: true}
 	case "capped":
 		truth = protocol.UsageReply{Status: 200, Body: `{"rate_limit":{"allowed":false},"spend_control":{"reached":true}}`}
+	case "week-only", "week-unreadable":
+		week := map[string]string{"week-only": "10", "week-unreadable": "null"}[s.usage]
+		secondary := `"secondary_window":{"limit_window_seconds":604800,"used_percent":` + week + "}"
+		if truth.Body = strings.Replace(truth.Body, `"primary_window"`, secondary+`,"primary_window"`, 1); s.usage == "week-only" {
+			truth.Body = `{"rate_limit":{` + secondary + "}}"
+		}
 	case "two-accounts":
 		return []protocol.UsageReply{window(100, s.blockedUntil.Add(72*time.Hour)), truth}
 	}
@@ -284,7 +290,8 @@ func (s *sim) refuse(who *simSession) bool {
 	}
 	message := map[string]string{
 		"network": "fetch failed", "throttled": "429 Too many requests", "400": "400 No such parameter", "500": "500 Internal Server Error",
-		"no-credit": "Your credit balance is too low to access the API.",
+		"throttled-for-a-minute": "429 Too many requests. Try again in 60s.",
+		"no-credit":              "Your credit balance is too low to access the API.",
 	}[turns]
 	if message == "" && (turns == "refused" || s.now.Before(s.blockedUntilOf(who.login))) {
 		message = s.limitError(who.login)

@@ -12,6 +12,8 @@ type episode struct {
 	failure Failure
 	// model is the one waited for. It is zero until the host has named it.
 	model protocol.Model
+	// physical is the model whose quota counts. It differs only if model is a virtual one of Pi's.
+	physical protocol.Model
 	// account is the ledger's key for that model's login.
 	account string
 	// queuedAt is our place in the account's queue: the time of the first failure since the agent last made progress.
@@ -68,6 +70,15 @@ func (r resetTimes) best() time.Time {
 //sumtype:decl
 type state interface{ episodeState() }
 
+// checkingCause means that the error speaks of money, and usage is asked whether a window is behind it.
+// The failure is then taken up in the state before, which is nil if the episode began with it.
+type checkingCause struct {
+	failed     Failed
+	since      time.Time
+	knowsLogin bool
+	before     state
+}
+
 // awaitingLogin means that the error looks like a quota limit. We ask the host which login is in use, and then wait.
 type awaitingLogin struct{}
 
@@ -95,6 +106,7 @@ type retrying struct{ attempt }
 // running is left when the run settles: for awaitingLogin if it hit a limit again, or for waiting if the request was lost.
 type running struct{ attempt }
 
+func (*checkingCause) episodeState() {}
 func (*awaitingLogin) episodeState() {}
 func (*waiting) episodeState()       {}
 func (*switching) episodeState()     {}
@@ -147,7 +159,7 @@ func (e *episode) attempt() *attempt {
 		return &s.attempt
 	case *running:
 		return &s.attempt
-	case *awaitingLogin, *waiting, *switching:
+	case *checkingCause, *awaitingLogin, *waiting, *switching:
 	}
 	return nil
 }
@@ -159,4 +171,12 @@ func isIn[S state](e *episode) bool {
 	}
 	_, ok := e.state.(S)
 	return ok
+}
+
+// routed is the model that stands in for a virtual one, or zero.
+func (e *episode) routed() protocol.Model {
+	if e.physical == e.model {
+		return protocol.Model{}
+	}
+	return e.physical
 }

@@ -1,6 +1,7 @@
 package recovery
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -68,7 +69,7 @@ func (m *Machine) modelSwitched(now protocol.Using) {
 	}
 	if !m.fallback.active() {
 		own := protocol.Using{Model: e.model, Thinking: e.failure.Thinking}
-		m.fallback.Fallback = record.Fallback{V: record.Version, Own: own, Since: m.Now.UTC(), ResetAt: e.reset.best().UTC()}
+		m.fallback.Fallback = record.Fallback{V: record.Version, Own: own, Routed: e.routed(), Since: m.Now.UTC(), ResetAt: e.reset.best().UTC()}
 		m.fallback.Unwatchable = !m.usage.CanCheck() && m.fallback.ResetAt.IsZero()
 	}
 	e.failure.Thinking = now.Thinking
@@ -98,7 +99,10 @@ func (m *Machine) worthTryingAt() time.Time {
 func (m *Machine) waitFor(o option) {
 	e := m.episode
 	e.state, e.model, e.backoffUntil, e.others.justSwitched = &awaitingLogin{}, o.Model, time.Time{}, !o.exhausted
-	e.reset = resetTimes{exhaustedAt: m.Now, refusedAt: m.Now, fromError: o.resetAt}
+	e.reset, e.physical = resetTimes{exhaustedAt: m.Now, refusedAt: m.Now, fromError: o.resetAt}, o.Model
+	if o.Model == m.fallback.Own.Model {
+		e.physical = cmp.Or(m.fallback.Routed, o.Model)
+	}
 	if o.exhausted && e.confirmed {
 		e.notice = min(e.notice, reminder)
 	}
@@ -121,7 +125,7 @@ func (m *Machine) fallbackFailed(f Failure) {
 	m.warn(fmt.Sprintf("%s failed too, for another reason than its quota: %s.", shown(e.model), f.Kind.Describe()))
 	e.failure, e.notBefore, e.lostRetries = f, m.Now.Add(m.minDelay()), 0
 	if !m.fallback.active() {
-		m.end(OtherError, m.otherError(f.Kind))
+		m.end(OtherError, m.otherError(f))
 		return
 	}
 	if e.confirmed {

@@ -195,7 +195,7 @@ func hasEnded(r ledger.Reading, now time.Time) bool {
 
 // HasLeft reports whether each shared window is known to have a percentage left.
 func (l Login) HasLeft(percent float64, now time.Time) bool {
-	shared := l.Usage().Completed().Shared()
+	shared := l.Usage().Shared()
 	readings := l.readingsOf(shared)
 	return len(shared) > 0 && len(readings) == len(shared) && !l.refusedSince(now) && !slices.ContainsFunc(readings, func(r ledger.Reading) bool {
 		return r.Unknown || isOld(r, now) || 100-used(r.UsageWindow) < percent

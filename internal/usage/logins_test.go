@@ -49,7 +49,7 @@ func TestWhatIsEnough(t *testing.T) {
 		{"one old", plans.Claude, []ledger.Reading{week, reading("5-hour", "", 0, 61*time.Minute)}, false},
 		{"from the future", plans.Claude, []ledger.Reading{reading("weekly", "", 0, -time.Hour)}, false},
 		{"a model's own is full", plans.Claude, []ledger.Reading{week, reading("weekly Opus", "opus", 100, 0)}, true},
-		{"the week is missing", plans.Claude, []ledger.Reading{reading("5-hour", "", 0, 0)}, false},
+		{"a seat with no week", plans.Claude, []ledger.Reading{reading("5-hour", "", 0, 0)}, true},
 		{"unknown", plans.Codex, []ledger.Reading{week, {UsageWindow: plans.UsageWindow{Unknown: true}, At: noon}}, false},
 		{"refused", plans.Codex, []ledger.Reading{week, {UsageWindow: plans.UsageWindow{Refused: true}, At: noon}}, false},
 		{"only a model's own", plans.Codex, []ledger.Reading{reading("5-hour Spark", "spark", 0, 0)}, false},

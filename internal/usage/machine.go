@@ -37,6 +37,8 @@ type Machine struct {
 	member ledger.Member
 	// watched is the model whose login is asked about. It is nil for the selected one.
 	watched *protocol.Model
+	// routed stands in for that model if it is virtual.
+	routed  protocol.Model
 	asking  question
 	askedAt time.Time
 
@@ -83,6 +85,9 @@ func (m *Machine) Watch(model protocol.Model) {
 		m.watched = &model
 	}
 }
+
+// Route names the model to ask about from now on, should the watched one be virtual.
+func (m *Machine) Route(model protocol.Model) { m.routed = model }
 
 // Login is the last one that the host named. Its Account is the hash under which the ledger keeps it,
 // which stays the same when a token is refreshed, once a response has named the new token's owner.
@@ -133,7 +138,7 @@ func (m *Machine) FreshLogin() bool {
 	case m.BackingOff():
 		m.wake(m.identifyAfter)
 	default:
-		m.ask(loginQuestion, protocol.Identify{Model: m.watched})
+		m.ask(loginQuestion, protocol.Identify{Model: m.watched, Routed: m.routed})
 	}
 	return false
 }
@@ -166,7 +171,7 @@ func (m *Machine) Identified(login protocol.Identified) bool {
 		m.ledger.Link(login.Account, login.Alias).Describe(m.source.Plan, login.Host, login.Temporary)
 	}
 	// The earlier login's queue may have moved to another hash since the session joined it.
-	if left := m.ledger[m.ledger.Find(before.Account)]; left != nil && left != m.Account() && before.Model.Provider == login.Model.Provider {
+	if left := m.ledger[m.ledger.Find(before.Account)]; left != nil && left != m.Account() && before.Physical().Provider == login.Physical().Provider {
 		left.Dequeue(m.member)
 	}
 	return true

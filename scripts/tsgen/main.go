@@ -78,7 +78,7 @@ func (g *generator) declare(t reflect.Type) {
 			continue
 		}
 		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if options == "omitempty" {
+		if options == "omitempty" || options == "omitzero" {
 			name += "?"
 		}
 		spelt := strings.ReplaceAll(field.Tag.Get("ts"), "'", `"`)

@@ -34,6 +34,8 @@ type Wait struct {
 	Since time.Time `json:"since,omitzero"`
 	// Others are the other models that were found exhausted during this wait.
 	Others []OtherModel `json:"others,omitempty"`
+	// Routed is the model that failed, if the selected one is virtual and had chosen it.
+	Routed protocol.Model `json:"routed,omitzero"`
 	// StartedBy stands for the ancestors of a host in print mode, its parent first. `resume --last` finds its own job by it.
 	StartedBy []string `json:"startedBy,omitempty"`
 }
@@ -56,6 +58,8 @@ type Fallback struct {
 	// Own is the user's model and thinking level, and Model the one in its place.
 	Own   protocol.Using `json:"own"`
 	Model protocol.Model `json:"model"`
+	// Routed is as in Wait, for the user's model.
+	Routed protocol.Model `json:"routed,omitzero"`
 	// Since is when the user's model was found exhausted, and ResetAt its reset, if known.
 	Since   time.Time `json:"since"`
 	ResetAt time.Time `json:"resetAt,omitzero"`

@@ -2,6 +2,7 @@ package failure
 
 import (
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/pi-valet/pi-valet/internal/base/text"
@@ -11,7 +12,7 @@ var (
 	camelHump = text.Pattern(`([a-z])([A-Z])`)
 	rateLimit = text.Pattern(`rate ?limit`)
 	// Header names and JSON keys, such as "spend_limit": null, are there whatever the cause.
-	fieldName = text.Pattern(`"[\w-]+" ?: ?(?:"?(?:null|false|False)\b)?`)
+	fieldName = text.Pattern(`"[\w-]+" ?: ?(?:"?(?:null|false|False)\b)?`, `\b\w+ ?[:=] ?(?:null\b|[fF]alse\b|\[[\d, ]*\])`)
 	// These fields do tell the cause, so they are put into words before the names go.
 	errorCode = text.Pattern(`"(?:code|status|status_?[cC]ode)" ?: ?"?(\d+)`)
 	zeroQuota = text.Pattern(`"quotaValue" ?: ?"?0\b`)
@@ -41,6 +42,7 @@ const (
 	allowance = `(?:limits?|ratelimit(?:s|ed)?|quotas?|allowance|allocation|cap)\b`
 	usedUp    = `(?:exceed\w*|exhaust\w*|reach\w*|hit|used up|used all|depleted|out of)`
 	admin     = `(?:admin\w*|owner|organi[sz]ation|workspace)`
+	moneyCap  = `\b(?:spend(?:ing)?|budget|cost|billing(?: hard)?) (?:limit|cap)`
 )
 
 var (
@@ -61,10 +63,12 @@ var (
 		`\badmin (?:set |imposed )?(?:usage )?(?:cap|limit)`, `管理员.{0,12}(?:上限|限额|限制)`,
 	)
 	spendCap = text.Pattern(
-		`\b(?:spend(?:ing)?|budget|cost|billing(?: hard)?) (?:limit|cap)`, `\bbudget`+near+usedUp, usedUp+near+`\bbudget\b`,
+		moneyCap, `\bbudget`+near+usedUp, usedUp+near+`\bbudget\b`,
 		`\bspecified (?:\w+ )?api usage limit`, `\bkey limit exceeded`, `(?:消费|支出|预算).{0,6}(?:上限|限额)`,
 	)
-	monthly = text.Pattern(`\bmonth`, `\bapi usage limit`)
+	// offeredCap is a spend cap that the text advises the user to set up, and so is not what stopped the request.
+	offeredCap = text.Pattern(`\b(?:set(?:ting)?(?: up)?|add(?:ing)?|enabl(?:e|ing)|configur(?:e|ing)|turn on) (?:an?|your) (?:\w+ ){0,2}` + moneyCap)
+	monthly    = text.Pattern(`\bmonth`, `\bapi usage limit`)
 	// extraUsage is the cause of a failure; a window's text may only offer it as a way to go on.
 	extraUsage = text.Pattern(
 		`\b(?:out of|no|requires?|needs?|uses?|from|as|for|exhausted) (?:your )?(?:extra usage|usage credits)`,
@@ -78,9 +82,16 @@ var (
 		`\b(?:subscription|plan|package|trial) (?:has |is )?(?:expired|ended|inactive)`, `\bbilling (?:is )?(?:not|disabled|error|issue)`,
 		`余额不足|餘額不足|欠费|请充值|(?:套餐|订阅).{0,8}(?:到期|过期)`,
 	)
+	// notInPlan is a model or a feature that the plan lacks, whatever the text says of limits besides.
+	notInPlan = text.Pattern(`(?:\bnot |n't |\bun)(?:available|included|supported|offered) (?:on|in|with|for|under) (?:[\w.']+ ){0,5}(?:plan|tier|subscription)\b`,
+		`\b(?:plan|tier|subscription) (?:does not|doesn't) (?:include|support|offer|cover|have access)`)
+	// noPaidUsage is said beside a window, of the way to pay for more.
+	noPaidUsage = text.Pattern(`\b(?:usage|credits?|overages?|top ups?|pay as you go) (?:is|are)(?: not|n't| un)`)
 	// noAllowance is a quota of zero, which no reset refills: the plan does not include the model.
 	noAllowance = text.Pattern(`\bmetric: \S+(?: \w+)*, limit: 0(?:$|[^\d.]|\.(?:$|\D))`, `\blimit:? 0, (?:used|requested)\b`, `\bzero quota\b`,
-		allowance+near+`\b(?:is|of) 0 (?:requests|tokens) (?:per|a)\b`)
+		allowance+`(?::|`+near+`\b(?:is|of)) 0 (?:requests|tokens) (?:per|a)\b`)
+	// limitAndRequest are the figures of a refusal, as in "Limit 10000, Requested 21879".
+	limitAndRequest = text.Pattern(`\blimit:? ?(\d+(?:,\d{3})*)\b[^.!?]{0,40}?\brequested:? ?~?(\d+(?:,\d{3})*)`)
 	// checkYourPlan is OpenAI's wording for an empty balance. Google and Alibaba use it for their rate limits.
 	checkYourPlan   = text.Pattern(`\bplan and billing`, `\binsufficient (?:\w+ )?quota`, `\bincrease your quota limit`)
 	rateLimitVendor = text.Pattern(`(?i)google|gemini|vertex|alibaba|qwen|dashscope`)
@@ -114,6 +125,7 @@ var (
 	otherQuota = text.Pattern(`\b(?:disk|storage|file|upload|image|attachment)s? (?:size )?(?:quota|limit)`, `\blimit of [\d,]+ \w+ per (?:request|message|file)`)
 	// someLimit is a window only when nothing calls it a throttle.
 	someLimit    = text.Pattern(`\blimits? (?:will (?:be )?)?(?:reset|refresh|renew)`, `\blimit (?:reached|exceeded)\W+resets?\b`)
+	anyLimit     = text.Pattern(allowance, `\b`+usedUp+`\b`, `\btoo many\b`)
 	unpaid       = text.Pattern(status(`402`), `^to use .{0,40}, upgrade`)
 	unauthorized = text.Pattern(status(`401`))
 	overloaded   = text.Pattern(
@@ -150,18 +162,52 @@ var (
 // clues are what a failure's kind is told from.
 type clues struct {
 	words string // as wordsOf spells them
-	// statesReset is whether the provider's own words give a time for the limit to lift.
-	statesReset bool
-	// liftsSoon and liftsLate compare the wait that is asked for with shortWait and longWait.
+	// statesReset is whether the provider's own words give a time for the limit to lift, and resetsLater that it has not come yet.
+	statesReset, resetsLater bool
+	// liftsSoon and liftsLate compare the wait that is asked for with shortWait.
 	liftsSoon, liftsLate bool
+	// showsFullWindow is set when the response's headers give a window as used up.
+	showsFullWindow bool
 	// rateLimitVendor is set where checkYourPlan means a rate limit.
 	rateLimitVendor bool
 }
 
-// kind takes the first kind that fits, so specific causes come before the wordings that they share.
+func (c clues) has(pattern func() *regexp.Regexp) bool { return pattern().MatchString(c.words) }
+
+// kind lets figures and stated times outrank the wording.
 func (c clues) kind() Kind {
-	has := func(p func() *regexp.Regexp) bool { return p().MatchString(c.words) }
-	statesReset := c.statesReset
+	worded := c.kindByWording()
+	isRateLimit := (worded == Throttle || worded == PerMinute) && !c.has(deniesWindow)
+	switch {
+	case c.has(notInPlan) && (c.has(noAllowance) || !c.statesReset && !worded.Incurable() && !c.has(noPaidUsage)):
+		return Other
+	case c.exceedsWholeLimit():
+		return Context
+	case worded.Incurable() && c.showsFullWindow,
+		isRateLimit && (c.resetsLater || c.liftsLate),
+		(worded == Auth || worded == Other) && c.resetsLater && c.has(anyLimit):
+		return Window
+	}
+	return worded
+}
+
+// exceedsWholeLimit reports a request that is larger than all that its limit ever allows.
+func (c clues) exceedsWholeLimit() bool {
+	match := limitAndRequest().FindStringSubmatch(c.words)
+	if match == nil {
+		return false
+	}
+	limit, _ := strconv.Atoi(strings.ReplaceAll(match[1], ",", ""))
+	requested, _ := strconv.Atoi(strings.ReplaceAll(match[2], ",", ""))
+	return limit > 0 && requested > limit
+}
+
+// kindByWording takes the first kind that fits, so specific causes come before the wordings that they share.
+func (c clues) kindByWording() Kind {
+	if c.has(window) {
+		c.words = offeredCap().ReplaceAllString(c.words, "")
+	}
+	has, statesReset := c.has, c.statesReset
 	switch {
 	case has(noAllowance):
 		return Billing

@@ -18,14 +18,14 @@ type Reading struct {
 	Kind Kind
 	// ResetAt is when a Window ends, rounded up. It is zero for the other kinds, and when the failure does not say.
 	ResetAt time.Time
+	// RetryAt is when a Throttle asks for the next try, if it does.
+	RetryAt time.Time
 }
 
 const (
 	// textEdge is how much is read at each end of a long text. Hosts add their own hints at both.
 	textEdge = 4 << 10
-	// longWait tells a window from a throttle when the words do not.
-	longWait = 15 * time.Minute
-	// shortWait is the longest that a per-minute limit asks for.
+	// shortWait is the longest that a per-minute limit asks for. A longer wait is a window, whatever it is called.
 	shortWait = 90 * time.Second
 )
 
@@ -39,13 +39,16 @@ func Read(f Failure) Reading {
 	if stated := hints.Stated(); !stated.IsZero() {
 		clues.liftsSoon = stated.Sub(f.At) <= shortWait
 	}
-	clues.liftsLate = hints.Best().Sub(f.At) >= longWait
+	clues.resetsLater = hints.StatesReset() && hints.Stated().After(f.At)
+	clues.liftsLate, clues.showsFullWindow = hints.Best().Sub(f.At) > shortWait, hints.ShowsFullWindow()
 
-	kind := clues.kind()
-	if kind == Window || kind == Throttle && clues.liftsLate && !deniesWindow().MatchString(clues.words) {
-		return Reading{Window, hints.WindowEnd()}
+	reading := Reading{Kind: clues.kind()}
+	if reading.Kind == Window {
+		reading.ResetAt = hints.WindowEnd()
+	} else if reading.Kind == Throttle && hints.Best().After(f.At) {
+		reading.RetryAt = hints.Best()
 	}
-	return Reading{Kind: kind}
+	return reading
 }
 
 // ResetFromEpoch reads a reset given in seconds or milliseconds since 1970. It returns the zero time

@@ -96,6 +96,13 @@ var resetCases = map[string]string{
 	"try again at June 22nd, 2026 12:15 AM.":          "2026-06-22 00:15:00",
 	"Resets Sat, 13 Jun 2026 08:00:00 GMT":            "2026-06-13 08:00:00",
 	"Resets on 6/15/2026, 3:00:00 PM":                 "2026-06-15 15:00:00",
+	"Resets 03/07/2026 9am":                           "2026-07-03 09:00:00",
+	"Resets on 7/3/2026.":                             "2026-07-03 00:00:00",
+	"Resets on 11/7/2026.":                            "2026-07-11 00:00:00",
+	"Resets on 1/2/2027.":                             "2027-01-02 00:00:00",
+	"Resets on 7/3":                                   "2026-07-03 00:00:00",
+	"Resets on 6/10/2026.":                            "2026-06-10 23:59:59",
+	"Resets on June 10":                               "2026-06-10 23:59:59",
 	"Resets 15.06.2026 15:00":                         "2026-06-15 15:00:00",
 	"Resets at 2026-06-11T03:04:05.678+02:00":         "2026-06-11 01:04:05",
 	"Resets at 2026-06-11 03:04:05 +0800 CST":         "2026-06-10 19:04:05",
@@ -131,7 +138,7 @@ var resetCases = map[string]string{
 	"0 requests left until reset":   "",
 	"It resets every 5 hours.":      "",
 	"Try again later today.":        "",
-	"Resets 03/07/2026 9am":         "",
+	"Resets 03/04/2026 9am":         "",
 	"resets 9pm (Asia/Nowhere)":     "",
 	"resets Feb 30, 9am":            "",
 	"resets 25:61":                  "",
@@ -202,6 +209,9 @@ func TestHeaders(t *testing.T) {
 		{`Usage limit {"X-Codex-Primary-Reset-At":"1781100000","X-Codex-Secondary-Used-Percent":"100","X-Codex-Secondary-Reset-At":"1781200800"}`, "", Window, late},
 		{"429", claude + claudeHeader + "reset=1781100000 " + claudeHeader + "5h-utilization=0.2", Throttle, ""},
 		{"429", claude + claudeHeader + "7d-status=rejected", Window, late},
+		{"429", "retry-after=120", Window, "2026-06-10 12:02:00"},
+		{"That would exceed your monthly spend limit.", claude + claudeHeader + "5h-status=rejected", Window, soon},
+		{"That would exceed your monthly spend limit.", claudeHeader + "status=rejected " + claudeHeader + "reset=1781100000", SpendCap, ""},
 		{"fetch failed", "retry-after=7200", Network, ""},
 	} {
 		headers := map[string]string{}
@@ -236,9 +246,9 @@ func TestGooglesDailyQuotaEndsAtMidnightPacific(t *testing.T) {
 		period, hint string
 		want         Reading
 	}{
-		{"Day", "Please retry in 36.4s.", Reading{Window, instant(t, "2026-06-11 07:00:00")}},
-		{"Day", "", Reading{Window, instant(t, "2026-06-11 07:00:00")}},
-		{"Day", "Please retry in 3h.", Reading{Window, instant(t, "2026-06-10 15:00:00")}},
+		{"Day", "Please retry in 36.4s.", Reading{Kind: Window, ResetAt: instant(t, "2026-06-11 07:00:00")}},
+		{"Day", "", Reading{Kind: Window, ResetAt: instant(t, "2026-06-11 07:00:00")}},
+		{"Day", "Please retry in 3h.", Reading{Kind: Window, ResetAt: instant(t, "2026-06-10 15:00:00")}},
 		{"Minute", "Please retry in 36.4s.", Reading{Kind: PerMinute}},
 	} {
 		text := `429 You exceeded your current quota. ` + c.hint + ` {\"quotaId\": \"GenerateRequestsPer` + c.period + `PerProjectPerModel\", \"quotaValue\": \"20\"}`
@@ -248,9 +258,29 @@ func TestGooglesDailyQuotaEndsAtMidnightPacific(t *testing.T) {
 	}
 }
 
+func TestADailyMetricOfGooglesNeedsNoQuotaID(t *testing.T) {
+	const text = "You exceeded your current quota. Quota exceeded for metric: generativelanguage.googleapis.com/requests_per_model_per_day, limit: 50. Please retry in 9.5s."
+	got := Read(Failure{Provider: "my-gateway", Text: text, At: wednesday})
+	if got.Kind != Window || !got.ResetAt.Equal(instant(t, "2026-06-11 07:00:00")) {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAThrottleKeepsTheTimeThatItAsksFor(t *testing.T) {
+	for text, want := range map[string]string{
+		"429 Too many requests. Try again in 20 seconds.":                          "2026-06-10 12:00:20",
+		"Requests are being limited (not your usage limit). Try again in 2 hours.": "2026-06-10 14:00:00",
+		"429 Too many requests": "",
+	} {
+		if got := Read(Failure{Text: text, At: wednesday}); got.Kind != Throttle || !got.RetryAt.Equal(instant(t, want)) {
+			t.Errorf("%s: got %+v", text, got)
+		}
+	}
+}
+
 func TestReportedErrors(t *testing.T) {
 	var data []byte
-	for _, name := range []string{"errors.jsonl", "misread/errors.jsonl"} {
+	for _, name := range []string{"errors.jsonl", "misread/errors.jsonl", "misread-0.2.0/errors.jsonl"} {
 		rows, err := os.ReadFile("../../../../shared/data/" + name)
 		if err != nil {
 			t.Skip("no collection of reported errors beside the checkout")
@@ -271,6 +301,9 @@ func TestReportedErrors(t *testing.T) {
 		}
 		if strings.Contains(row.Text, "again in ~") {
 			row.ResetAt = row.ResetAt.Add(30 * time.Second) // the label has the middle of the rounding interval
+		}
+		if strings.HasPrefix(string(row.Kind), "window if usage") && got.Kind.Incurable() {
+			continue // the recovery machine checks usage after such an error
 		}
 		if got.Kind != row.Kind || !got.ResetAt.Equal(row.ResetAt) {
 			t.Errorf("got %+v for %s", got, line)

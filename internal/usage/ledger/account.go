@@ -94,7 +94,9 @@ func (a *Account) RecordAnswers(at time.Time, answers []Answer) {
 	overdue := a.Overdue + 1
 	a.Usages, a.UsageAt, a.CheckedAt = nil, at, at
 	a.Error, a.Offline, a.Failures, a.Timeouts, a.Overdue, a.Checker = "", false, 0, 0, 0, Claim{}
-	for _, answer := range answers {
+	for i := range answers {
+		answers[i].Usage = a.sinceFull(answers[i], at)
+		answer := answers[i]
 		a.Usages = append(a.Usages, answer.Usage)
 		if len(answer.Windows) > 0 && answer.At.Before(a.UsageAt) {
 			a.UsageAt, a.Error = answer.At, answer.Error

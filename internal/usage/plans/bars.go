@@ -27,6 +27,8 @@ func (u Usage) Bars(now time.Time) []string {
 		lines[i] = fmt.Sprintf("%-*s  %s %s%s", width, w.Label, text.Bar(filled, 100), figure, resetNote(w.ResetAt, now))
 		if w.Cap != "" {
 			lines[i] += "  " + w.Cap
+		} else if w.Allowed {
+			lines[i] += "  still allowed"
 		}
 	}
 	return lines

@@ -31,11 +31,10 @@ func claudePlan() definition {
 		request:     get("anthropic-beta", "oauth-2025-04-20"),
 		keep:        keep,
 		read:        clock.claudeWindows,
-		// OMP drops a window that it cannot read, which would pass for a plan without that window.
+		// OMP drops a window that it cannot read.
 		report:     reportRules{preferRaw: true, adjust: claudeLimit},
 		live:       liveRules{headers: "^" + claudeHeader, readHeaders: clock.claudeHeaders},
 		windowsFor: Usage.claudeWindowsFor,
-		required:   []string{weeklyLabel},
 	}
 }
 
@@ -86,22 +85,11 @@ func (c clock) claudeWindows(reply gjson.Result) []UsageWindow {
 		legacy("seven_day_"+family, familyLabel(weeklyLabel, family), family)
 	}
 
-	weeklyRow, wellFormed := false, true
 	for _, row := range reply.Get("limits").Array() {
-		kind := row.Get("kind").Str
-		if kind == "extra_usage" || kind == "spend" {
-			continue
+		if kind := row.Get("kind").Str; kind != "extra_usage" && kind != "spend" {
+			label, scope := claudeRow(kind, row.Get("scope"))
+			windows = addStricter(windows, c.window(label, scope, number(row.Get("percent")), row.Get("resets_at")))
 		}
-		label, scope := claudeRow(kind, row.Get("scope"))
-		w := c.window(label, scope, number(row.Get("percent")), row.Get("resets_at"))
-		windows = addStricter(windows, w)
-		weeklyRow = weeklyRow || strings.HasPrefix(kind, "weekly")
-		wellFormed = wellFormed && kind != "" && !w.Unknown
-	}
-
-	// Some plans have no five-hour window, and this is the one way in which they say so.
-	if reply.Get("five_hour").Raw != "null" || !weeklyRow || !wellFormed {
-		windows = withWindow(windows, fiveHourLabel)
 	}
 	return windows
 }

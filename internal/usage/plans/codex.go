@@ -31,7 +31,7 @@ func codexPlan() definition {
 		paidOrigins: []string{origin, "https://api.openai.com"},
 		login:       loginRules{Claims: [][]string{{claims, "chatgpt_account_id"}, {claims, "chatgpt_user_id"}}},
 		request:     get("ChatGPT-Account-Id", "{account}"),
-		keep:        []string{"rate_limit", "additional_rate_limits", "spend_control", "rate_limit_reached_type"},
+		keep:        []string{"rate_limit", "additional_rate_limits", "spend_control", "rate_limit_reached_type", "credits"},
 		read:        clock.codexWindows,
 		// OMP's report counts credits as quota.
 		report: reportRules{unusable: true},
@@ -65,29 +65,36 @@ func (c clock) codexWindow(m codexMeter, seconds, percent float64, resetAt, rese
 	return w
 }
 
-// codexWindows never looks at credits: they are the user's money.
 func (c clock) codexWindows(reply gjson.Result) []UsageWindow {
-	windows := c.withWorkspaceLimits(c.codexMeterWindows(reply.Get("rate_limit"), codexMeter{}), reply)
+	hasCredits := codexHasCredits(reply.Get("credits"))
+	windows := c.withWorkspaceLimits(c.codexMeterWindows(reply.Get("rate_limit"), codexMeter{}, hasCredits), reply)
 	for _, extra := range reply.Get("additional_rate_limits").Array() {
 		meter := namedMeter(extra.Get("limit_name").Str, extra.Get("metered_feature").Str)
-		windows = append(windows, c.codexMeterWindows(extra.Get("rate_limit"), meter)...)
+		windows = append(windows, c.codexMeterWindows(extra.Get("rate_limit"), meter, hasCredits)...)
 	}
 	return windows
 }
 
-func (c clock) codexMeterWindows(limit gjson.Result, m codexMeter) []UsageWindow {
+func codexHasCredits(credits gjson.Result) bool {
+	held := credits.Get("has_credits").Bool() || credits.Get("unlimited").Bool() || numeral(credits.Get("balance")) > 0
+	return held && !credits.Get("overage_limit_reached").Bool()
+}
+
+func (c clock) codexMeterWindows(limit gjson.Result, m codexMeter, hasCredits bool) []UsageWindow {
+	allowed, reached := limit.Get("allowed").Type, limit.Get("limit_reached").Raw
+	// With credits, a full window may be allowed only because the user's money pays for it.
+	isFree := allowed == gjson.True && reached == "false" && !hasCredits
 	var windows []UsageWindow
 	for _, key := range []string{"primary_window", "secondary_window"} {
 		if raw := limit.Get(key); raw.Type != gjson.Null {
 			windows = append(windows, c.codexWindow(m, number(raw.Get("limit_window_seconds")), number(raw.Get("used_percent")),
-				raw.Get("reset_at"), raw.Get("reset_after_seconds")))
+				raw.Get("reset_at"), raw.Get("reset_after_seconds")).allowedIf(isFree))
 		}
 	}
 
 	// The flags can speak for a meter whose windows do not.
-	allowed := limit.Get("allowed").Type
 	whole := UsageWindow{Label: cmp.Or(m.name, accountLabel), Scope: m.scope}
-	whole.Refused = allowed == gjson.False || limit.Get("limit_reached").Type == gjson.True
+	whole.Refused = allowed == gjson.False || reached == "true"
 	if whole.Refused && !slices.ContainsFunc(windows, UsageWindow.Exhausted) || allowed == gjson.True && windows == nil {
 		windows = append(windows, whole)
 	}
@@ -104,6 +111,7 @@ func (c clock) withWorkspaceLimits(windows []UsageWindow, reply gjson.Result) []
 			percent = percentOf(numeral(raw.Get("limit")), numeral(raw.Get("used")), math.NaN())
 		}
 		w := c.codexWindow(codexMeter{}, 0, percent, raw.Get("reset_at"), raw.Get("reset_after_seconds"))
+		w = w.allowedIf(reply.Get("spend_control.reached").Raw == "false")
 		w.Label = "spend limit"
 		// If the member's own limit is not what was reached, its reset lifts nothing.
 		if reached && !w.Exhausted() {
@@ -121,7 +129,7 @@ func (c clock) withWorkspaceLimits(windows []UsageWindow, reply gjson.Result) []
 
 	// A member with no credits gets the same type at an ordinary window, whose reset does end the block.
 	kind := cmp.Or(reply.Get("rate_limit_reached_type.type").Str, reply.Get("rate_limit_reached_type").Str)
-	explained := slices.ContainsFunc(windows, func(w UsageWindow) bool { return w.Percent >= 100 || w.Cap != "" })
+	explained := slices.ContainsFunc(windows, func(w UsageWindow) bool { return w.Percent >= 100 && !w.Allowed || w.Cap != "" })
 	allowed := reply.Get("rate_limit.allowed").Type == gjson.True && !slices.ContainsFunc(windows, UsageWindow.Exhausted)
 	if !strings.HasPrefix(kind, "workspace") || explained || allowed {
 		return windows

@@ -1,6 +1,11 @@
 package plans
 
-import "github.com/tidwall/gjson"
+import (
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
 
 // Kimi is Kimi Code.
 const Kimi Plan = "kimi"
@@ -10,15 +15,17 @@ func init() { register(kimiPlan) }
 func kimiPlan() definition {
 	return definition{
 		id: Kimi, name: "Kimi", providers: []string{"kimi-coding", "kimi-code"},
-		routes:   []route{{"https://api.kimi.com", "https://api.kimi.com/coding/v1/usages"}},
-		login:    loginRules{Claims: [][]string{{"sub"}}},
-		request:  get(),
-		keep:     []string{"usage", "limits"},
-		read:     clock.kimiWindows,
-		required: []string{weeklyLabel},
+		routes:  []route{{"https://api.kimi.com", "https://api.kimi.com/coding/v1/usages"}},
+		login:   loginRules{Claims: [][]string{{"sub"}}},
+		request: get(),
+		keep:    []string{"usage", "limits", "usages"},
+		read:    clock.kimiWindows,
+		// Some releases of OMP leave the month out of their report.
+		report: reportRules{preferRaw: true},
 	}
 }
 
+// kimiWindows joins the counts and the ratios. A ratio can lag behind its counts.
 func (c clock) kimiWindows(reply gjson.Result) []UsageWindow {
 	// The counts are strings, and one that is zero may be left out.
 	read := func(label string, counts gjson.Result) UsageWindow {
@@ -31,5 +38,28 @@ func (c clock) kimiWindows(reply gjson.Result) []UsageWindow {
 		length := numeral(limit.Get("window.duration")) * seconds[limit.Get("window.timeUnit").Str]
 		windows = addStricter(windows, read(lengthLabel(length), limit.Get("detail")))
 	}
-	return addStricter(windows, read(weeklyLabel, reply.Get("usage")))
+	if week := reply.Get("usage"); week.Type != gjson.Null {
+		windows = addStricter(windows, read(weeklyLabel, week))
+	}
+	reply.Get("usages").ForEach(func(key, ratio gjson.Result) bool {
+		if ratio.IsObject() {
+			windows = addStricter(windows, c.window(kimiLabel(key.Str), "", 100*numeral(ratio.Get("used_ratio")), ratio.Get("reset_time")))
+		}
+		return true
+	})
+	return windows
+}
+
+// kimiLabel reads a key such as limit_5h, limit_7d or limit_month_total.
+func kimiLabel(key string) string {
+	period := strings.TrimPrefix(key, "limit_")
+	if strings.HasPrefix(period, "month") {
+		return monthlyLabel
+	}
+	if length, err := time.ParseDuration(strings.Replace(period, "d", "h", 1)); err == nil && strings.HasSuffix(period, "d") {
+		return lengthLabel(24 * length.Seconds())
+	} else if err == nil {
+		return lengthLabel(length.Seconds())
+	}
+	return shown(strings.ReplaceAll(period, "_", " "))
 }

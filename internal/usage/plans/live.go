@@ -24,7 +24,12 @@ type liveRules struct {
 
 // CheckMayOmit reports whether an account can have a window that its usage check does not list.
 func (p Plan) CheckMayOmit(w UsageWindow) bool {
-	return w.Scope != "" || slices.Contains(p.definition().live.notInChecks, w.Label)
+	return w.Scope != "" || p.CheckOmits(w)
+}
+
+// CheckOmits reports a window that only responses tell of.
+func (p Plan) CheckOmits(w UsageWindow) bool {
+	return slices.Contains(p.definition().live.notInChecks, w.Label)
 }
 
 // ParseLive returns the windows that a response gave figures for. They may be only some of the account's.

@@ -1,6 +1,10 @@
 package plans
 
-import "github.com/tidwall/gjson"
+import (
+	"cmp"
+
+	"github.com/tidwall/gjson"
+)
 
 // OpenCodeGo is OpenCode's subscription. Its provider "opencode" is paid by use.
 const OpenCodeGo Plan = "opencode-go"
@@ -32,11 +36,15 @@ func openCodeGoPlan() definition {
 }
 
 func (c clock) openCodeWindows(reply gjson.Result) []UsageWindow {
-	read := func(key, label string) UsageWindow {
-		raw := reply.Get("usage." + key)
-		w, status := c.window(label, "", number(raw.Get("percent")), raw.Get("resetsAt")), raw.Get("status").Str
-		w.Unknown = (w.Unknown || status != "ok") && !w.Exhausted()
-		return w.refusedIf(status == "rate-limited")
-	}
-	return []UsageWindow{read("rolling", fiveHourLabel), read("weekly", weeklyLabel), read("monthly", monthlyLabel)}
+	labels := map[string]string{"rolling": fiveHourLabel}
+	var windows []UsageWindow
+	reply.Get("usage").ForEach(func(key, raw gjson.Result) bool {
+		if raw.IsObject() {
+			w, status := c.window(cmp.Or(labels[key.Str], shown(key.Str)), "", number(raw.Get("percent")), raw.Get("resetsAt")), raw.Get("status").Str
+			w.Unknown = (w.Unknown || status != "ok") && !w.Exhausted()
+			windows = append(windows, w.allowedIf(status == "ok").refusedIf(status == "rate-limited"))
+		}
+		return true
+	})
+	return windows
 }

@@ -11,8 +11,9 @@ func TestOpenCodeGo(t *testing.T) {
 		reply(`{"status":"ok","percent":0,"resetsAt":"$HOUR"}`):             "5-hour 0 +1h" + others,
 		reply(`{"status":"rate-limited","percent":100,"resetsAt":"$HOUR"}`): "5-hour 100 +1h" + others,
 		reply(`{"status":"rate-limited","percent":99,"resetsAt":"$HOUR"}`):  "5-hour 99! +1h" + others,
-		reply(`{"status":"paused","percent":5}`):                            "",
-		reply(`{"status":"ok"}`):                                            "",
-		reply("null"):                                                       "",
+		reply(`{"status":"paused","percent":5}`):                            "5-hour ?" + others,
+		reply(`{"status":"ok"}`):                                            "5-hour ?" + others,
+		reply("null"):                                                       others[2:],
+		reply(`{"status":"ok","percent":100}`):                              "5-hour 100 allowed" + others,
 	})
 }

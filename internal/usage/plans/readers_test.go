@@ -17,6 +17,9 @@ func brief(windows []UsageWindow) string {
 		if w.Refused {
 			part += "!"
 		}
+		if w.Allowed {
+			part += " allowed"
+		}
 		if w.Unknown {
 			part = w.Label + " ?"
 		}

@@ -47,8 +47,6 @@ type definition struct {
 
 	// windowsFor picks the windows that cover a model. Without it, Usage.covering does.
 	windowsFor func(u Usage, modelID string) []UsageWindow
-	// required are the labels of windows that every account has. A missing one is unknown.
-	required []string
 }
 
 // route gives the usage endpoint for the models whose base URL is at or under base.
@@ -110,17 +108,18 @@ type Source struct {
 
 // SourceFor finds the plan of a login, and the way to check it on the host that has the login.
 func SourceFor(login protocol.Identified) Source {
-	d := OfProvider(login.Model.Provider).definition()
+	model := login.Physical()
+	d := OfProvider(model.Provider).definition()
 	i := slices.IndexFunc(d.routes, func(r route) bool { return isUnder(login.BaseURL, r.base) })
 	switch {
 	case IsPayPerUse(login), len(d.routes) > 0 && i < 0:
 		return Source{}
 	case login.HostReports && !d.report.unusable:
-		return Source{d.id, &protocol.FetchUsage{Model: &login.Model, Keep: d.keep}}
+		return Source{d.id, &protocol.FetchUsage{Model: &model, Keep: d.keep}}
 	case d.read != nil:
 		request := d.request
 		request.URL = d.routes[i].usageURL
-		return Source{d.id, &protocol.FetchUsage{Model: &login.Model, Request: &request, Keep: d.keep}}
+		return Source{d.id, &protocol.FetchUsage{Model: &model, Request: &request, Keep: d.keep}}
 	case d.live.headers != "":
 		return Source{Plan: d.id}
 	}
@@ -131,7 +130,7 @@ func SourceFor(login protocol.Identified) Source {
 func IsPayPerUse(login protocol.Identified) bool {
 	return !login.Subscription && slices.ContainsFunc(definitions(), func(d definition) bool {
 		served := slices.ContainsFunc(d.paidOrigins, func(origin string) bool { return isUnder(login.BaseURL, origin) })
-		return served || (len(d.paidOrigins) > 0 && slices.Contains(d.providers, login.Model.Provider))
+		return served || (len(d.paidOrigins) > 0 && slices.Contains(d.providers, login.Physical().Provider))
 	})
 }
 

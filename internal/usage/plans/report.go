@@ -23,6 +23,21 @@ type reportRules struct {
 	perModel bool
 	// adjust corrects the label or scope of a limit's window.
 	adjust func(limit gjson.Result, w *UsageWindow)
+	// pools are set if the plan splits its models among allowances that only their ids tell apart.
+	pools []pool
+}
+
+// pool is an allowance that some of a plan's models share.
+type pool struct {
+	// id is a word in the ids of its limits.
+	id, label string
+	// models are parts of its models' ids. The last pool has none, and takes the rest.
+	models []string
+}
+
+func poolOf(pools []pool, modelID string) string {
+	covers := func(part string) bool { return strings.Contains(strings.ToLower(modelID), part) }
+	return pools[slices.IndexFunc(pools, func(p pool) bool { return p.models == nil || slices.ContainsFunc(p.models, covers) })].id
 }
 
 // These plans are known through OMP's report alone.
@@ -31,7 +46,13 @@ func init() {
 		reported("antigravity", "Antigravity", reportRules{perModel: true, adjust: antigravityLimit}, "google-antigravity"),
 		reported("gemini-cli", "Gemini CLI", reportRules{perModel: true}, "google-gemini-cli"),
 		reported("supergrok", "SuperGrok", reportRules{ignored: []string{"product"}}, "xai-oauth"),
-		reported("cursor", "Cursor", reportRules{}, "cursor"),
+		reported("cursor", "Cursor", reportRules{perModel: true, pools: []pool{
+			{"auto", "Cursor models", []string{"default", "auto", "composer", "grok"}}, {"api", "other models", nil},
+		}}, "cursor"),
+		reported("factory-droid", "Factory", reportRules{perModel: true, pools: []pool{
+			{"core", "core models", []string{"glm", "kimi", "deepseek", "minimax", "qwen", "mistral", "nemotron"}}, {"standard", "standard models", nil},
+		}}, "factory-droid"),
+		reported("kiro", "Kiro", reportRules{}, "kiro"),
 		reported("muse", "Muse", reportRules{}, "muse-code"),
 		reported("qwen", "Qwen", reportRules{}, "alibaba-token-plan"),
 		reported("cline-pass", "ClinePass", reportRules{}, "cline-pass"),
@@ -60,15 +81,26 @@ func antigravityLimit(limit gjson.Result, w *UsageWindow) {
 // ParseReport reads one login's part of OMP's usage report. An error means that usage is unknown.
 func ParseReport(plan Plan, body []byte, now time.Time) (Usage, error) {
 	d, report, c := plan.definition(), gjson.ParseBytes(body), clock{now}
-	if raw := report.Get("raw"); d.report.preferRaw && raw.IsObject() {
-		return checked(Usage{Plan: plan, Windows: d.read(c, raw)})
+	if d.report.preferRaw {
+		if windows := d.read(c, report.Get("raw")); len(windows) > 0 {
+			return checked(Usage{Plan: plan, Windows: windows})
+		}
 	}
-	u := Usage{Plan: plan}
-	for _, limit := range report.Get("limits").Array() {
-		w := c.reportedWindow(limit)
-		// OMP gives a limit that is unlimited no figure, and calls it ok.
-		if isMoney(limit) || hasWord(limit.Get("id").Str, d.report.ignored...) || w.Unknown && limit.Get("status").Str == "ok" {
+	u, limits := Usage{Plan: plan}, report.Get("limits").Array()
+	hasGrantLeft := slices.ContainsFunc(limits, func(limit gjson.Result) bool {
+		return isGrant(limit) && !isMoney(limit) && !c.reportedWindow(limit).Exhausted()
+	})
+	for _, limit := range limits {
+		w, id, status := c.reportedWindow(limit), limit.Get("id").Str, limit.Get("status").Str
+		// OMP gives a limit that is unlimited no figure, and either calls it ok or only counts its use.
+		isUnlimited := w.Unknown && (status == "ok" || status == "" && limit.Get("amount.used").Type == gjson.Number)
+		if isMoney(limit) || isGrant(limit) || isUnlimited || hasWord(id, d.report.ignored...) {
 			continue
+		}
+		// OMP also calls a full window usable when money would pay for the request, so its word alone is not enough.
+		w = w.allowedIf(hasGrantLeft && status != "exhausted")
+		if i := slices.IndexFunc(d.report.pools, func(p pool) bool { return hasWord(id, p.id) }); i >= 0 {
+			w.Label, w.Scope = w.Label+" "+d.report.pools[i].label, d.report.pools[i].id
 		}
 		if d.report.adjust != nil {
 			d.report.adjust(limit, &w)
@@ -104,7 +136,13 @@ func (c clock) reportedWindow(limit gjson.Result) UsageWindow {
 func isMoney(limit gjson.Result) bool {
 	refills := limit.Get("window.resetsAt").Exists() || limit.Get("window.durationMs").Exists()
 	unit := limit.Get("amount.unit").Str
-	return hasWord(limit.Get("id").Str, "extra", "demand", "ondemand", "overage", "balance") || !refills && (unit == "usd" || unit == "credits")
+	return hasWord(limit.Get("id").Str, "extra", "demand", "ondemand", "overage", "balance", "add", "addon") || !refills && (unit == "usd" || unit == "credits")
+}
+
+// isGrant reports an allowance that is given once, beside the plan. Its end refills nothing, so a spent one is no limit.
+func isGrant(limit gjson.Result) bool {
+	return limit.Get("window.resetLabel").Str == "expires" ||
+		hasWord(limit.Get("id").Str+" "+limit.Get("window.id").Str, "bonus", "grant", "trial", "promo", "gift")
 }
 
 func hasWord(id string, words ...string) bool {

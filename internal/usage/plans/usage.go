@@ -27,8 +27,12 @@ type UsageWindow struct {
 	Scope string `json:"scope,omitempty"`
 	// Refused is set when the provider refuses requests although Percent is under 100.
 	Refused bool `json:"refused,omitempty"`
+	// Allowed is set when the provider still serves requests, at no extra cost, although Percent has reached 100.
+	Allowed bool `json:"allowed,omitempty"`
 	// Unknown is set when the reply gave no usable figure, which never counts as quota left.
 	Unknown bool `json:"unknown,omitempty"`
+	// WasFull marks an unknown window that was used up when it was last seen.
+	WasFull bool `json:"wasFull,omitempty"`
 	// Cap says why a refusal is one that no reset will lift.
 	Cap string `json:"cap,omitempty"`
 }
@@ -47,6 +51,7 @@ const (
 type Verdict struct {
 	State Availability
 	// ResetAt is the latest reset among the exhausted windows, or zero if none is stated.
+	// If State is Unknown, it is that of a full window that has gone missing.
 	ResetAt time.Time
 	// Window is the label of the blocking window.
 	Window string
@@ -87,27 +92,10 @@ func checked(u Usage) (Usage, error) {
 	if len(u.Windows) > maxWindows {
 		return Usage{}, fmt.Errorf("the usage reply has more than %d windows", maxWindows)
 	}
-	u = u.Completed()
-	// A scope is also a model id that it covers.
-	if !slices.ContainsFunc(u.Windows, func(w UsageWindow) bool { return u.For(w.Scope).State != Unknown }) {
-		return Usage{}, errors.New("the usage reply lacks a usable figure for one of the plan's windows")
+	if !slices.ContainsFunc(u.Windows, func(w UsageWindow) bool { return !w.Unknown }) {
+		return Usage{}, errors.New("the usage reply lacks a usable figure")
 	}
 	return u, nil
-}
-
-// Completed adds, as unknown, each window that the plan always has and the figures lack.
-func (u Usage) Completed() Usage {
-	for _, label := range u.Plan.definition().required {
-		u.Windows = withWindow(u.Windows, label)
-	}
-	return u
-}
-
-func withWindow(windows []UsageWindow, label string) []UsageWindow {
-	if slices.ContainsFunc(windows, func(w UsageWindow) bool { return w.Label == label }) {
-		return windows
-	}
-	return append(slices.Clip(windows), UsageWindow{Label: label, Unknown: true})
 }
 
 // For says whether the account has quota left for a model.
@@ -122,8 +110,17 @@ func (u Usage) For(modelID string) Verdict {
 			verdict = Verdict{State: Blocked, ResetAt: w.ResetAt, Window: w.Label}
 		}
 	}
-	if verdict.State != Blocked && len(windows) > 0 && !slices.ContainsFunc(windows, func(w UsageWindow) bool { return w.Unknown }) {
-		verdict.State = Available
+	if verdict.State == Blocked || len(windows) == 0 {
+		return verdict
+	}
+	verdict.State = Available
+	for _, w := range windows {
+		if w.Unknown {
+			verdict.State = Unknown
+		}
+		if w.WasFull {
+			verdict.ResetAt = latest(verdict.ResetAt, w.ResetAt)
+		}
 	}
 	return verdict
 }
@@ -132,6 +129,9 @@ func (u Usage) For(modelID string) Verdict {
 func (u Usage) WindowsFor(modelID string) []UsageWindow {
 	if pick := u.Plan.definition().windowsFor; pick != nil {
 		return pick(u, modelID)
+	}
+	if pools := u.Plan.definition().report.pools; pools != nil {
+		return u.scoped("", poolOf(pools, modelID))
 	}
 	return u.covering(modelID)
 }
@@ -156,7 +156,7 @@ func (u Usage) Shared() []UsageWindow {
 }
 
 // Exhausted reports whether the window is used up.
-func (w UsageWindow) Exhausted() bool { return w.Refused || w.Percent >= 100 }
+func (w UsageWindow) Exhausted() bool { return w.Refused || w.Percent >= 100 && !w.Allowed }
 
 // scoped returns the windows that have one of the scopes.
 func (u Usage) scoped(scopes ...string) []UsageWindow {

@@ -67,6 +67,8 @@ func shared(short, long any) string {
 	return legacy("five_hour", short, inAnHour) + "," + legacy("seven_day", long, inAWeek)
 }
 
+var fullButAllowed = `"rate_limit":{"allowed":true,"limit_reached":false,"primary_window":` + codexFigure(100, 7*day, inAWeek) + "}"
+
 // The exhausted Claude replies are derived from the shape of available ones; no real one is known.
 var usageCases = []struct {
 	name   string
@@ -77,6 +79,10 @@ var usageCases = []struct {
 }{
 	{"quota left", Codex, meter(99.9, 3), "gpt-5.5", available},
 	{"short window", Codex, meter(100, 3) + `,"credits":{"has_credits":true,"unlimited":true}`, "gpt-5.5", blocked("5-hour", inAnHour)},
+	{"full, but allowed", Codex, fullButAllowed, "gpt-5.5", available},
+	{"allowed, with no credits left", Codex, fullButAllowed + `,"credits":{"has_credits":false,"balance":"0"}`, "gpt-5.5", available},
+	{"allowed on credits", Codex, fullButAllowed + `,"credits":{"has_credits":true,"balance":null}`, "gpt-5.5", blocked("weekly", inAWeek)},
+	{"allowed on a balance", Codex, fullButAllowed + `,"credits":{"balance":"12.5"}`, "gpt-5.5", blocked("weekly", inAWeek)},
 	{"the later of two", Codex, meter(100, 100), "gpt-5.5", blocked("weekly", inAWeek)},
 	{"by length", Codex, `"rate_limit":{"primary_window":` + codexFigure(100, 30*day, inAWeek) + "}", "", blocked("30-day", inAWeek)},
 	{"relative reset", Codex, `"rate_limit":{"primary_window":{"used_percent":100,"reset_after_seconds":3600}}`, "", blocked("usage", inAnHour)},
@@ -111,10 +117,11 @@ var usageCases = []struct {
 	{"derived: the forms disagree", Claude, shared(1, 99) + "," + limits(row("weekly_all", "", 100)), "claude-opus-4", blocked("weekly", inAWeek)},
 	{"rows alone", Claude, limits(row("session", "", 1), row("weekly_all", "", 1), row("spend", "", 100)), "claude-opus-4", available},
 	{"plan with no five-hour window", Claude, `"five_hour":null,` + limits(row("weekly_all", "", 1)), "claude-opus-4", available},
-	{"five_hour absent", Claude, limits(row("weekly_all", "", 1)), "claude-opus-4", Verdict{}},
-	{"five_hour null, no rows", Claude, `"five_hour":null,` + legacy("seven_day", 1, inAWeek), "claude-opus-4", Verdict{}},
+	{"five_hour absent", Claude, limits(row("weekly_all", "", 1)), "claude-opus-4", available},
+	{"five_hour null, no rows", Claude, `"five_hour":null,` + legacy("seven_day", 1, inAWeek), "claude-opus-4", available},
 	{"five_hour null, bad rows", Claude, `"five_hour":null,` + limits(row("weekly_all", "", 1), "7"), "claude-opus-4", Verdict{}},
-	{"no weekly window", Claude, legacy("five_hour", 1, inAnHour), "claude-opus-4", Verdict{}},
+	{"no weekly window", Claude, legacy("five_hour", 1, inAnHour), "claude-opus-4", available},
+	{"a seat with no shared week", Claude, `"seven_day":null,` + limits(row("session", "", 29), row("weekly_scoped", "Fable", 0)), "claude-fable-5", available},
 	{"malformed figure", Claude, shared(-1, 1), "claude-opus-4", Verdict{}},
 	{"malformed family", Claude, shared(1, 1) + "," + legacy("seven_day_opus", "null", inAWeek), "claude-opus-4", Verdict{}},
 }
@@ -242,5 +249,40 @@ func TestAReportedBusinessReply(t *testing.T) {
 	usage, err := ParseUsage(Codex, 200, body, reset.Add(-17*day))
 	if want := []UsageWindow{{Label: "spend limit", Percent: 5, ResetAt: reset}}; !slices.Equal(usage.Windows, want) {
 		t.Errorf("got %+v, %v", usage, err)
+	}
+}
+
+func TestRepliesThatWereOnceMisread(t *testing.T) {
+	for name, c := range map[string]struct {
+		plan     Plan
+		at, bars string
+		want     Availability
+	}{
+		"kimi-monthly-plan":            {Kimi, "2026-09-23T04:00:00Z", "5-hour 44, monthly 78.77", Available},
+		"kimi-month-used-up":           {Kimi, "2026-09-23T04:00:00Z", "5-hour 0, monthly 100", Blocked},
+		"kimi-month-used-up-with-week": {Kimi, "2026-09-23T04:00:00Z", "5-hour 0, weekly 31, monthly 100", Blocked},
+		"kimi-5h-full-ratio-zero":      {Kimi, "2026-09-23T04:00:00Z", "5-hour 100, monthly 7.95", Blocked},
+		"claude-team-no-shared-week":   {Claude, "2026-10-23T20:00:00Z", "5-hour 29, weekly Fable 0", Available},
+		"codex-team-100-but-allowed":   {Codex, "2026-08-04T16:00:00Z", "weekly 100 allowed", Available},
+		"codex-luna-reserve":           {Codex, "2026-08-04T16:00:00Z", "5-hour 100, weekly 40, weekly gpt-reserve 0", Blocked},
+		"minimax-row-named-by-model":   {MiniMax, "2026-08-16T12:00:00Z", "5-hour 8, weekly 2", Available},
+		"omp-report-kiro-spent-bonus":  {"kiro", "2026-09-10T12:00:00Z", "30-day 10", Available},
+	} {
+		body, err := os.ReadFile("../../../../shared/data/misread-0.2.0/usage/" + name + ".json")
+		if err != nil {
+			t.Skip("no collection of reported replies beside the checkout")
+		}
+		at, _ := time.Parse(time.RFC3339, c.at)
+		usage, err := ParseUsage(c.plan, 200, body, at)
+		if strings.HasPrefix(name, "omp-report") {
+			usage, err = ParseReport(c.plan, body, at)
+		}
+		state := usage.For("gpt-5.6-luna").State
+		for i := range usage.Windows {
+			usage.Windows[i].ResetAt = time.Time{}
+		}
+		if got := brief(usage.Windows); got != c.bars || state != c.want {
+			t.Errorf("%s: got %q, %q (%v)", name, got, state, err)
+		}
 	}
 }

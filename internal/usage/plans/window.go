@@ -81,6 +81,12 @@ func (w UsageWindow) refusedIf(refused bool) UsageWindow {
 	return w
 }
 
+// allowedIf marks a window that the vendor calls usable, although its figure is full.
+func (w UsageWindow) allowedIf(allowed bool) UsageWindow {
+	w.Allowed = allowed && w.Percent >= 100
+	return w
+}
+
 // literal lets a header's value be read like a reply's.
 func literal(value string) gjson.Result { return gjson.Result{Type: gjson.String, Str: value} }
 
@@ -116,13 +122,19 @@ func addStricter(windows []UsageWindow, w UsageWindow) []UsageWindow {
 		return append(windows, w)
 	}
 	kept, other := windows[i], w
-	if w.Percent > kept.Percent {
+	if w.isStricterThan(kept) {
 		kept, other = other, kept
 	}
 	if kept.ResetAt.IsZero() || other.Exhausted() {
 		kept.ResetAt = latest(kept.ResetAt, other.ResetAt)
 	}
-	kept.Unknown = (kept.Unknown || other.Unknown) && !kept.Exhausted()
 	windows[i] = kept
 	return windows
+}
+
+func (w UsageWindow) isStricterThan(other UsageWindow) bool {
+	if w.Exhausted() != other.Exhausted() {
+		return w.Exhausted()
+	}
+	return !w.Unknown && (other.Unknown || w.Percent > other.Percent)
 }

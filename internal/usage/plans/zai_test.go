@@ -13,7 +13,7 @@ func TestZAI(t *testing.T) {
 		reply(credits + "," + tools):                                       "5-hour 99.6 +1h",
 		reply(credits + "," + tokens):                                      "5-hour 99.6 +1h, weekly 100",
 		reply(`{"type":"TIME_LIMIT","unit":5,"number":1,"percentage":7}`):  "monthly 7",
-		reply(credits + `,{"type":"NEW_LIMIT"}`):                           "",
+		reply(credits + `,{"type":"NEW_LIMIT"}`):                           "5-hour 99.6 +1h, usage ?",
 		reply(tools):                                                       "",
 		`{"success":false,"code":401,"data":{"limits":[` + credits + `]}}`: "",
 	})

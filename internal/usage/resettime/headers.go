@@ -10,9 +10,10 @@ const claudeHeader = "anthropic-ratelimit-unified-"
 
 // claudeExhausted returns the latest reset among the windows that response headers show as used up.
 // Utilization runs from 0 to 1 here, unlike in the usage reply.
-func (c clock) claudeExhausted(headers map[string]string) time.Time {
+func (c clock) claudeExhausted(headers map[string]string, windows ...string) time.Time {
 	var reset time.Time
-	for _, prefix := range []string{claudeHeader, claudeHeader + "5h-", claudeHeader + "7d-"} {
+	for _, window := range windows {
+		prefix := claudeHeader + window
 		if headers[prefix+"status"] == "rejected" || atLeast(headers[prefix+"utilization"], 1) {
 			at, _ := c.read(headers[prefix+"reset"])
 			reset = latest(reset, at)

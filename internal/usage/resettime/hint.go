@@ -30,6 +30,8 @@ type Hints struct {
 	retry time.Time
 	// exhausted is the latest reset among the windows that the headers show as used up.
 	exhausted time.Time
+	// rejected is the reset of whatever Claude's headers say has refused the request, which may be paid usage.
+	rejected time.Time
 	// retryAfter is the wait that a header asks for.
 	retryAfter time.Time
 	// nextWindow is a reset that headers state whether or not its window is the cause.
@@ -41,6 +43,9 @@ type Hints struct {
 // StatesReset reports whether the text itself speaks of a reset, and not only of when to try again.
 func (h Hints) StatesReset() bool { return !h.reset.IsZero() }
 
+// ShowsFullWindow reports whether the headers give one of the plan's windows as used up.
+func (h Hints) ShowsFullWindow() bool { return !h.exhausted.IsZero() }
+
 // Stated is the time that the text itself gives for a reset or another try, leaving headers aside.
 func (h Hints) Stated() time.Time { return firstKnown(h.reset, h.retry) }
 
@@ -49,7 +54,7 @@ func (h Hints) WindowEnd() time.Time { return firstKnown(h.Best(), h.nextWindow)
 
 // Best is the most reliable of the times.
 func (h Hints) Best() time.Time {
-	header := firstKnown(h.exhausted, h.retryAfter)
+	header := firstKnown(latest(h.exhausted, h.rejected), h.retryAfter)
 	if h.rounded && header.Sub(h.retry).Abs() <= 2*roundingError {
 		return firstKnown(h.reset, header)
 	}
@@ -100,7 +105,7 @@ func Find(f Source) Hints {
 	}
 	h.retry, h.rounded = c.after(retryLead().FindAllStringIndex(f.Text, maxLeads), f.Text)
 	h.retry = firstKnown(h.retry, c.chineseHint(f.Text, chineseRetry()))
-	if h.reset.IsZero() && googleDailyQuota().MatchString(f.Text) && h.retry.Before(f.At.Add(2*time.Minute)) {
+	if h.reset.IsZero() && isGoogleDailyQuota(f) && h.retry.Before(f.At.Add(2*time.Minute)) {
 		h.reset = c.nextMidnight("America/Los_Angeles")
 	}
 
@@ -111,7 +116,8 @@ func Find(f Source) Hints {
 	maps.Copy(headers, f.Headers)
 	c.zone = time.UTC
 	requested, _ := c.after(hostWait().FindAllStringIndex(f.Text, 1), f.Text)
-	h.exhausted = latest(c.codexExhausted(headers), c.claudeExhausted(headers))
+	h.exhausted = latest(c.codexExhausted(headers), c.claudeExhausted(headers, "5h-", "7d-", "7d_oi-"))
+	h.rejected = c.claudeExhausted(headers, "")
 	h.retryAfter = firstKnown(c.in(headers["retry-after-ms"], time.Millisecond), c.header(headers["retry-after"]), requested)
 	h.nextWindow = firstKnown(c.header(headers[claudeHeader+"reset"]), c.header(headers["x-ratelimit-reset"]))
 	return h

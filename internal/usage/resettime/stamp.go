@@ -22,7 +22,9 @@ type stamp struct {
 	// daysAhead counts from 1 for today.
 	daysAhead int
 	zone      string
-	// unclear is set for what cannot be read with certainty, such as 03/04/2026.
+	// eitherOrder is set for a date such as 03/04/2026, whose day may come first.
+	eitherOrder bool
+	// unclear is set for what is no time at all, such as 13pm or 10-12.
 	unclear bool
 }
 
@@ -113,7 +115,8 @@ func (st *stamp) takeDate(s *scanner) bool {
 		st.year, st.month, st.day = atoi(m[4]), atoi(m[1]), atoi(m[3])
 		dayLeads := st.month > 12 || m[2] == "."
 		// With no year, only a slash tells a date from a range or a decimal.
-		st.unclear = st.unclear || m[4] == "" && m[2] != "/" || !dayLeads && st.day <= 12 && st.day != st.month
+		st.unclear = st.unclear || m[4] == "" && m[2] != "/"
+		st.eitherOrder = !dayLeads && st.day <= 12
 		if dayLeads {
 			st.month, st.day = st.day, st.month
 		}
@@ -150,6 +153,22 @@ func (st *stamp) takeZone(s *scanner) bool {
 	return m != nil
 }
 
+// nearestAhead is resolve, with a date that can be read in two ways taken as the one that comes next.
+func (c clock) nearestAhead(st stamp) time.Time {
+	if !st.eitherOrder || st.month == st.day {
+		return c.resolve(st)
+	}
+	swapped := st
+	swapped.month, swapped.day = st.day, st.month
+	var nearest time.Time
+	for _, t := range []time.Time{c.resolve(st), c.resolve(swapped)} {
+		if !t.Before(c.now) && (nearest.IsZero() || t.Before(nearest)) {
+			nearest = t
+		}
+	}
+	return nearest
+}
+
 // resolve finds the instant that a stamp means, filling in what it leaves out from the time of the failure.
 func (c clock) resolve(st stamp) time.Time {
 	zone := c.location(st.zone)
@@ -158,6 +177,10 @@ func (c clock) resolve(st stamp) time.Time {
 		return time.Time{}
 	}
 	year, month, today := c.now.In(zone).Date()
+	if !st.hasClock && st.month == int(month) && st.day == today {
+		// The day has begun and the limit still holds, so only its end is sure.
+		st.hour, st.minute, st.second = 23, 59, 59
+	}
 
 	// The dates that fit, earliest first, kept in UTC so that DST cannot move them.
 	var dates []time.Time

@@ -79,7 +79,7 @@ func (c clock) read(text string) (t time.Time, rest string) {
 	} else if seconds, ok := s.duration(); ok {
 		t = c.later(seconds)
 	} else {
-		t = c.resolve(s.stamp())
+		t = c.nearestAhead(s.stamp())
 	}
 	return c.believable(t), string(s)
 }

@@ -22,9 +22,14 @@ var (
 	zaiWording  = text.Pattern(`(?i)limit (?:reached for (?:the past )?\d+ (?:hour|day)s?|exhausted)\. .*resets? at \d{4}-`,
 		`"code" ?: ?"?13(?:08|1\d|2[01])\b`, `使用上限.*重置`)
 
-	// googleDailyQuota ends at midnight Pacific time, although its error may say to retry within the minute.
-	googleDailyQuota = text.Pattern(`"quotaId" ?: ?"\w+PerDayPerProject`)
+	googleAPI = text.Pattern(`googleapis\.com|"quota(?:Id|Metric)"`)
+	perDay    = text.Pattern(`(?i)per[ _-]?day`)
 )
+
+// isGoogleDailyQuota reports a quota that ends at midnight Pacific time, although its error may say to retry within the minute.
+func isGoogleDailyQuota(f Source) bool {
+	return perDay().MatchString(f.Text) && (f.Provider == "google" || googleAPI().MatchString(f.Text))
+}
 
 func (c clock) nextMidnight(zone string) time.Time {
 	now := c.now.In(c.location(zone))
