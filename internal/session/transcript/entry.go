@@ -13,8 +13,12 @@ const maxData = 1 << 20
 // Entry is one line of a session.
 type Entry struct {
 	Type, ID, ParentID string
-	Time               time.Time
-	CustomType         string
+	// OffBranch marks an entry that OMP wrote without moving to it, such as a job's late result.
+	// ActiveLeafID is then the end of the current branch, or empty if that has no entries.
+	OffBranch    bool
+	ActiveLeafID string
+	Time         time.Time
+	CustomType   string
 	// Data is the raw JSON of a custom entry.
 	Data []byte
 	// Name is the name that a session_info entry gives, or the title in OMP's entries.
@@ -45,6 +49,9 @@ func (p *parser) entry() (Entry, bool) {
 		return Entry{}, false
 	}
 	e := Entry{Type: p.word(f.kind), ID: p.string(f.id), ParentID: p.string(f.parentID)}
+	if leaf := p.string(f.activeLeaf); f.hasActiveLeaf && leaf != e.ID {
+		e.OffBranch, e.ActiveLeafID = true, leaf
+	}
 	if at, err := time.Parse(time.RFC3339, string(p.short(f.timestamp))); err == nil {
 		e.Time = at.UTC()
 	} else if f.message.millis > 0 {

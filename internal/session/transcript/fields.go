@@ -12,6 +12,8 @@ type fields struct {
 	cwd, title, name, parent      span
 	summary, customType, data     span
 	skillName, skillArgs          span
+	activeLeaf                    span
+	hasActiveLeaf                 bool
 	version                       int64
 	hasModel                      bool
 	// An OMP skill keeps its content and attribution in the entry itself.
@@ -46,6 +48,8 @@ func (s *scanner) line(f *fields) bool {
 			f.id = s.str()
 		case "parentId":
 			f.parentID = s.str()
+		case "activeLeafId":
+			f.activeLeaf, f.hasActiveLeaf = s.str(), true
 		case "timestamp":
 			f.timestamp = s.str()
 		case "message":

@@ -31,6 +31,16 @@ func ReadFile(path string) (*File, error) {
 	return f, nil
 }
 
+// ReadHeader reads only what the start of a file tells. The ID is empty if it is not a session's.
+func ReadHeader(path string) (o Outline) {
+	const headerSize = 8 << 10
+	if src, size, err := open(path); err == nil {
+		defer src.Close()
+		_, _ = o.Read(src, min(size, headerSize), nil)
+	}
+	return o
+}
+
 func open(path string) (src *os.File, size int64, err error) {
 	if src, err = os.Open(path); err != nil {
 		return nil, 0, err
@@ -87,7 +97,7 @@ func (o *Outline) readBranch(src io.ReaderAt, size int64) (Conversation, error) 
 // weight estimates the memory that a message takes.
 func weight(m Message) int { return 256 + len(m.Text) + len(m.Error) + 32*len(m.Tools) }
 
-// findBranch returns the parts of the file that make up the current branch, in order.
+// findBranch returns the parts of the file that make up the current branch, in order. It also sets LeafID.
 //
 // A file is a few runs in which each entry is the child of the one before. Remembering only where
 // those start takes a second pass to find their parents, but no memory for each entry.
@@ -101,27 +111,31 @@ func (o *Outline) findBranch(src io.ReaderAt, size int64) ([]span, error) {
 		forks   = []fork{{}}
 		parents []string
 		ends    = map[string]int64{}
-		leafID  string
+		// last is the file's last entry, and lastOnBranch the last one that its host moved to.
+		last, lastOnBranch line
 	)
 	for l := range p.lines(src, span{0, size}) {
 		if l.ID == "" || !isTreeEntry(l.Entry) {
 			continue
 		}
-		if o.forksAt(l.Entry, leafID) {
+		if o.forksAt(l.Entry, last.ID) {
 			forks, parents = append(forks, fork{at: l.from}), append(parents, l.ParentID)
 			ends[l.ParentID] = 0
 		}
-		leafID = l.ID
+		if last = l; !l.OffBranch {
+			lastOnBranch = l
+		}
 	}
 	if p.err != nil {
 		return nil, p.err
 	}
+	ends[last.ActiveLeafID] = 0
 	next := 1
 	for l := range p.lines(src, span{0, size}) {
-		if next == len(forks) {
+		if next == len(forks) && !last.OffBranch {
 			break
 		}
-		if l.from == forks[next].at {
+		if next < len(forks) && l.from == forks[next].at {
 			forks[next].parentEnd = ends[parents[next-1]]
 			next++
 		}
@@ -131,6 +145,14 @@ func (o *Outline) findBranch(src io.ReaderAt, size int64) ([]span, error) {
 	}
 	var runs []span
 	end := size
+	switch o.LeafID = lastOnBranch.ID; {
+	case !last.OffBranch:
+	case last.ActiveLeafID == "" || ends[last.ActiveLeafID] > 0:
+		o.LeafID, end = last.ActiveLeafID, ends[last.ActiveLeafID]
+	default:
+		// The entry that it names is lost.
+		end = lastOnBranch.to
+	}
 	for _, f := range slices.Backward(forks) {
 		if f.at < end {
 			runs, end = append(runs, span{f.at, end}), f.parentEnd

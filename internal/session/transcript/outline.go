@@ -38,7 +38,7 @@ type Outline struct {
 	FirstMessage string
 	// LastRequest is the latest in the file. It is kept only for a fork, whose first is its parent's.
 	LastRequest string
-	// LeafID is the id of the last entry, which the next one must name as its parent.
+	// LeafID is the id of the entry that ends the current branch, which the next one must name as its parent.
 	LeafID string
 	// LastTurn is the end of the current branch, without text: its LastStep, and any blank reply after that.
 	LastTurn Conversation
@@ -66,11 +66,13 @@ func (o *Outline) Read(src io.ReaderAt, size int64, sink Sink) (wentBack bool, e
 				return false, err
 			}
 		} else if l.valid && isTreeEntry(l.Entry) {
-			if o.forksAt(l.Entry, o.LeafID) {
+			if l.OffBranch {
+				wentBack = wentBack || l.ActiveLeafID != o.LeafID
+			} else if o.forksAt(l.Entry, o.LeafID) {
 				wentBack = true
 			}
 			o.add(l.Entry, &p)
-			if m := l.Message; m != nil {
+			if m := l.Message; m != nil && !l.OffBranch {
 				if m.Role != Summary {
 					last = m
 				}
@@ -143,7 +145,7 @@ func (o *Outline) forksAt(e Entry, previousID string) bool {
 }
 
 func (o *Outline) add(e Entry, p *parser) {
-	if e.ID != "" {
+	if e.ID != "" && !e.OffBranch {
 		o.LeafID = e.ID
 	}
 	switch e.Type {

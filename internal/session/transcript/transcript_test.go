@@ -125,6 +125,44 @@ func TestCustomsOfEveryBranchAreKept(t *testing.T) {
 	}
 }
 
+func TestAnEntryWrittenOffTheBranchLeavesTheBranchAlone(t *testing.T) {
+	entry := func(id, parent, more, message string) string {
+		return fmt.Sprintf(`{"type":"message","id":%q,"parentId":%q,%s"message":{%s}}`+"\n", id, parent, more, message)
+	}
+	const user, failed = `"role":"user","content":"hi"`, `"role":"assistant","stopReason":"error","errorMessage":"429"`
+	stopped := header + entry("a", "", "", user) + entry("b", "a", "", failed)
+	aside := func(leaf string) string { return entry("x", "a", `"activeLeafId":`+leaf+",", user) }
+	for tail, want := range map[string]string{
+		aside(`"b"`): "leaf b, newest b, branch [a b]",
+		aside(`"b"`) + entry("y", "x", `"activeLeafId":"b",`, user): "leaf b, newest b, branch [a b]",
+		aside(`"b"`) + entry("c", "b", "", user):                    "leaf c, newest c, branch [a b c]",
+		aside(`"b"`) + entry("c", "x", "", user):                    "leaf c, newest c, branch [a x c]",
+		aside(`"a"`):                                                "leaf a, newest b, branch [a]",
+		aside(`"x"`):                                                "leaf x, newest x, branch [a x]",
+		aside(`"lost"`):                                             "leaf b, newest b, branch [a b]",
+		aside("null"):                                               "leaf , newest b, branch []",
+	} {
+		f := readString(t, stopped+tail)
+		var ids []string
+		for _, m := range f.Conversation {
+			ids = append(ids, m.ID)
+		}
+		if got := fmt.Sprintf("leaf %s, newest %s, branch %v", f.LeafID, f.NewestStepID, ids); got != want {
+			t.Errorf("%s: got %s, want %s", tail, got, want)
+		}
+		// A listing reads only what was appended.
+		var o Outline
+		for _, data := range []string{stopped, stopped + tail} {
+			if _, err := o.Read(strings.NewReader(data), int64(len(data)), nil); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if o.LeafID != f.LeafID || o.LastTurn.State() != f.Conversation.State() {
+			t.Errorf("%s: the outline ends at %q, in state %s", tail, o.LeafID, o.LastTurn.State())
+		}
+	}
+}
+
 func TestTorn(t *testing.T) {
 	for last, want := range map[string]bool{
 		``: false,
