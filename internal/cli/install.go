@@ -1,16 +1,21 @@
 package cli
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/pi-valet/pi-valet/internal/base/text"
+	"github.com/pi-valet/pi-valet/internal/cli/doctor"
 	"github.com/pi-valet/pi-valet/internal/cli/install"
 	"github.com/pi-valet/pi-valet/internal/host"
 	"github.com/pi-valet/pi-valet/internal/host/replaced"
@@ -34,12 +39,15 @@ Pi, OMP and OMP's profiles, or the directory that PI_CODING_AGENT_DIR names.
 With no host found, it is put where Pi will look.
 
 It goes into extensions/pi-valet in each agent directory. A folder of that name
-that this command did not make is left alone. Running hosts keep their waits.`,
+that this command did not make is left alone. Running hosts keep their waits.
+
+It then starts each host once, as doctor does, to see that the extension loads.
+If a host refuses it, that host's error is printed and the exit code is 1.`,
 		Example: `  pi-valet install
   ./pi-valet install --bin-dir ~/.local/bin`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              func(*cobra.Command, []string) error { return in.install() },
+		RunE:              func(cmd *cobra.Command, _ []string) error { return in.install(cmd.Context()) },
 	}
 	cmd.Flags().StringVar(&in.binDir, "bin-dir", "", "also put the pi-valet command in `DIR`")
 	return cmd
@@ -62,7 +70,7 @@ Sessions, their names and the two settings files stay.`,
 	return cmd
 }
 
-func (in *installer) install() error {
+func (in *installer) install(ctx context.Context) error {
 	binary, err := install.OwnBinary()
 	if err != nil {
 		return err
@@ -76,24 +84,31 @@ func (in *installer) install() error {
 		}
 		targets = []install.Target{{Kind: kind, AgentDir: dir}}
 	}
+	var served []install.Target
 	for _, group := range byFolder(targets) {
 		outcome, err := group[0].Install(binary)
+		if err == nil {
+			served = append(served, group...)
+		}
 		in.tell(outcome, err, "the extension for "+hostNames(group), group[0].Folder())
 	}
-	doctor := "pi-valet doctor"
+	check := "pi-valet doctor"
 	var notes []string
 	if in.binDir != "" {
 		path := in.commandPath()
 		outcome, err := install.AddCommand(path, binary)
 		in.tell(outcome, err, "the command", path)
 		if note := pathNote(path); err == nil && note != "" {
-			notes, doctor = append(notes, note), tilde(path)+" doctor"
+			notes, check = append(notes, note), tilde(path)+" doctor"
 		}
 	} else if _, err := exec.LookPath(install.Name); err != nil {
-		doctor = os.Args[0] + " doctor"
+		check = os.Args[0] + " doctor"
 	}
 	for _, note := range append(notes, conflicts(targets)...) {
 		in.note("%s", note)
+	}
+	if err := in.load(ctx, served); err != nil {
+		return err
 	}
 	if in.failed {
 		return exitCode(1)
@@ -109,7 +124,32 @@ func (in *installer) install() error {
 	} else if in.changed {
 		in.note("pi-valet %s loads when a host next starts. A running Pi takes it with /reload.", protocol.Version)
 	}
-	in.say("To check the setup, run `%s`.", doctor)
+	in.say("To check the setup, run `%s`.", check)
+	return nil
+}
+
+// load tries the extension in each host that can be started.
+func (in *installer) load(ctx context.Context, targets []install.Target) error {
+	// Ctrl-C does not reach a headless host, which has to be closed first.
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	for _, target := range targets {
+		if !slices.Contains(host.Installed(), target.Kind) {
+			continue
+		}
+		findings, refused := doctor.Load(ctx, target)
+		if ctx.Err() != nil {
+			return errors.New("interrupted before the extension was tried in every host")
+		}
+		in.failed = in.failed || refused
+		for _, f := range findings {
+			if f.Status == doctor.OK {
+				in.say("%s.", f.Message)
+			} else {
+				in.streams.warn(fmt.Errorf("%s\nFix: %s", tilde(f.Message), tilde(f.Remedy)))
+			}
+		}
+	}
 	return nil
 }
 

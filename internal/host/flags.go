@@ -128,6 +128,17 @@ func (args Args) Without(flags ...string) Args {
 	return slices.DeleteFunc(slices.Clone(args), func(a Arg) bool { return slices.Contains(flags, a.Flag) })
 }
 
+// KeepingExtensions spells "no tools" in a way that leaves the host's extensions on.
+func (args Args) KeepingExtensions(kind Kind) Args {
+	if !kind.Descriptor().NoToolsIsAnEmptyList || !args.Has("--no-tools") {
+		return args
+	}
+	if args = args.Without("--no-tools"); args.Has("--tools") {
+		return args
+	}
+	return append(args, ParseArgs(kind, []string{"--tools", ""}, "")...)
+}
+
 // Repeated returns the flags to give again when the session is run again.
 func (args Args) Repeated() Args {
 	return slices.DeleteFunc(slices.Clone(args), func(a Arg) bool { return a.role != repeated })

@@ -28,6 +28,12 @@ func TestWhatIsRepeatedOfACommandLine(t *testing.T) {
 			[]string{"--advisor", "--prewalk", "--prewalk-into", "p/m", "--system-prompt-template", filepath.Join(dir, "pi.go")},
 			nil,
 		},
+		{
+			OMP,
+			strings.Fields("--max-cost 5 --warn-cost=4 --no-judge --no-spotlight --wait-async --motion off --max-fps 30 --spinner-interval 80 --goal ship"),
+			strings.Fields("--max-cost 5 --warn-cost 4 --no-judge --no-spotlight"),
+			nil,
+		},
 		{Pi, []string{"- a list item", "--", "--no-skills"}, nil, nil},
 	} {
 		args := ParseArgs(c.kind, c.words, dir)
@@ -44,5 +50,20 @@ func TestAnExtensionsFlagsPassAsTyped(t *testing.T) {
 	words := []string{"--sandbox=strict", "--level", "3", "--api-key", "k"}
 	if got := ParseArgs(Pi, words, "").Words(); !slices.Equal(got, words) {
 		t.Errorf("got %q, want %q", got, words)
+	}
+}
+
+func TestOMPIsNeverGivenNoTools(t *testing.T) {
+	for _, c := range []struct {
+		kind        Kind
+		words, want []string
+	}{
+		{OMP, []string{"--no-tools", "--no-lsp"}, []string{"--no-lsp", "--tools", ""}},
+		{OMP, []string{"--no-tools", "--tools", "read"}, []string{"--tools", "read"}},
+		{Pi, []string{"--no-tools"}, []string{"--no-tools"}},
+	} {
+		if got := ParseArgs(c.kind, c.words, "").KeepingExtensions(c.kind).Words(); !slices.Equal(got, c.want) {
+			t.Errorf("%q becomes %q, want %q", c.words, got, c.want)
+		}
 	}
 }

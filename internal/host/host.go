@@ -28,12 +28,16 @@ type Descriptor struct {
 	HeadlessArgs []string
 	// TrialArgs are added when `doctor` starts it, to leave out what the check does not need.
 	TrialArgs []string
-	// ApprovalModes are the values of --approval-mode, strictest first, if the host has that flag.
-	// It forgets the mode when a session is reopened.
+	// ApprovalModes are the values of --approval-mode that every release knows, strictest first, if the host has
+	// that flag. It forgets the mode when a session is reopened.
 	ApprovalModes []string
 	// ListingToolsChangesThem is set if --tools alters how tools are offered to the model, so that it is
 	// only given when the host's defaults will not do.
 	ListingToolsChangesThem bool
+	// NoToolsIsAnEmptyList is set if --no-tools may turn extensions off too, so that `--tools ""` is given in its place.
+	NoToolsIsAnEmptyList bool
+	// CopiesSharedSessions is set if a second process that writes to a session may be moved to a copy of it.
+	CopiesSharedSessions bool
 	// ResetQuestions are asked at a usage limit, and block the turn until somebody answers.
 	ResetQuestions []ResetQuestion
 
@@ -47,8 +51,10 @@ type Descriptor struct {
 // ResetQuestion is a setting under which the host asks whether to spend a saved reset of a plan.
 type ResetQuestion struct {
 	Plan, Setting string
-	// Since is the first release that has the setting. Earlier ones refuse to set it.
-	Since string
+	// Since is the first release that has the setting, and Until the first that no longer does, if any.
+	Since, Until string
+	// Formerly is an older setting, whose value the host carries over.
+	Formerly string
 }
 
 // directories says where a host keeps its files.

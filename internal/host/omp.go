@@ -22,18 +22,27 @@ func omp() Descriptor {
 		TrialArgs:               []string{"--no-lsp"},
 		ApprovalModes:           []string{"always-ask", "write", "yolo"},
 		ListingToolsChangesThem: true,
+		NoToolsIsAnEmptyList:    true,
+		CopiesSharedSessions:    true,
 		ResetQuestions: []ResetQuestion{
-			{Plan: "Codex", Setting: "codexResets.autoRedeem", Since: "18.2.3"},
-			{Plan: "Claude", Setting: "claudeResets.autoRedeem", Since: "18.2.9"},
+			{Plan: "Codex", Setting: "codexResets.autoRedeem", Since: "18.2.3", Until: "18.18.7"},
+			{Plan: "Claude", Setting: "claudeResets.autoRedeem", Since: "18.2.9", Until: "18.18.7"},
+			{Plan: "Codex 5-hour", Setting: "codexResets.autoRedeem5h", Since: "18.18.7", Formerly: "codexResets.autoRedeem"},
+			{Plan: "Codex weekly", Setting: "codexResets.autoRedeemWeekly", Since: "18.18.7", Formerly: "codexResets.autoRedeem"},
+			{Plan: "Claude 5-hour", Setting: "claudeResets.autoRedeem5h", Since: "18.18.7", Formerly: "claudeResets.autoRedeem"},
+			{Plan: "Claude weekly", Setting: "claudeResets.autoRedeemWeekly", Since: "18.18.7", Formerly: "claudeResets.autoRedeem"},
+			{Plan: "Claude Fable", Setting: "claudeResets.autoRedeemFable", Since: "18.18.7"},
 		},
 		sessionFlag: "--resume",
 		flags: []flagGroup{
 			// OMP's list of active tools does not show that --tools and --no-tools leave its write tool unable to touch files.
-			{repeated, withValue, "--tools --plan --prewalk-into --system-prompt-template"},
-			{repeated, noValue, "--no-tools --advisor --prewalk --no-prewalk --external-thinking"},
+			{repeated, withValue, "--tools --plan --prewalk-into --system-prompt-template --max-cost --warn-cost"},
+			{repeated, noValue, "--no-tools --advisor --prewalk --no-prewalk --external-thinking --no-judge --no-spotlight"},
 			// Repeating --plan-yolo would start the planning anew. A session that stopped while planning is refused.
 			{dropped, withValue, "--plan-yolo-into"},
-			{dropped, noValue, "--plan-yolo --no-ui --restore --omp-profile-boundary"},
+			// OMP refuses --goal for a session that it reopens. The others only draw the screen.
+			{dropped, withValue, "--goal --motion --max-fps --spinner-interval"},
+			{dropped, noValue, "--plan-yolo --no-ui --restore --omp-profile-boundary --wait-async"},
 		},
 		dirs: ompDirs{},
 	}

@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os/exec"
@@ -54,13 +55,15 @@ func (r *report) checkAnyHost() {
 	r.add("host", Problem, "neither "+strings.Join(names, " nor ")+" is on the PATH", strings.Join(remedies, "; "))
 }
 
-// checkResetQuestions leaves out a setting that the host is too old to have.
+// checkResetQuestions leaves out a setting that the host does not have.
 func (r *report) checkResetQuestions(target install.Target, hostVersion string) {
 	for _, question := range target.Kind.Descriptor().ResetQuestions {
-		switch value := target.OMPSetting(question.Setting); {
+		value := cmp.Or(target.OMPSetting(question.Setting), target.OMPSetting(question.Formerly))
+		switch version := cmp.Or(hostVersion, question.Until); {
+		case isOlder(version, question.Since) || (question.Until != "" && !isOlder(hostVersion, question.Until)):
 		case slices.Contains([]string{"yes", "no", "true", "false"}, value):
 			r.add("resets", OK, question.Setting+" is "+value, "")
-		case hostVersion == "" || !isOlder(hostVersion, question.Since):
+		default:
 			name := target.Kind.Descriptor().Name
 			r.add("resets", Advice, fmt.Sprintf("at a %s limit %s may ask whether to spend a saved reset, and nothing resumes until you answer", question.Plan, name),
 				fmt.Sprintf("before you leave %s unattended, run `%s config set %s no` (or yes, to spend them)", name, target.Command(), question.Setting))

@@ -4,25 +4,40 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/pi-valet/pi-valet/internal/cli/install"
+	"github.com/pi-valet/pi-valet/internal/host"
 	"github.com/pi-valet/pi-valet/internal/host/headless"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 )
 
 const trialTimeout = 45 * time.Second
 
+// Load tries the copy that `pi-valet install` has written, in a host that is on the PATH.
+// It reports whether the host refused it. A host that lacks some call still takes it.
+func Load(ctx context.Context, target install.Target) (findings []Finding, refused bool) {
+	var r report
+	if version := r.checkHost(target.Kind); version != "" {
+		r.findings = nil
+		refused = !r.tryCopy(ctx, target, target.Installed(), version)
+	}
+	return r.findings, refused
+}
+
 // tryCopy loads an installed copy in its host, without a session, a prompt or the other extensions.
-func (r *report) tryCopy(ctx context.Context, target install.Target, p install.Package, hostVersion string) {
+// It reports false if the copy does not load.
+func (r *report) tryCopy(ctx context.Context, target install.Target, p install.Package, hostVersion string) bool {
 	const check = "loading"
 	descriptor := target.Kind.Descriptor()
 	hostName := descriptor.Name + " " + hostVersion
 	ctx, cancel := context.WithTimeout(ctx, trialTimeout)
 	defer cancel()
-	started, err := headless.Start(ctx, headless.Options{
+	started, err := start(ctx, headless.Options{
 		Kind: target.Kind, AgentDir: target.AgentDir, Extension: p.Path,
 		Args: append([]string{"--no-session", "--no-extensions", "--no-skills"}, descriptor.TrialArgs...),
 	})
@@ -31,13 +46,42 @@ func (r *report) tryCopy(ctx context.Context, target install.Target, p install.P
 		r.add(check, Problem, fmt.Sprintf("%s did not start within %.0f s", hostName, trialTimeout.Seconds()), "run `"+target.Command()+"` to see why")
 	case err != nil && strings.Contains(err.Error(), "No models available"):
 		r.add(check, Advice, hostName+" does not start headless without a login, so the extension was not tried",
-			"log in with `"+target.Command()+"`, then run this check again")
+			"log in with `"+target.Command()+"`, then run `pi-valet doctor`")
+		return true
 	case err != nil:
-		r.add(check, Problem, err.Error(), p.Repair+"; if it still fails, update pi-valet or report this with "+hostName)
+		r.add(check, Problem, hostName+" did not load it: "+err.Error(), remedyForFailedLoad(target, p, err))
 	default:
 		started.Close()
 		r.addAbilities(check, hostName, started.Opened.Missing)
 	}
+	return err == nil
+}
+
+// start asks OMP a second time after a failure. OMP cuts the error of an ordinary extension short, and does not give
+// it at all without a login. That of a trusted one it gives whole, and first.
+func start(ctx context.Context, opts headless.Options) (*headless.Host, error) {
+	started, err := headless.Start(ctx, opts)
+	if _, noEntry := os.Stat(filepath.Join(opts.Extension, "index.ts")); err == nil || opts.Kind != host.OMP || noEntry != nil {
+		return started, err
+	}
+	opts.Trusted = true
+	if again, whole := headless.Start(ctx, opts); whole == nil {
+		again.Close()
+	} else if strings.Contains(whole.Error(), "failed to load") {
+		err = whole
+	}
+	return nil, err
+}
+
+func remedyForFailedLoad(target install.Target, p install.Package, err error) string {
+	remedy := "update pi-valet, or go back to an earlier release of " + target.Kind.Descriptor().Name
+	switch {
+	case !strings.Contains(err.Error(), "extension"):
+		return "run `" + target.Command() + "` to see why it does not start"
+	case p.Unchanged():
+		return remedy
+	}
+	return p.Repair + "; if it still fails, " + remedy
 }
 
 // addAbilities has one finding for each thing that the user must do without.

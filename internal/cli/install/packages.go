@@ -39,6 +39,20 @@ func (p Package) Complete() bool {
 	return p.Version != ""
 }
 
+// Unchanged reports whether a copy has just the files that this binary would install, so that installing again mends nothing.
+func (p Package) Unchanged() bool {
+	files, _ := extension.Files()
+	for name, content := range files {
+		if readText(filepath.Join(p.Path, name)) != string(content) {
+			return false
+		}
+	}
+	return true
+}
+
+// Installed is the copy that Install writes.
+func (t Target) Installed() Package { return describeFolder(t.Folder()) }
+
 // packageReaders list what the settings in an agent directory, or in a project's, make each host load.
 var packageReaders = map[host.Kind]func(t Target, dir string, inProject bool) []Package{host.Pi: piPackages, host.OMP: ompPackages}
 
@@ -91,16 +105,19 @@ func folderPackages(dir string) []Package {
 	entries, _ := os.ReadDir(filepath.Join(dir, "extensions"))
 	for _, entry := range entries {
 		path := filepath.Join(dir, "extensions", entry.Name())
-		if !isLoadable(path) {
-			continue
+		if isLoadable(path) {
+			packages = append(packages, describeFolder(path))
 		}
-		p := describe(path, "delete "+path)
-		if exists(filepath.Join(path, receipt)) {
-			p.Removal, p.Repair = "run `pi-valet uninstall` (it serves every host)", "run `pi-valet install`"
-		}
-		packages = append(packages, p)
 	}
 	return packages
+}
+
+func describeFolder(path string) Package {
+	p := describe(path, "delete "+path)
+	if exists(filepath.Join(path, receipt)) {
+		p.Removal, p.Repair = "run `pi-valet uninstall` (it serves every host)", "run `pi-valet install`"
+	}
+	return p
 }
 
 func isLoadable(path string) bool {

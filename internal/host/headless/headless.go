@@ -29,6 +29,8 @@ type Options struct {
 	Args []string
 	// Extension is the folder of an installed copy of this version, to load in place of the embedded one.
 	Extension string
+	// Trusted has OMP load ours as a trusted extension, without which it does not start.
+	Trusted bool
 	// Declined is told the title of each dialog that was turned down. It is called from another goroutine.
 	Declined func(title string)
 }

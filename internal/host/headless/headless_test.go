@@ -86,12 +86,13 @@ func TestAnInterruptedStartEndsTheHost(t *testing.T) {
 
 func TestDialogsAreDeclined(t *testing.T) {
 	t.Parallel()
-	agent, titles := hosttest.NewAgent(t, hosttest.Script{Starts: []hosttest.Start{hosttest.Asks}}), make(chan string, 1)
+	agent, titles := hosttest.NewAgent(t, hosttest.Script{Starts: []hosttest.Start{hosttest.Asks}}), make(chan string, 2)
 	h, err := Start(t.Context(), Options{Kind: host.Pi, AgentDir: agent.Dir, Declined: func(title string) { titles <- title }})
 	must(t, err)
 	expect(t, <-titles, "Delete it all")
+	expect(t, <-titles, "^form$")
 	h.Close()
-	expect(t, agent.Logged("rpc"), `"cancelled":true,"id":"dialog"`)
+	expect(t, agent.Logged("rpc"), `"cancelled":true,"id":"dialog"`, `"cancelled":true,"id":"form"`, "!widget")
 }
 
 func TestAHostThatDiesIsReportedWithItsExitStatus(t *testing.T) {

@@ -27,6 +27,11 @@ const (
 	shownLines  = 6
 )
 
+// needNoAnswer are the requests of a host's that only show something. Any other may wait for ever unless it is declined.
+var needNoAnswer = []string{"notify", "setStatus", "setWidget", "setTitle", "set_editor_text", "open_url", "cancel"}
+
+var bunError = text.Pattern(`(?ms)^error: (.*?)\n\s+at `)
+
 // process is a host, as seen through its own RPC protocol.
 type process struct {
 	kind      host.Kind
@@ -43,8 +48,8 @@ type process struct {
 func spawn(opts Options, packageDir, invitation string) (*process, error) {
 	packageDir = cmp.Or(opts.Extension, packageDir)
 	args := []string{"--mode", "rpc", "-e", packageDir}
-	if slices.Contains(opts.Args, "--trusted-extension") {
-		// OMP refuses -e beside it.
+	// OMP refuses -e beside that flag.
+	if opts.Trusted || slices.Contains(opts.Args, "--trusted-extension") {
 		args[2], args[3] = "--trusted-extension", filepath.Join(packageDir, "index.ts")
 	}
 	cmd, err := host.NewCmd(opts.Kind, opts.AgentDir, slices.Concat(args, opts.Kind.Descriptor().HeadlessArgs, opts.Args)...)
@@ -92,14 +97,16 @@ func (p *process) read(stdout io.Reader, declined func(title string)) {
 			default:
 			}
 		case "extension_ui_request":
-			if !slices.Contains([]string{"select", "confirm", "input", "editor"}, record.Get("method").Str) {
+			method, title := record.Get("method").Str, record.Get("title").Str
+			if slices.Contains(needNoAnswer, method) {
 				continue
 			}
 			p.write(map[string]any{"type": "extension_ui_response", "id": record.Get("id").Value(), "cancelled": true})
+			title = cmp.Or(title, method)
 			// Pi exits, without a word, if an extension waits for an answer while it starts.
-			fmt.Fprintf(p, "An extension asked %q, which a headless host can only decline.\n", record.Get("title").Str)
+			fmt.Fprintf(p, "An extension asked %q, which a headless host can only decline.\n", title)
 			if declined != nil {
-				declined(record.Get("title").Str)
+				declined(title)
 			}
 		}
 	}
@@ -160,6 +167,10 @@ func (p *process) lastWords() string {
 	words := strings.TrimSpace(redact.Secrets(text.Verbatim(p.errorOutput())))
 	if words == "" {
 		return ""
+	}
+	// Bun puts an uncaught error between some of the host's source and its stack.
+	if uncaught := bunError().FindStringSubmatch(words); uncaught != nil {
+		words = uncaught[1]
 	}
 	lines := strings.Split(words, "\n")
 	return ":\n" + strings.Join(lines[max(0, len(lines)-shownLines):], "\n")

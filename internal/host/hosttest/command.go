@@ -32,7 +32,7 @@ const (
 	TurnsOff Start = "turns off"
 	// SkipsExtension complains of the extension and goes on without it, as OMP does.
 	SkipsExtension Start = "skips the extension"
-	// Asks works, but another extension opens a dialog.
+	// Asks works, but another extension opens two dialogs.
 	Asks Start = "asks"
 	// DiesOnEffect works until it is sent an effect.
 	DiesOnEffect Start = "dies on an effect"
@@ -136,6 +136,8 @@ func (a Agent) command(kind string, args []string) {
 		time.Sleep(500 * time.Millisecond)
 	case Asks:
 		printRecord(map[string]any{"type": "extension_ui_request", "id": "dialog", "method": "confirm", "title": "Delete it all?"})
+		printRecord(map[string]any{"type": "extension_ui_request", "id": "widget", "method": "setWidget"})
+		printRecord(map[string]any{"type": "extension_ui_request", "id": "form", "method": "form", "html": "<form></form>"})
 		fallthrough
 	default:
 		a.connect(kind, args, script, start)

@@ -26,7 +26,7 @@ var (
 
 // reservedFlags would have the host run another session, or this one in another way.
 var reservedFlags = []string{
-	"--mode", "--print", "--session", "--session-id", "--resume", "--continue", "--fork", "--no-session", "--cwd", "--name", "--restore",
+	"--mode", "--print", "--session", "--session-id", "--resume", "--continue", "--fork", "--no-session", "--cwd", "--name", "--restore", "--goal",
 }
 
 // Plan is how to start the host for a resumed session: as its wait recorded, except where the user says otherwise.
@@ -89,7 +89,7 @@ func (g Plan) CommandLine() host.Args {
 	if g.listTools || len(g.Tools) == 0 || g.given.Has(toolFlags...) {
 		repeated = repeated.Without(toolFlags...)
 	}
-	return slices.Concat(host.ParseArgs(g.kind, g.restoringWords(), ""), repeated, g.given)
+	return slices.Concat(host.ParseArgs(g.kind, g.restoringWords(), ""), repeated, g.given).KeepingExtensions(g.kind)
 }
 
 // Words returns the arguments with which a person should open a waiting session. It leaves out what would
@@ -104,7 +104,7 @@ func Words(s index.Session) []string {
 	}
 	restoring := host.ParseArgs(s.Host, g.restoringWords(), "").Without(slices.Concat(modelFlags, toolFlags)...)
 	repeated := slices.DeleteFunc(host.ParseArgs(s.Host, g.Args, "").Repeated(), isGone)
-	return slices.Concat(restoring, repeated).Without("--max-time").Words()
+	return slices.Concat(restoring, repeated).Without("--max-time").KeepingExtensions(s.Host).Words()
 }
 
 // exampleArgs returns example arguments for what is unknown and the user has not given, or "".

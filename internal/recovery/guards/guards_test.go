@@ -41,7 +41,7 @@ func TestTheCommandLineRestoresOrRefuses(t *testing.T) {
 		given, want string
 	}{
 		{"tools and model", host.Pi, plain, "", "--model p/m --tools read,grep"},
-		{"no tools", host.OMP, asking(recorded(func(g *record.Guards) { g.Tools = nil })), "", "--model p/m --no-tools --approval-mode write"},
+		{"no tools", host.OMP, asking(recorded(func(g *record.Guards) { g.Tools = nil })), "", "--model p/m --approval-mode write --tools "},
 		{"distrust", host.Pi, recorded(func(g *record.Guards) { g.Trusted = new(false) }), "", "--model p/m --tools read,grep --no-approve"},
 		{"overruled", host.Pi, recorded(func(g *record.Guards) { g.Trusted = new(false) }), "-a -t bash --model q/n", "--approve --tools bash --model q/n"},
 		{"one more extension", host.Pi, withArgs("-e", here), "-e npm:x", "--model p/m --tools read,grep --extension " + here + " --extension npm:x"},
@@ -51,7 +51,7 @@ func TestTheCommandLineRestoresOrRefuses(t *testing.T) {
 		{"OMP's tools as they were typed", host.OMP, asking(withArgs("--tools", "read")), "", "--model p/m --approval-mode write --tools read"},
 		{"withheld and given", host.Pi, withKey, "--api-key k --sandbox", "--model p/m --tools read,grep --api-key k --sandbox"},
 		{"no approval mode on record, but given", host.OMP, plain, "--approval-mode write", "--model p/m --approval-mode write"},
-		{"no record, all stated", host.OMP, nil, "--no-tools --yolo", "--model p/m --no-tools --yolo"},
+		{"no record, all stated", host.OMP, nil, "--no-tools --yolo", "--model p/m --yolo --tools "},
 
 		{"a missing extension", host.Pi, withArgs("-e", gone), "", "refused: which is gone"},
 		{"a missing prompt file", host.Pi, withArgs("--append-system-prompt", gone), "", "refused: which is gone"},

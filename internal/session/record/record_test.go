@@ -76,3 +76,15 @@ func TestAFailureIsStaleThreeDaysAfterItsReset(t *testing.T) {
 		t.Error("an age was misjudged")
 	}
 }
+
+func TestWhichApprovalModesAskLess(t *testing.T) {
+	for modes, want := range map[[2]string]bool{
+		{"always-ask", "always-ask-cached"}: true, {"always-ask-cached", "always-ask"}: true, {"always-ask-cached", "write"}: true,
+		{"always-ask-cached", "always-ask-cached"}: false, {"write", "always-ask-cached"}: false, {"yolo", "write"}: false,
+		{"write", "a later mode"}: true,
+	} {
+		if lost := (Guards{ApprovalMode: modes[0]}).LostIn(&Guards{ApprovalMode: modes[1]}); (lost != nil) != want {
+			t.Errorf("from %s to %s loses %q", modes[0], modes[1], lost)
+		}
+	}
+}

@@ -115,13 +115,23 @@ func (g Guards) LostIn(later *Guards) (lost []string) {
 	}) {
 		lost = append(lost, "its list of tools")
 	}
-	if g.ApprovalMode != later.ApprovalMode && later.ApprovalMode != "always-ask" {
+	if asksLess(later.ApprovalMode, g.ApprovalMode) {
 		lost = append(lost, "its approval mode")
 	}
 	if slices.ContainsFunc(g.Args, func(word string) bool { return !slices.Contains(later.Args, word) }) {
 		lost = append(lost, "some of its command line")
 	}
 	return lost
+}
+
+// asksLess reports whether an approval mode of OMP's lets something pass that another would ask about.
+// The first two each do so, since one asks before a read and the other does not remember an answer.
+func asksLess(mode, than string) bool {
+	freedom := map[string]int{"always-ask": 1, "always-ask-cached": 1, "write": 2, "yolo": 3}
+	if freedom[mode] == 0 || freedom[than] == 0 {
+		return mode != than && mode != "always-ask"
+	}
+	return mode != than && freedom[mode] >= freedom[than]
 }
 
 // Stale reports whether a failure is so old that reopening its session no longer runs its work.
