@@ -16,10 +16,14 @@ STORY_FLAGS = $(RACE) -p 1 -parallel 6 -count=1 -timeout 120m
 # Runs a command while bin/ holds a binary with the race detector, and leaves an ordinary one there.
 with_race_binary = go build $(RACE) -o "$(VALET)" ./cmd/pi-valet && $(1); status=$$?; $(MAKE) -s build; exit $$status
 
-.PHONY: build demo check test test-all test-newest hosts lint generate bench eval install uninstall dist clean
+.PHONY: build bundle demo check test test-all test-newest hosts lint generate bench eval install uninstall dist clean
 
-build:
+build: bundle
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o "$(VALET)" ./cmd/pi-valet
+
+# What Pi loads, as one file. The binary embeds it, for the copies that it installs.
+bundle:
+	go run ./scripts/bundle
 
 demo: build
 	scripts/fetch-tool pi-1.11.0 bun
@@ -30,12 +34,12 @@ check:
 	go test $(UNIT_PACKAGES)
 
 # Those, and the stories in e2e/quick.txt, all with the race detector.
-test: hosts
+test: bundle hosts
 	go test $(RACE) -count=1 $(UNIT_PACKAGES)
 	$(call with_race_binary,scripts/quick-stories $(STORY_FLAGS))
 
 # Every story on every host. A seed of 0 makes the property tests choose a new one, which a failure prints.
-test-all: hosts
+test-all: bundle hosts
 	go test $(RACE) -count=1 $(UNIT_PACKAGES)
 	go test -count=1 $(PROPERTY_PACKAGES) -rapid.seed=0
 	$(call with_race_binary,go test $(STORY_FLAGS) ./e2e ./e2e/harness)
@@ -46,7 +50,7 @@ test-newest: build hosts
 		scripts/fetch-tool $$pi $$omp && TEST_HOSTS="$$pi $$omp" scripts/quick-stories $(STORY_FLAGS)
 
 hosts:
-	scripts/fetch-tool pi-1.11.0 pi-0.84.2 omp-18.3.4 omp-18.2.3 bun pi-valet-0.1.0
+	scripts/fetch-tool pi-1.11.0 pi-0.84.2 omp-18.3.4 omp-18.2.3 omp-stand-in bun pi-valet-0.1.0
 
 lint:
 	scripts/fetch-tool golangci-lint actionlint js pi-1.11.0
@@ -76,9 +80,9 @@ install: build
 uninstall: build
 	@$(VALET) uninstall --bin-dir "$(PREFIX)/bin"
 
-dist:
+dist: bundle
 	rm -rf dist
 	go run ./scripts/dist
 
 clean:
-	rm -rf bin dist
+	rm -rf bin dist extension/build

@@ -38,9 +38,17 @@ func (b *bench) start(w *harness.World) error {
 	const warmUps, pairs = 2, 101
 	empty := filepath.Dir(w.WriteFile("empty/index.ts", "export default function () {}\n"))
 	w.WriteFile("empty/package.json", `{"type": "module", "pi": {"extensions": ["./index.ts"]}}`)
+	if result := w.Valet("install"); result.Code != 0 {
+		return errors.New(result.Stderr)
+	}
+	// Out of the agent directory, it loads only when it is asked for.
+	installed := filepath.Join(w.Root, "pi-valet")
+	if err := os.Rename(filepath.Join(w.AgentDir, "extensions", "pi-valet"), installed); err != nil {
+		return err
+	}
 	var base, ratios []float64
 	for i := range warmUps + pairs {
-		order := []string{empty, b.root}
+		order := []string{empty, installed}
 		if i%2 == 1 {
 			slices.Reverse(order)
 		}
@@ -53,12 +61,12 @@ func (b *bench) start(w *harness.World) error {
 			took[extension] = d.Seconds() * 1000
 		}
 		if i >= warmUps {
-			base, ratios = append(base, took[empty]), append(ratios, took[b.root]/took[empty])
+			base, ratios = append(base, took[empty]), append(ratios, took[installed]/took[empty])
 		}
 	}
 	b.note("Pi's start, an empty extension", fmt.Sprintf("%7.1f ms", median(base)))
 	ratio := median(ratios)
-	b.check("Pi's start, pi-valet", fmt.Sprintf("%7.3f×", ratio), "1.05×", ratio <= 1.05)
+	b.check("Pi's start, pi-valet as installed", fmt.Sprintf("%7.3f×", ratio), "under 1.025×", ratio < 1.025)
 	return nil
 }
 

@@ -10,7 +10,7 @@ import (
 	"github.com/pi-valet/pi-valet/e2e/harness"
 )
 
-var ompHosts = []harness.Host{harness.OMP, harness.OldOMP}
+var ompHosts = []harness.Host{harness.OMP, harness.OldOMP, harness.StandIn}
 
 // backgroundJob runs until the test writes the file "go-on".
 func backgroundJob() fake.Reply {

@@ -15,8 +15,7 @@ import (
 
 // withoutAPiece loads pi-valet into a host from which it cannot see the piece that the file "piece" names.
 // The host itself keeps the piece, as a release that had renamed it would. After "!", the piece throws instead.
-const withoutAPiece = `import "@earendil-works/pi-ai";
-import { readFileSync } from "node:fs";
+const withoutAPiece = `import { readFileSync } from "node:fs";
 import valet from %q;
 
 const piece = () => readFileSync(%q, "utf8");
@@ -60,19 +59,21 @@ func TestEachMissingPieceOfAHostTurnsOffOnlyWhatNeedsIt(t *testing.T) {
 	)
 	both := map[string]string{
 		"sessionManager.getEntries": off, "sessionManager.getLeafId": off, "pi.appendEntry": off, "ctx.isIdle": off,
-		"pi.getSessionName": noNames, "pi.getThinkingLevel": localNames, "modelRegistry.find": localNames,
+		"pi.getSessionName": noNames, "pi.getThinkingLevel": localNames,
 		"ctx.getContextUsage": noResume, "pi.getActiveTools": noPermissions, "ui.setStatus": "the footer",
 	}
 	own := map[harness.Host]map[string]string{
 		harness.Pi: {
 			"pi.setSessionName": noNames, "pi.sendMessage": noResume, "ui.onTerminalInput": noResume, "modelRegistry.getApiKeyAndHeaders": noResume,
 			"ctx.isProjectTrusted": noPermissions, "pi.sendUserMessage": noReload, "pi.getCommands": noRivals,
+			"modelRegistry.getAvailable": localNames,
 		},
 		harness.OMP: {
 			"exports.AgentRegistry": noResume, "session.retry": noResume, "extensionRunner.emitBeforeAgentStart": noResume, "settings": noPermissions,
 			"sessionManager.onSessionNameChanged": noNames, "sessionManager.captureState": noNames, "session.getPlanModeState": noPermissions,
 			"extensionRunner.createCommandContext": noReload, "extensionRunner.extensions": noRivals, "sessionManager.appendModelUsage": "not counted",
 			"session.prompt": noWaitInPlace, "session.abort": noWaitInPlace, "session.sendUserMessage": "that an extension sent",
+			"ctx.models": localNames, "ctx.getSystemPrompt": noResume, "ctx.getAsyncJobSnapshot": "background job", "session.settleAsyncWork": "background job",
 			"session.switchSession": "notices", "sessionManager.appendCustomEntry": "may hide work",
 		},
 	}

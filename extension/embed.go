@@ -2,18 +2,31 @@
 package extension
 
 import (
+	"bytes"
+	"crypto/sha256"
 	"embed"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/pi-valet/pi-valet/internal/protocol"
 )
 
+// sources include the bundle, if `make build` has made one.
+//
 //go:embed *.ts */*.ts
 var sources embed.FS
+
+const (
+	// PiEntry is the file from which Pi's side is loaded, and Bundle the one that takes its place in a package.
+	PiEntry = "pi.ts"
+	Bundle  = "build/pi.ts"
+)
 
 const manifest = `{
 	"name": "pi-valet",
@@ -31,9 +44,36 @@ const entry = `export { default } from "./extension/index.ts";
 
 // Files returns a package that both hosts load, without its binary, by slash-separated path.
 func Files() (map[string][]byte, error) {
-	files := map[string][]byte{"package.json": fmt.Appendf(nil, manifest, protocol.Version), "index.ts": []byte(entry)}
+	files, err := readSources()
+	if err != nil {
+		return nil, err
+	}
+	// A plain `go build` may have found no bundle, or one of other sources. Pi then loads the sources.
+	if bundle, _ := sources.ReadFile(Bundle); bytes.HasPrefix(bundle, []byte(headingOf(files))) {
+		files[path.Join("extension", PiEntry)] = bundle
+	}
+	files["package.json"], files["index.ts"] = fmt.Appendf(nil, manifest, protocol.Version), []byte(entry)
+	return files, nil
+}
+
+// BundleHeading is the first line of a bundle of these sources.
+func BundleHeading() (string, error) {
+	files, err := readSources()
+	return headingOf(files), err
+}
+
+func headingOf(files map[string][]byte) string {
+	hash := sha256.New()
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		hash.Write(files[name])
+	}
+	return fmt.Sprintf("// Bundled from the files beside this one (%.8x). Changes to them have no effect in Pi.", hash.Sum(nil))
+}
+
+func readSources() (map[string][]byte, error) {
+	files := map[string][]byte{}
 	err := fs.WalkDir(sources, ".", func(name string, file fs.DirEntry, err error) error {
-		if err == nil && !file.IsDir() {
+		if err == nil && !file.IsDir() && name != Bundle && !strings.HasSuffix(name, ".d.ts") {
 			files[path.Join("extension", name)], err = sources.ReadFile(name)
 		}
 		return err

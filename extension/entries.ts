@@ -5,6 +5,8 @@ export interface Entry {
 	type: string;
 	id: string;
 	parentId: string | null;
+	/** OMP sets it on an entry that it writes off the current branch, such as the late result of a job. */
+	activeLeafId?: string | null;
 	timestamp: string;
 	customType?: string;
 	data?: unknown;
@@ -100,7 +102,7 @@ export function failedTail(tree: Tree, expectedId?: string): Entry | undefined {
 
 /** The newest message that the host has loaded, unless it is on the current branch. */
 export function newestOffBranch(entries: Entry[], tree: Tree): Entry | undefined {
-	const newest = entries.findLast(({ message }) => message);
+	const newest = entries.findLast(({ message, id, activeLeafId = id }) => message && activeLeafId === id);
 	for (const { id } of backwards(tree)) if (id === newest?.id) return undefined;
 	return newest;
 }

@@ -95,6 +95,8 @@ export interface Events {
 	Settled: Settled;
 	Compacted: Compacted;
 	WentOnElsewhere: WentOnElsewhere;
+	MovedToCopy: MovedToCopy;
+	FailedInWorker: FailedInWorker;
 	Fault: Fault;
 	Navigated: Navigated;
 	Renamed: Renamed;
@@ -211,6 +213,17 @@ export interface Settled {
 export type Compacted = Record<string, never>;
 
 export type WentOnElsewhere = Record<string, never>;
+
+export interface MovedToCopy {
+	sessionId: string;
+	file: string;
+}
+
+export interface FailedInWorker {
+	model: Model;
+	error: string;
+	at: string;
+}
 
 export interface Fault {
 	where: string;

@@ -50,6 +50,7 @@ export class SessionFile {
 	private readonly tree: Tree & { getSessionFile(): string | undefined };
 	/** Up to here the file holds no work that the host lacks. */
 	private checked = 0;
+	private checkedPath?: string;
 	private hasNotes = false;
 
 	constructor(tree: SessionFile["tree"]) {
@@ -60,7 +61,7 @@ export class SessionFile {
 	outsideWrites(): OutsideWrites {
 		const path = this.tree.getSessionFile();
 		const size = sizeOf(path);
-		if (size < this.checked) this.checked = 0;
+		if (size < this.checked || path !== this.checkedPath) [this.checked, this.checkedPath] = [0, path];
 		let unfinished: number | undefined;
 		for (const line of path && size > this.checked ? linesBackwards(path, this.checked, size) : []) {
 			unfinished ??= line.length;

@@ -34,6 +34,8 @@ export class Session implements Listener {
 	private readonly parent?: Parent;
 	private readonly missing: Missing[];
 	private effector: Effector;
+	/** The id under which the engine knows the session. */
+	private id?: string;
 	private lastSent?: string;
 	private lastCommand?: { name: string; seq: number };
 	private hadHistory?: boolean;
@@ -71,8 +73,10 @@ export class Session implements Listener {
 		this.effector.stop();
 	}
 
-	perform(frame: Frame): Promise<void> | void {
-		return frame.method === "ShowNewestWork" ? this.showNewestWork(frame.params.notice) : this.effector.perform(frame);
+	async perform(frame: Frame): Promise<void> {
+		if (frame.method === "ShowNewestWork") return this.showNewestWork(frame.params.notice);
+		await this.effector.perform(frame);
+		if (frame.method === "Append" || frame.method === "SetName") this.reportMove();
 	}
 
 	restarted(handled: number): void {
@@ -111,6 +115,7 @@ export class Session implements Listener {
 	/** Posts an event, after the entries that came before it. */
 	tell<M extends keyof Events>(method: M, params: Events[M]): void {
 		if (this.lacks("readSession")) return;
+		if (method === "Started" || method === "Settled" || method === "Command") this.reportMove();
 		this.sendEntries();
 		this.link.post(method, params);
 	}
@@ -167,6 +172,13 @@ export class Session implements Listener {
 		if (!this.lacks("readSession")) this.sendEntries();
 	}
 
+	/** Ends the wait, if there is one, and has that saved while the host still has this session. */
+	async leaveStoppedTurn(): Promise<void> {
+		if (this.lacks("readSession") || !failedTail(this.host.ctx.sessionManager)) return;
+		this.link.post("Navigated", {});
+		await this.link.drained(longestWaitMs);
+	}
+
 	async command(name: string, args: string): Promise<void> {
 		const off =
 			this.link.failure ?? (this.lacks("readSession") && "pi-valet cannot work in this host. Run `pi-valet doctor`.");
@@ -208,6 +220,16 @@ export class Session implements Listener {
 			this.host.pi.appendEntry(entryTypes.takeover, { v: 1 });
 		}
 		this.effector.notify({ text: notice, level: "info" });
+	}
+
+	/** When OMP finds that another process writes to its session, it goes on in a copy with a new id, and tells nobody. */
+	private reportMove(): void {
+		if (this.link.listener !== this) return;
+		const tree = this.host.ctx.sessionManager;
+		const sessionId = tree.getSessionId();
+		if (sessionId === this.id || tree.getHeader()?.parentSession !== this.id) return;
+		this.id = sessionId;
+		this.link.post("MovedToCopy", { sessionId, file: tree.getSessionFile() ?? "" });
 	}
 
 	private newEffector(): Effector {
@@ -278,8 +300,9 @@ export class Session implements Listener {
 		const stopped = failedTail(tree) !== undefined;
 		this.postEntries(records, false);
 		this.sendEntries();
+		this.id = tree.getSessionId();
 		return {
-			sessionId: tree.getSessionId(),
+			sessionId: this.id,
 			file: tree.getSessionFile(),
 			createdAt: new Date(Date.parse(header?.timestamp ?? "") || Date.now()).toISOString(),
 			stored: Boolean(tree.getSessionFile()),

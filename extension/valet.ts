@@ -1,5 +1,4 @@
 import { writeSync } from "node:fs";
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Host } from "./hosts/host.ts";
 import { Link } from "./link.ts";
 import { hostLock } from "./lock.ts";
@@ -9,7 +8,7 @@ import { Session } from "./session.ts";
 import { type Owner, shared } from "./shared.ts";
 import { invitation } from "./transport.ts";
 
-type Handler = (event: unknown, ctx: ExtensionContext) => unknown;
+type Handler = (event: unknown, ctx: Pi.ExtensionContext) => unknown;
 
 /** One loaded copy of the extension. The first to see a session start owns the process's engine; the others stand down. */
 export class Valet implements Owner {
@@ -22,7 +21,7 @@ export class Valet implements Owner {
 	private subagentLink?: Link;
 
 	/** Returns the host's `on`, with every exception in a handler reported. */
-	guardedOn(pi: ExtensionAPI): ExtensionAPI["on"] {
+	guardedOn(pi: Pi.ExtensionAPI): Pi.ExtensionAPI["on"] {
 		const on = pi.on.bind(pi) as (event: string, handler: Handler) => unknown;
 		const guarded = (name: string, handler: Handler): unknown =>
 			on(name, (event, ctx) => {
@@ -33,7 +32,7 @@ export class Valet implements Owner {
 					return this.fault(name, error, ctx);
 				}
 			});
-		return guarded as ExtensionAPI["on"];
+		return guarded as Pi.ExtensionAPI["on"];
 	}
 
 	/** For code that the host calls outside a handler, where a throw would reach the host itself. */
@@ -45,7 +44,7 @@ export class Valet implements Owner {
 		}
 	}
 
-	fault(where: string, error: unknown, ctx?: ExtensionContext): undefined {
+	fault(where: string, error: unknown, ctx?: Pi.ExtensionContext): undefined {
 		const session = this.subagentLink ? shared().owner?.session : (this.session ?? shared().owner?.session);
 		if (session?.fault) return void session.fault(where, error);
 		// With no session there is no engine to redact the message, but no token has been handled either.
@@ -108,7 +107,7 @@ export class Valet implements Owner {
 	}
 
 	/** The handler finds the owner when it runs, since a host may keep the command of a copy that stood down. */
-	register(pi: ExtensionAPI, { name, description, completions }: CommandSpec): void {
+	register(pi: Pi.ExtensionAPI, { name, description, completions }: CommandSpec): void {
 		pi.registerCommand?.(name, {
 			description,
 			getArgumentCompletions: (typed) => {
@@ -123,7 +122,7 @@ export class Valet implements Owner {
 	}
 
 	/** The host must know the flag to accept it. Its value is read from the command line. */
-	registerFlag(pi: ExtensionAPI): void {
+	registerFlag(pi: Pi.ExtensionAPI): void {
 		const state = shared();
 		state.flagOwner ??= this.source;
 		if (state.flagOwner !== this.source) return;

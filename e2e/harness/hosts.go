@@ -20,8 +20,11 @@ const (
 	OldOMP Host = "omp-18.2.3"
 )
 
-// Hosts lists every supported host, for table tests.
-func Hosts() []Host { return []Host{Pi, OldPi, OMP, OldOMP} }
+// StandIn is OMP 18.3.4 with the changes of later releases that scripts/make-omp-stand-in.js lists.
+const StandIn Host = "omp-stand-in"
+
+// Hosts lists every supported host and the stand-in, for table tests.
+func Hosts() []Host { return []Host{Pi, OldPi, OMP, OldOMP, StandIn} }
 
 // IsOMP reports whether the host is any release of OMP.
 func (h Host) IsOMP() bool { return h.Command() == "omp" }
@@ -58,7 +61,12 @@ func (h Host) release() string {
 }
 
 // Version is that of the release that runs.
-func (h Host) Version() string { return strings.TrimPrefix(h.release(), h.Command()+"-") }
+func (h Host) Version() string {
+	if h == StandIn {
+		return strings.TrimPrefix(string(OMP), "omp-")
+	}
+	return strings.TrimPrefix(h.release(), h.Command()+"-")
+}
 
 // Model is a provider/id that works on this host with the plan.
 func (h Host) Model(plan Plan) string {

@@ -1,10 +1,6 @@
-import type { Api, AssistantMessage, Model } from "@earendil-works/pi-ai";
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Entry } from "../entries.ts";
 import type { Complete, Guards, Hello, Missing, OtherCommand, Retried, SessionName, Using } from "../protocol.gen.ts";
 import type { Logins } from "../usage/logins.ts";
-
-export type HostModel = Model<Api>;
 
 export interface CallOptions {
 	signal: AbortSignal;
@@ -14,8 +10,8 @@ export interface CallOptions {
 /** One open session of a host. What the hosts share is used through `pi` and `ctx`; the rest is here. */
 export interface Host {
 	readonly kind: Hello["host"];
-	readonly pi: ExtensionAPI;
-	readonly ctx: ExtensionContext;
+	readonly pi: Pi.ExtensionAPI;
+	readonly ctx: Pi.ExtensionContext;
 	readonly agentDir: string;
 	readonly version: string;
 	/** Whether it can change models without changing the user's defaults. */
@@ -27,6 +23,8 @@ export interface Host {
 	readonly redrawn?: Promise<void>;
 	/** The calls of its own that we rely on and this release lacks. */
 	missing(): Missing[];
+	/** The models that it has a login for. */
+	models(): Pi.Model[];
 	name(): SessionName;
 	/** Takes over a name that was written to the session's file behind the host's back. */
 	adoptOutsideName?(): void;
@@ -35,11 +33,11 @@ export interface Host {
 	allowTitler(on: boolean): void;
 	guards(): Guards;
 	otherCommands(): OtherCommand[];
-	complete(model: HostModel, request: Complete, options: CallOptions): Promise<AssistantMessage>;
-	recordUsage(reply: AssistantMessage): void;
+	complete(model: Pi.Model, request: Complete, options: CallOptions): Promise<Pi.AssistantMessage>;
+	recordUsage(reply: Pi.AssistantMessage): void;
 	/** Runs the failed turn again with no message. `stillWanted` is asked again after any wait. */
 	retry(failed: Entry, stillWanted: () => boolean): Promise<Retried["result"]>;
-	switchModel(model: HostModel, thinking: string): Promise<void>;
+	switchModel(model: Pi.Model, thinking: string): Promise<void>;
 	/** Has the host await a hook before each request, at a moment when the model can still be changed. */
 	beforeEachRequest(hook: () => Promise<void>): () => void;
 	/** Resolves once the session has been opened anew. */
@@ -65,19 +63,16 @@ export function missingInBoth({ pi, ctx }: Host): Missing[] {
 		...lacking("readSession", pi, "appendEntry"),
 		...lacking("setNames", pi, "getSessionName", "setSessionName"),
 		...lacking("askModel", pi, "getThinkingLevel"),
-		...lacking("askModel", ctx, "modelRegistry.find", "modelRegistry.hasConfiguredAuth"),
 		...lacking("readLogin", ctx, "getContextUsage"),
 		...lacking("readPermissions", pi, "getActiveTools"),
 		...lacking("showStatus", ctx, "ui.notify", "ui.setStatus", "ui.setEditorText"),
 	];
 }
 
-/** Finds a model that the host has a login for. */
-export function usableModel({ ctx }: Host, { provider, id }: { provider: string; id: string }): HostModel | undefined {
-	if (provider === ctx.model?.provider && id === ctx.model.id) return ctx.model;
-	// OMP's lookup also answers to near misses, which the user did not choose.
-	const found = ctx.modelRegistry.find(provider, id);
-	return found?.id === id && ctx.modelRegistry.hasConfiguredAuth(found) ? found : undefined;
+/** Finds a model that the host has a login for. With none wanted, it is the selected one. */
+export function usableModel(host: Host, wanted?: { provider: string; id: string }): Pi.Model | undefined {
+	const isWanted = (model?: Pi.Model): boolean => model?.provider === wanted?.provider && model?.id === wanted?.id;
+	return !wanted || isWanted(host.ctx.model) ? host.ctx.model : host.models().find(isWanted);
 }
 
 export function using({ pi, ctx }: Host): Using {

@@ -1,6 +1,5 @@
-import type { AssistantMessage } from "@earendil-works/pi-ai";
-import * as ai from "@earendil-works/pi-ai";
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+// @ts-expect-error Only OMP has this package.
+import * as ai from "@oh-my-pi/pi-ai";
 import type { Entry } from "../entries.ts";
 import {
 	type CommandSpec,
@@ -15,9 +14,9 @@ import {
 import { parseLine, readBytes, sizeOf } from "../session-file.ts";
 import { wasInvited } from "../transport.ts";
 import { OmpLogins } from "../usage/omp-logins.ts";
-import { type CallOptions, type Host, type HostModel, lacking } from "./host.ts";
+import { type CallOptions, type Host, lacking } from "./host.ts";
 import { readSetting } from "./omp-settings.ts";
-import type { OmpAi, OmpApi, OmpContext, OmpSession } from "./omp-types.ts";
+import type { AgentEnd, OmpAi, OmpApi, OmpContext, OmpSession } from "./omp-types.ts";
 import { Postponed } from "./postponed.ts";
 
 export const ownCommands: CommandSpec[] = commands.filter(({ piOnly }) => !piOnly);
@@ -56,7 +55,7 @@ export class OmpHost implements Host {
 	readonly needsWholeFile = true;
 	readonly isSubagent: boolean;
 	readonly agentDir: string;
-	readonly pi: ExtensionAPI;
+	readonly pi: Pi.ExtensionAPI;
 	readonly ctx: OmpContext;
 	readonly logins: OmpLogins;
 	ownName?: string;
@@ -71,7 +70,7 @@ export class OmpHost implements Host {
 	private readonly postponed = new Postponed();
 	private readonly session?: OmpSession;
 
-	constructor(pi: ExtensionAPI, ctx: OmpContext, session: OmpSession | undefined, isSubagent: boolean) {
+	constructor(pi: Pi.ExtensionAPI, ctx: OmpContext, session: OmpSession | undefined, isSubagent: boolean) {
 		this.pi = pi;
 		this.ctx = ctx;
 		this.session = session;
@@ -98,7 +97,7 @@ export class OmpHost implements Host {
 			...lacking("readSession", this.pi, "pi.getAgentDir"),
 			...inManager("setNames", "setSessionName", "onSessionNameChanged", "captureState", "restoreState"),
 			...lacking("askModel", ai, "completeSimple", "clampThinkingLevel"),
-			...lacking("askModel", ctx, "modelRegistry.getApiKey"),
+			...lacking("askModel", ctx, "modelRegistry.getApiKey", "models.list"),
 			...inManager("countCost", "appendModelUsage"),
 			...inManager("seeModelChange", "appendModelChange"),
 			...inSession(
@@ -111,11 +110,13 @@ export class OmpHost implements Host {
 				"agent.setSystemPrompt",
 				"extensionRunner.emitBeforeAgentStart",
 			),
-			...inSession("readPermissions", "getPlanModeState"),
+			...lacking("retryTurns", ctx, "getSystemPrompt"),
+			...(ctx.sessionModes ? [] : inSession("readPermissions", "getPlanModeState")),
 			...(session ? lacking("readPermissions", { settings: { approvalMode } }, "settings.approvalMode") : []),
 			...inSession("reloadSession", "extensionRunner.createCommandContext"),
 			...inSession("seeExtensions", "extensionRunner.extensions"),
-			...inSession("seeJobs", "hasPendingAsyncWork", "settleAsyncWork"),
+			...lacking("seeJobs", ctx, "getAsyncJobSnapshot"),
+			...inSession("seeJobs", "waitForRunEnd|session.settleAsyncWork"),
 			...inSession("seeSender", "sendUserMessage"),
 			// Without `abort`, the user could not stop such a wait.
 			...inSession("waitInPlace", "prompt", "abort"),
@@ -132,6 +133,10 @@ export class OmpHost implements Host {
 		const slot = parseLine<{ source?: string; title?: string }>(readBytes(path, 0, titleSlotSize));
 		if (slot?.source === "user" && slot.title && !this.replacedName?.startsWith(slot.title))
 			this.pi.setSessionName(slot.title);
+	}
+
+	models(): Pi.Model[] {
+		return this.ctx.models?.list() ?? [];
 	}
 
 	name(): SessionName {
@@ -158,9 +163,15 @@ export class OmpHost implements Host {
 		return {
 			tools: this.pi.getActiveTools(),
 			approvalMode: readSetting(this.session, "tools.approvalMode") as string | undefined,
-			planning: this.session?.getPlanModeState?.()?.enabled,
+			planning: this.isPlanning(),
 			extensions: this.session?.extensionRunner?.extensions?.map(({ path }) => path),
 		};
+	}
+
+	/** The official call exists only in a terminal, and only in newer releases. */
+	private isPlanning(): boolean | undefined {
+		const status = this.ctx.sessionModes?.getState()?.plan?.status;
+		return status ? status === "active" : this.session?.getPlanModeState?.()?.enabled;
 	}
 
 	/** getCommands would hide a command that shares its name with one of ours. */
@@ -170,7 +181,7 @@ export class OmpHost implements Host {
 			.flatMap(({ path, commands }) => [...commands.keys()].map((name) => ({ name, path })));
 	}
 
-	async complete(model: HostModel, request: Complete, options: CallOptions): Promise<AssistantMessage> {
+	async complete(model: Pi.Model, request: Complete, options: CallOptions): Promise<Pi.AssistantMessage> {
 		const { clampThinkingLevel, completeSimple } = ai as unknown as OmpAi;
 		const level = clampThinkingLevel(model, request.thinking);
 		// The level "off" would turn Claude's thinking on.
@@ -189,7 +200,7 @@ export class OmpHost implements Host {
 		);
 	}
 
-	recordUsage({ api, provider, model, usage, stopReason }: AssistantMessage): void {
+	recordUsage({ api, provider, model, usage, stopReason }: Pi.AssistantMessage): void {
 		const manager = this.ctx.sessionManager;
 		const owner = { sessionId: manager.getSessionId(), parentId: manager.getLeafId() };
 		manager.appendModelUsage?.({ purpose: "title", api, provider, model, usage, stopReason }, owner);
@@ -211,10 +222,14 @@ export class OmpHost implements Host {
 	 * While a background job runs, OMP says that every run will continue, though that job may take hours.
 	 * Under `pi-valet resume` we leave it at that, since a wait there closes the host and its jobs.
 	 */
-	stoppedBesideJobs(): boolean {
-		const { session } = this;
-		if (!session?.hasPendingAsyncWork?.() || session.isRetrying || (wasInvited() && !this.isSubagent)) return false;
-		return !this.ctx.hasUI || session.messages.at(-1)?.stopReason === "error";
+	stoppedBesideJobs({ messages, awaitingAsyncWork }: AgentEnd): boolean {
+		if (!(awaitingAsyncWork || this.hasJobsAndNoRetry()) || (wasInvited() && !this.isSubagent)) return false;
+		return !this.ctx.hasUI || messages.at(-1)?.stopReason === "error";
+	}
+
+	private hasJobsAndNoRetry(): boolean {
+		const jobs = this.ctx.getAsyncJobSnapshot?.();
+		return Boolean(jobs?.running.length || jobs?.delivery?.pendingJobIds?.length) && !this.session?.isRetrying;
 	}
 
 	/** An extension's handler cannot be removed, and would run for every chunk of every reply. */
@@ -227,7 +242,7 @@ export class OmpHost implements Host {
 		});
 	}
 
-	async switchModel(model: HostModel, thinking: string): Promise<void> {
+	async switchModel(model: Pi.Model, thinking: string): Promise<void> {
 		const level = this.session?.configuredThinkingLevel?.() === "auto" ? "auto" : thinking;
 		await this.session?.setModelTemporary(model, level, { ephemeral: true });
 	}
@@ -253,7 +268,7 @@ export class OmpHost implements Host {
 		const { session } = this;
 		this.instructions = "gathering";
 		try {
-			const added = await session?.extensionRunner.emitBeforeAgentStart?.("", undefined, session.systemPrompt);
+			const added = await session?.extensionRunner.emitBeforeAgentStart?.("", undefined, this.ctx.getSystemPrompt());
 			if (added?.systemPrompt) session?.agent.setSystemPrompt(added.systemPrompt);
 			for (const message of added?.messages ?? []) this.postponed.add(message, this.ctx.sessionManager);
 		} finally {

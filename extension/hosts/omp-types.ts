@@ -1,24 +1,20 @@
 // The parts of OMP that differ from Pi, as far as they are used here. Most are not in its extension API.
-import type { AssistantMessage } from "@earendil-works/pi-ai";
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { HostModel } from "./host.ts";
 import type { Injected } from "./postponed.ts";
 
 export interface OmpSession {
 	sessionManager: object;
-	messages: { role: string; isError?: boolean; stopReason?: string }[];
+	messages: { role: string; isError?: boolean }[];
 	getPlanModeState?(): { enabled: boolean } | undefined;
-	systemPrompt: string[];
 	agent: {
 		setSystemPrompt(prompt: string[]): void;
 		subscribe(listener: (event: { type: string }) => void): () => void;
 		replaceMessages(messages: object[]): void;
 		addBeforeModelCallHook(hook: () => Promise<void>): () => void;
 	};
-	setModelTemporary(model: HostModel, thinking: string | undefined, options: { ephemeral: boolean }): Promise<void>;
+	setModelTemporary(model: Pi.Model, thinking: string | undefined, options: { ephemeral: boolean }): Promise<void>;
 	configuredThinkingLevel?(): string | undefined;
 	waitForIdle(): Promise<void>;
-	hasPendingAsyncWork?(): boolean;
+	waitForRunEnd?(): Promise<void>;
 	settleAsyncWork?(): Promise<void>;
 	abort(...args: unknown[]): Promise<void>;
 	isCompacting: boolean;
@@ -52,25 +48,36 @@ export interface OmpSessionManager {
 	appendModelUsage?(usage: object, owner: { sessionId: string; parentId: string | null }): void;
 }
 
-export type OmpContext = ExtensionContext & {
-	agent?: { kind: string };
-	sessionManager: OmpSessionManager;
-};
+export type OmpContext = { getSystemPrompt(): string[] } & Pi.ExtensionContext & {
+		agent?: { kind: string };
+		models?: { list(): Pi.Model[] };
+		sessionModes?: { getState(): { plan?: { status?: string } } | undefined };
+		getAsyncJobSnapshot?(): { running: unknown[]; delivery?: { pendingJobIds?: unknown[] } } | null;
+		sessionManager: OmpSessionManager;
+	};
 
 interface OmpEvents {
 	session_start: unknown;
 	session_switch: unknown;
+	session_before_branch: unknown;
 	session_branch: unknown;
 	session_shutdown: unknown;
 	session_tree: unknown;
 	session_compact: unknown;
 	input: { text: string };
-	before_agent_start: { prompt: string };
+	before_agent_start: { prompt: string; reason?: string };
 	agent_start: unknown;
-	message_end: { message: Partial<AssistantMessage> };
+	message_end: { message: Partial<Pi.AssistantMessage> };
 	retry_fallback_applied: unknown;
 	auto_retry_end: { finalError?: string };
-	agent_end: { willContinue?: boolean };
+	agent_end: AgentEnd;
+}
+
+export interface AgentEnd {
+	messages: { role: string; stopReason?: string }[];
+	willContinue?: boolean;
+	/** Set, by newer releases only, if nothing but background work will continue the run. */
+	awaitingAsyncWork?: boolean;
 }
 
 export interface OmpApi {
@@ -83,6 +90,6 @@ export interface OmpApi {
 }
 
 export interface OmpAi {
-	clampThinkingLevel(model: HostModel, level: string): string;
-	completeSimple(model: HostModel, context: object, options: object): Promise<AssistantMessage>;
+	clampThinkingLevel(model: Pi.Model, level: string): string;
+	completeSimple(model: Pi.Model, context: object, options: object): Promise<Pi.AssistantMessage>;
 }

@@ -1,21 +1,23 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { failedTail } from "../entries.ts";
 import type { FailedModel, Settled } from "../protocol.gen.ts";
 import { waitsForQuota } from "../session.ts";
 import { shared } from "../shared.ts";
 import { OmpLogins } from "../usage/omp-logins.ts";
 import { watchResponses } from "../usage/responses.ts";
-import type { Valet } from "../valet.ts";
+import { Valet } from "../valet.ts";
 import { using } from "./host.ts";
 import { OmpHost, ownCommands } from "./omp-host.ts";
 import type { OmpApi, OmpContext, OmpSession } from "./omp-types.ts";
+import { watchWorkers } from "./omp-workers.ts";
 
 /** How long after a switch OMP's terminal may still clear its chat. No event says when it has. */
 const redrawMs = 500;
 
 /** Translates OMP's events. One copy of the extension serves all of a process's sessions; each subagent loads its own. */
-export function attach(pi: ExtensionAPI, valet: Valet): void {
+export function attach(pi: Pi.ExtensionAPI): void {
+	const valet = new Valet();
+	valet.registerFlag(pi);
 	const guarded = valet.guardedOn(pi);
 	const on = guarded as unknown as OmpApi["on"];
 	const refusal = watchResponses(
@@ -31,9 +33,18 @@ export function attach(pi: ExtensionAPI, valet: Valet): void {
 	/** What last reached the session as a prompt, in any mode, and what an extension last sent. */
 	const heard: { prompt?: string; sendUserMessage?: string } = {};
 	let redrawn: Promise<void> | undefined;
-	let running = false;
+	/** The runs that have started and not ended. One's end can be told after the next one's start. */
+	let running = 0;
+	/** Whether the engine knows how the last run ended. A run that paused for a job can end twice. */
+	let reported = true;
+	let keepingOpen: Promise<void> | undefined;
 	let retryCancelled = false;
 	const lastRun = (): Omit<Settled, "guards"> => ({ ...refusal(), stopped: retryCancelled, chain: chain() });
+	const reportRun = async (run: Partial<Settled> = {}): Promise<void> => {
+		reported = true;
+		await valet.session?.settled({ ...lastRun(), ...run });
+	};
+	watchWorkers(on, (failed) => valet.attempt("worker", () => valet.session?.tell("FailedInWorker", failed)));
 
 	// OMP builds its completion list before any session starts.
 	for (const command of ownCommands) valet.register(pi, command);
@@ -41,14 +52,18 @@ export function attach(pi: ExtensionAPI, valet: Valet): void {
 	/** Print mode and a subagent's parent take the result when `prompt` resolves, so a wait has to come before that. */
 	const keepOpen = async (session: OmpSession, opened: OmpHost): Promise<void> => {
 		const parent = opened.isSubagent ? shared().owner?.session?.asParent?.() : undefined;
-		if (opened.isSubagent ? !parent || valet.session : !waitsForQuota || opened.ctx.hasUI) return;
+		if (opened.isSubagent ? !parent : !waitsForQuota || opened.ctx.hasUI) return;
 		await session.waitForIdle();
-		if (!parent) return valet.session?.keepOpen();
+		if (!failedTail(opened.ctx.sessionManager)) return;
+		if (!parent) {
+			// Newer releases tell of the run's end only after `prompt` has resolved.
+			if (!reported) await reportRun();
+			return valet.session?.keepOpen();
+		}
 		// A second copy of the extension has wrapped the same call.
-		if (!failedTail(opened.ctx.sessionManager) || (shared().owner as Valet | undefined)?.source !== valet.source)
-			return;
+		if ((shared().owner as Valet | undefined)?.source !== valet.source) return;
 		const waiting = valet.openSubagent(opened, parent);
-		await waiting.settled(lastRun());
+		await reportRun();
 		await waiting.keepOpen();
 		await valet.close();
 	};
@@ -60,7 +75,10 @@ export function attach(pi: ExtensionAPI, valet: Valet): void {
 		const waitInPlace = (call: () => unknown): unknown => {
 			if (!session || opened.ctx.hasUI) return call();
 			return Promise.resolve(call()).then(async (result) => {
-				await keepOpen(session, host ?? opened).catch(report("prompt"));
+				// Several callers can await one run.
+				keepingOpen ??= keepOpen(session, host ?? opened).catch(report("prompt"));
+				await keepingOpen;
+				keepingOpen = undefined;
 				return result;
 			});
 		};
@@ -70,11 +88,11 @@ export function attach(pi: ExtensionAPI, valet: Valet): void {
 				return method === "prompt" ? waitInPlace(call) : call();
 			});
 		}
-		// In a subagent, the result of a background job starts a turn with no prompt.
+		// In a subagent, the result of a background job starts a turn with no prompt. A release has one of these two.
+		wrap(session, "waitForRunEnd", waitInPlace);
 		wrap(session, "settleAsyncWork", waitInPlace);
 		wrap(session, "abort", (call) => {
-			if (!running && valet.session?.mayKeepOpen())
-				valet.session.settled({ ...lastRun(), stopped: true }).catch(report("abort"));
+			if (!running && valet.session?.mayKeepOpen()) reportRun({ stopped: true }).catch(report("abort"));
 			return call();
 		});
 		wrap(session, "switchSession", (call) => {
@@ -106,7 +124,7 @@ export function attach(pi: ExtensionAPI, valet: Valet): void {
 		opened.onOutput = () => valet.session?.tell("Output", {});
 		if (!host) overhear(session, opened);
 		host = opened;
-		running = false;
+		running = 0;
 		if (opened.isSubagent) return;
 		unwatchName?.();
 		valet.open(opened);
@@ -120,6 +138,8 @@ export function attach(pi: ExtensionAPI, valet: Valet): void {
 	};
 	on("session_start", open);
 	on("session_switch", open);
+	// Rewinding goes on in a new session. The stopped turn that it leaves behind must not run as well.
+	on("session_before_branch", () => valet.session?.leaveStoppedTurn());
 	on("session_branch", open);
 	on("session_shutdown", () => valet.close(true));
 	on("session_tree", () => valet.session?.navigated());
@@ -128,29 +148,30 @@ export function attach(pi: ExtensionAPI, valet: Valet): void {
 		typed = { text, queued: !ctx.isIdle() };
 		return { handled: await valet.session?.holds(text) };
 	});
-	on("before_agent_start", async ({ prompt }, ctx) => {
-		if (host?.instructions === "gathering" && prompt === "") return;
-		// Outside the terminal there is no input event to hold.
+	on("before_agent_start", async ({ prompt, reason }, ctx) => {
+		if (reason === "revive" || (host?.instructions === "gathering" && prompt === "")) return;
+		// Print mode has no input event to hold, and neither has RPC in older releases.
 		if (await valet.session?.holds(prompt)) return ctx.abort();
 		host?.prompted();
 		const raw = typed?.text ?? heard.prompt;
 		// A queued message has this event too, in the middle of a run.
-		const injected = running || prompt === heard.sendUserMessage || (typed?.queued ?? false);
+		const injected = running > 0 || prompt === heard.sendUserMessage || (typed?.queued ?? false);
 		valet.session?.tell("Input", { slash: raw?.startsWith("/") ? raw : undefined, injected });
 		typed = heard.prompt = heard.sendUserMessage = undefined;
 	});
 	on("agent_start", () => {
-		running = true;
-		retryCancelled = false;
+		running++;
+		reported = retryCancelled = false;
 		valet.session?.tell("Started", {});
 	});
 	on("message_end", ({ message }) => valet.session?.messageEnded(message.role));
 	on("auto_retry_end", ({ finalError }) => {
 		retryCancelled = finalError === "Retry cancelled";
 	});
-	on("agent_end", ({ willContinue }) => {
-		running = false;
-		return willContinue && !host?.stoppedBesideJobs() ? undefined : valet.session?.settled(lastRun());
+	on("agent_end", (end) => {
+		running = end.willContinue ? Math.max(0, running - 1) : 0;
+		const isOver = !end.willContinue || (running === 0 && host?.stoppedBesideJobs(end));
+		return isOver && !reported ? reportRun() : undefined;
 	});
 }
 

@@ -1,7 +1,3 @@
-import type { AssistantMessage, ThinkingLevel } from "@earendil-works/pi-ai";
-import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import * as agent from "@earendil-works/pi-coding-agent";
-import * as tui from "@earendil-works/pi-tui";
 import {
 	type Complete,
 	entryTypes,
@@ -12,8 +8,9 @@ import {
 	type SessionName,
 } from "../protocol.gen.ts";
 import { PiLogins } from "../usage/pi-logins.ts";
-import { type CallOptions, type Host, type HostModel, lacking } from "./host.ts";
+import { type CallOptions, type Host, lacking } from "./host.ts";
 import { AppendedNames } from "./pi-file.ts";
+import { agent, tui } from "./pi-packages.ts";
 import { type Injected, Postponed } from "./postponed.ts";
 
 const triggerType = `${entryTypes.prefix}retry`;
@@ -37,13 +34,13 @@ export class PiHost implements Host {
 	switching = false;
 	requestHook?: () => Promise<void>;
 	readonly agentDir: string = agent.getAgentDir?.() ?? "";
-	readonly pi: ExtensionAPI;
-	readonly ctx: ExtensionContext;
+	readonly pi: Pi.ExtensionAPI;
+	readonly ctx: Pi.ExtensionContext;
 	readonly logins: PiLogins;
 	readonly postponed: Postponed = new Postponed();
 	private readonly others: OtherCommand[];
 	private readonly appended: AppendedNames;
-	private readonly on: ExtensionAPI["on"];
+	private readonly on: Pi.ExtensionAPI["on"];
 	private readonly news: RetryNews;
 	/** Pi calls a project with nothing to load trusted, which is no consent to what the agent may add later. */
 	private readonly hadResources: boolean;
@@ -53,7 +50,7 @@ export class PiHost implements Host {
 	private summary?: AbortSignal;
 	private unwatch?: (() => void)[];
 
-	constructor(pi: ExtensionAPI, ctx: ExtensionContext, on: ExtensionAPI["on"], news: RetryNews) {
+	constructor(pi: Pi.ExtensionAPI, ctx: Pi.ExtensionContext, on: Pi.ExtensionAPI["on"], news: RetryNews) {
 		this.pi = pi;
 		this.ctx = ctx;
 		this.on = on;
@@ -71,7 +68,7 @@ export class PiHost implements Host {
 		const { pi, ctx } = this;
 		return [
 			...lacking("readSession", agent, "getAgentDir"),
-			...lacking("askModel", ctx, "modelRegistry.streamSimple|modelRegistry.getProvider"),
+			...lacking("askModel", ctx, "modelRegistry.getAvailable", "modelRegistry.streamSimple|modelRegistry.getProvider"),
 			...lacking("retryTurns", pi, "sendMessage"),
 			// Without these two, a retry that the user broke off with Escape would be run all the same.
 			...lacking("retryTurns", ctx, "ui.onTerminalInput"),
@@ -82,6 +79,10 @@ export class PiHost implements Host {
 			...lacking("showStatus", pi, "registerCommand"),
 			...lacking("seeExtensions", pi, "getCommands"),
 		];
+	}
+
+	models(): Pi.Model[] {
+		return this.ctx.modelRegistry.getAvailable?.() ?? [];
 	}
 
 	name(): SessionName {
@@ -118,7 +119,7 @@ export class PiHost implements Host {
 		return this.others;
 	}
 
-	async complete(model: HostModel, request: Complete, { signal, headers }: CallOptions): Promise<AssistantMessage> {
+	async complete(model: Pi.Model, request: Complete, { signal, headers }: CallOptions): Promise<Pi.AssistantMessage> {
 		const registry = this.ctx.modelRegistry;
 		const context = {
 			systemPrompt: request.system,
@@ -126,7 +127,7 @@ export class PiHost implements Host {
 				{ role: "user" as const, content: [{ type: "text" as const, text: request.user }], timestamp: Date.now() },
 			],
 		};
-		const reasoning = request.thinking === "off" ? undefined : (request.thinking as ThinkingLevel);
+		const reasoning = request.thinking === "off" ? undefined : (request.thinking as Pi.ThinkingLevel);
 		const options = { signal, headers, reasoning, maxTokens: request.maxTokens, cacheRetention: "none" as const };
 		if (registry.streamSimple) return registry.streamSimple(model, context, options).result();
 		// Older releases leave the credentials to the caller.
@@ -137,7 +138,7 @@ export class PiHost implements Host {
 		return provider.streamSimple({ ...model, baseUrl: auth.baseUrl ?? model.baseUrl }, context, authorised).result();
 	}
 
-	recordUsage({ provider, model, usage }: AssistantMessage): void {
+	recordUsage({ provider, model, usage }: Pi.AssistantMessage): void {
 		this.pi.appendUsage?.({ kind: "session-name", provider, model, usage });
 	}
 
@@ -200,11 +201,11 @@ export class PiHost implements Host {
 		return [firstOutput, omitOldFailures];
 	}
 
-	async switchModel(model: HostModel, thinking: string): Promise<void> {
+	async switchModel(model: Pi.Model, thinking: string): Promise<void> {
 		this.switching = true;
 		try {
 			// A change of model resets the thinking level to the saved default.
-			if (await this.pi.setModel(model)) this.pi.setThinkingLevel(thinking as ThinkingLevel);
+			if (await this.pi.setModel(model)) this.pi.setThinkingLevel(thinking as Pi.ThinkingLevel);
 		} finally {
 			this.switching = false;
 		}
@@ -233,7 +234,7 @@ export class PiHost implements Host {
 	}
 
 	/** Only a command's context may switch sessions or branches, and only a prompt can run a command. */
-	private asCommand(act: (ctx: ExtensionCommandContext) => Promise<unknown>): Promise<unknown> {
+	private asCommand(act: (ctx: Pi.ExtensionCommandContext) => Promise<unknown>): Promise<unknown> {
 		return new Promise((done, failed) => {
 			this.pi.registerCommand(takeoverCommand, { handler: (_, ctx) => act(ctx).then(done, failed) });
 			this.pi.sendUserMessage(`/${takeoverCommand}`, { expandPromptTemplates: true });

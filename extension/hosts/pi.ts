@@ -1,20 +1,21 @@
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import * as tui from "@earendil-works/pi-tui";
 import { commands, type Parent, waitFlag } from "../protocol.gen.ts";
 import { waitsForQuota } from "../session.ts";
 import { parseLine } from "../session-file.ts";
 import { shared } from "../shared.ts";
 import { PiLogins } from "../usage/pi-logins.ts";
 import { watchResponses } from "../usage/responses.ts";
-import type { Valet } from "../valet.ts";
+import { Valet } from "../valet.ts";
 import { using } from "./host.ts";
 import { PiHost } from "./pi-host.ts";
+import { tui } from "./pi-packages.ts";
 
 /** Tells a subagent, which is a `pi --mode json` of its own, that its parent wants it to wait for a quota. */
 const parentVariable = "PI_VALET_PARENT";
 
 /** Translates Pi's events. Pi loads a new copy of the extension for each session. */
-export function attach(pi: ExtensionAPI, valet: Valet): void {
+export function attach(pi: Pi.ExtensionAPI): void {
+	const valet = new Valet();
+	valet.registerFlag(pi);
 	const on = valet.guardedOn(pi);
 	let host: PiHost | undefined;
 	const refusal = watchResponses(
@@ -102,7 +103,7 @@ export function attach(pi: ExtensionAPI, valet: Valet): void {
 	});
 }
 
-function parentOf({ mode }: ExtensionContext): Parent | undefined {
+function parentOf({ mode }: Pi.ExtensionContext): Parent | undefined {
 	const state = shared();
 	state.parent ??= { value: process.env[parentVariable] };
 	// A run that was told to wait does so on its own terms, whoever has started it.
@@ -110,7 +111,7 @@ function parentOf({ mode }: ExtensionContext): Parent | undefined {
 }
 
 /** Pi takes the word after an extension's flag for that flag's value, so the task would never be sent. */
-function refuseSwallowedTask({ hasUI, ui }: ExtensionContext): void {
+function refuseSwallowedTask({ hasUI, ui }: Pi.ExtensionContext): void {
 	const at = process.argv.indexOf(`--${waitFlag}`);
 	if (at < 0 || /^[-@]/.test(process.argv[at + 1] ?? "-")) return;
 	const swallowed = `Pi took the word after --${waitFlag} for its value, so nothing was run.`;

@@ -1,7 +1,6 @@
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { backwards, type Tree } from "../entries.ts";
 
-export type Injected = Parameters<ExtensionAPI["sendMessage"]>[0];
+export type Injected = Parameters<Pi.ExtensionAPI["sendMessage"]>[0];
 
 /** Messages that other extensions wanted to add to a retry. Some say a thing only once, so they go with the next prompt. */
 export class Postponed {
@@ -17,7 +16,7 @@ export class Postponed {
 		this.messages.set(key, { customType, content, display, details });
 	}
 
-	deliver(pi: ExtensionAPI): void {
+	deliver(pi: Pi.ExtensionAPI): void {
 		for (const message of this.messages.values()) pi.sendMessage(message, { deliverAs: "nextTurn" });
 		this.messages.clear();
 	}

@@ -1,5 +1,5 @@
 import { backwards } from "../entries.ts";
-import type { Host, HostModel } from "../hosts/host.ts";
+import { type Host, usableModel } from "../hosts/host.ts";
 import {
 	type FetchUsage,
 	type Identified,
@@ -16,15 +16,8 @@ import { fill, isAt, pick, planOf, withoutSecrets } from "./plan.ts";
 const timeoutMs = 15_000;
 const maxBodyBytes = 256 * 1024;
 
-function modelFor({ ctx }: Host, wanted?: Model): HostModel | undefined {
-	if (!wanted || (wanted.provider === ctx.model?.provider && wanted.id === ctx.model.id)) return ctx.model;
-	// OMP's lookup also answers to near misses.
-	const found = ctx.modelRegistry.find(wanted.provider, wanted.id);
-	return found?.id === wanted.id && ctx.modelRegistry.hasConfiguredAuth(found) ? found : undefined;
-}
-
 /** A virtual model of Pi's has no login or quota of its own: it picks another model for each request. */
-function isVirtual({ api }: HostModel): boolean {
+function isVirtual({ api }: Pi.Model): boolean {
 	return api === "pi-virtual";
 }
 
@@ -38,9 +31,9 @@ function lastAsked({ ctx }: Host): Model | undefined {
 export async function identify(host: Host, request: Identify): Promise<Identified> {
 	const { ctx, logins } = host;
 	if (request.listPlans) return { ...unidentified(logins, undefined), failed: false, plans: modelsOfPlans(host) };
-	const model = modelFor(host, request.model);
+	const model = usableModel(host, request.model);
 	const contextTokens = ctx.getContextUsage()?.tokens ?? 0;
-	const physical = model && isVirtual(model) ? modelFor(host, request.routed ?? lastAsked(host)) : model;
+	const physical = model && isVirtual(model) ? usableModel(host, request.routed ?? lastAsked(host)) : model;
 	if (model && physical) {
 		const login = await describeLogin(logins, physical);
 		const routed = physical === model ? undefined : login.model;
@@ -50,17 +43,17 @@ export async function identify(host: Host, request: Identify): Promise<Identifie
 	return { ...unknown, model: request.model ?? unknown.model, contextTokens, reason: "no such model has a login" };
 }
 
-function modelsOfPlans({ ctx, logins }: Host): Model[] {
+function modelsOfPlans(host: Host): Model[] {
 	const first = new Map<string, Model>();
-	for (const { provider, id } of ctx.modelRegistry.getAvailable().filter((model) => !isVirtual(model))) {
+	for (const { provider, id } of host.models().filter((model) => !isVirtual(model))) {
 		if (!first.has(provider)) first.set(provider, { provider, id });
 	}
-	return [...first.values()].filter(({ provider }) => planOf(provider) || logins.hasReport(provider));
+	return [...first.values()].filter(({ provider }) => planOf(provider) || host.logins.hasReport(provider));
 }
 
 /** Asks about each login of a model. Whatever goes wrong is in the answer. */
 export async function fetchUsage(host: Host, { model: wanted, request, keep }: FetchUsage): Promise<UsageFetched> {
-	const model = modelFor(host, wanted);
+	const model = usableModel(host, wanted);
 	const about = wanted ?? { provider: model?.provider ?? "", id: model?.id ?? "" };
 	if (!model) return { model: about, replies: [] };
 	const asking = request ? askEndpoint(host, model, request, keep) : askHost(host, model, keep);
@@ -71,7 +64,7 @@ function unanswered(error: Error): UsageReply {
 	return { status: 0, body: "", timedOut: error.name === "TimeoutError", reason: reasonOf(error) };
 }
 
-async function askHost({ logins }: Host, { provider }: HostModel, keep?: string[]): Promise<UsageReply[]> {
+async function askHost({ logins }: Host, { provider }: Pi.Model, keep?: string[]): Promise<UsageReply[]> {
 	const reports = await logins.reports(provider);
 	return reports.map(({ id, fetchedAt, limits, raw }) => ({
 		login: reports.length > 1 ? hashOf(provider, id) : undefined,
@@ -82,12 +75,7 @@ async function askHost({ logins }: Host, { provider }: HostModel, keep?: string[
 }
 
 /** A token goes only to an origin that its plan names, and from which its model is served. */
-async function askEndpoint(
-	host: Host,
-	model: HostModel,
-	request: UsageRequest,
-	keep?: string[],
-): Promise<UsageReply[]> {
+async function askEndpoint(host: Host, model: Pi.Model, request: UsageRequest, keep?: string[]): Promise<UsageReply[]> {
 	const { provider } = model;
 	const { baseUrl, accounts, token } = await host.logins.of(model);
 	if (!planOf(provider)?.origins?.some((origin) => isAt(origin, request.url) && isAt(origin, baseUrl))) {

@@ -1,5 +1,4 @@
 import { createHash } from "node:crypto";
-import type { HostModel } from "../hosts/host.ts";
 import type { Identified } from "../protocol.gen.ts";
 import type { Login, Logins } from "./logins.ts";
 import { planOf } from "./plan.ts";
@@ -50,7 +49,7 @@ export function reasonOf(error: unknown): string {
 	return String((error as Error | undefined)?.message ?? error).replace(/\S*@\S*|[\w.~+/=-]{24,}/g, "…");
 }
 
-export function unidentified(logins: Logins, model: HostModel | undefined): Identified {
+export function unidentified(logins: Logins, model: Pi.Model | undefined): Identified {
 	return {
 		model: { provider: model?.provider ?? "", id: model?.id ?? "" },
 		baseUrl: model?.baseUrl ?? "",
@@ -63,7 +62,7 @@ export function unidentified(logins: Logins, model: HostModel | undefined): Iden
 }
 
 /** Says which login a model uses, or why the host cannot tell. */
-export async function describeLogin(logins: Logins, model: HostModel): Promise<Identified> {
+export async function describeLogin(logins: Logins, model: Pi.Model): Promise<Identified> {
 	try {
 		return described(logins, model, await logins.of(model));
 	} catch (error) {
@@ -71,7 +70,7 @@ export async function describeLogin(logins: Logins, model: HostModel): Promise<I
 	}
 }
 
-function described(logins: Logins, model: HostModel, login: Login): Identified {
+function described(logins: Logins, model: Pi.Model, login: Login): Identified {
 	const { provider } = model;
 	const { baseUrl, hostReports, accounts, token } = login;
 	const subscription = isSubscription(provider, login);

@@ -1,4 +1,3 @@
-import type { Api, Model } from "@earendil-works/pi-ai";
 import type { Hello, Missing } from "../protocol.gen.ts";
 
 /** What a host would send a model's requests with. */
@@ -32,7 +31,7 @@ export interface Report {
 /** A host's credentials. They are used here, and never sent to the engine. */
 export interface Logins {
 	readonly host: Hello["host"];
-	of(model: Model<Api>): Promise<Login>;
+	of(model: Pi.Model): Promise<Login>;
 	/** Whether the host has a usage report of its own for a provider. */
 	hasReport(provider: string): boolean;
 	/** Asks the vendor anew, through the host's own reader. */

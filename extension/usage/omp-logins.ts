@@ -1,5 +1,4 @@
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { type HostModel, lacking } from "../hosts/host.ts";
+import { lacking } from "../hosts/host.ts";
 import type { Missing } from "../protocol.gen.ts";
 import type { Login, Logins, Report } from "./logins.ts";
 import { pick } from "./plan.ts";
@@ -35,17 +34,17 @@ const paths: Record<keyof Calls, string> = {
 const gatherMs = 50;
 
 interface OmpModelRegistry {
-	getApiKey(model: HostModel, sessionId: string): Promise<string | undefined>;
+	getApiKey(model: Pi.Model, sessionId: string): Promise<string | undefined>;
 	authStorage?: Record<string, unknown>;
 }
 
 export class OmpLogins implements Logins {
 	readonly host = "omp";
-	private readonly ctx: ExtensionContext;
+	private readonly ctx: Pi.ExtensionContext;
 	private readonly registry: OmpModelRegistry;
 	private gathering?: { providers: Set<string>; reports: Promise<OmpReport[]> };
 
-	constructor(ctx: ExtensionContext) {
+	constructor(ctx: Pi.ExtensionContext) {
 		this.ctx = ctx;
 		this.registry = ctx.modelRegistry as unknown as OmpModelRegistry;
 	}
@@ -55,7 +54,6 @@ export class OmpLogins implements Logins {
 		return [
 			...lacking("readLogin", this.registry, "getApiKey"),
 			...lacking("readLogin", this.registry.authStorage, source),
-			...lacking("readAllLogins", this.registry, "getAvailable"),
 			...lacking("readAllLogins", this.registry.authStorage, ...Object.values(others)),
 		];
 	}
@@ -72,7 +70,7 @@ export class OmpLogins implements Logins {
 		return undefined;
 	}
 
-	async of(model: HostModel): Promise<Login> {
+	async of(model: Pi.Model): Promise<Login> {
 		const { provider, baseUrl } = model;
 		await this.call("poll")?.();
 		// isUsingOAuth is true under --api-key too.
@@ -90,7 +88,7 @@ export class OmpLogins implements Logins {
 		return { signedIn, baseUrl, token, accounts, hostReports };
 	}
 
-	apiKey(model: HostModel): Promise<string | undefined> {
+	apiKey(model: Pi.Model): Promise<string | undefined> {
 		return this.registry.getApiKey(model, this.ctx.sessionManager.getSessionId());
 	}
 

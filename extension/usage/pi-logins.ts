@@ -1,5 +1,4 @@
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { type HostModel, lacking } from "../hosts/host.ts";
+import { lacking } from "../hosts/host.ts";
 import type { Missing } from "../protocol.gen.ts";
 import type { Login, Logins, Report } from "./logins.ts";
 import { matching } from "./plan.ts";
@@ -7,20 +6,17 @@ import { matching } from "./plan.ts";
 /** Pi has one login for each provider, and no usage report. */
 export class PiLogins implements Logins {
 	readonly host = "pi";
-	private readonly ctx: ExtensionContext;
+	private readonly ctx: Pi.ExtensionContext;
 
-	constructor(ctx: ExtensionContext) {
+	constructor(ctx: Pi.ExtensionContext) {
 		this.ctx = ctx;
 	}
 
 	missing(): Missing[] {
-		return [
-			...lacking("readLogin", this.ctx.modelRegistry, "getApiKeyAndHeaders", "isUsingOAuth"),
-			...lacking("readAllLogins", this.ctx.modelRegistry, "getAvailable"),
-		];
+		return lacking("readLogin", this.ctx.modelRegistry, "getApiKeyAndHeaders", "isUsingOAuth");
 	}
 
-	async of(model: HostModel): Promise<Login> {
+	async of(model: Pi.Model): Promise<Login> {
 		const registry = this.ctx.modelRegistry;
 		const auth = await registry.getApiKeyAndHeaders(model);
 		if (!auth.ok) throw new Error(auth.error);

@@ -1,4 +1,3 @@
-import type { ExtensionAPI, ExtensionContext, ProviderStreamEvent } from "@earendil-works/pi-coding-agent";
 import type { Settled, UsageSeen } from "../protocol.gen.ts";
 import { describeLogin, ownerInResponse } from "./identity.ts";
 import type { Logins } from "./logins.ts";
@@ -16,8 +15,8 @@ type StreamEvent = { type?: string; headers?: Headers; error?: { resets_at?: num
 
 /** Reads what comes with the provider's responses. Returns a function that gives the current run's last refusal. */
 export function watchResponses(
-	on: ExtensionAPI["on"],
-	loginsIn: (ctx: ExtensionContext) => Logins,
+	on: Pi.ExtensionAPI["on"],
+	loginsIn: (ctx: Pi.ExtensionContext) => Logins,
 	report: (seen: UsageSeen) => void,
 ): () => Refusal {
 	let refusal: Refusal = { headers: {} };
@@ -26,7 +25,7 @@ export function watchResponses(
 	const usageEvents = new Set(plans.flatMap(({ liveEvent }) => liveEvent ?? []));
 
 	/** The login is looked up on the side, so that the response never waits for it. */
-	const share = (ctx: ExtensionContext, figures: Omit<UsageSeen, "login">, all: Headers = {}): void => {
+	const share = (ctx: Pi.ExtensionContext, figures: Omit<UsageSeen, "login">, all: Headers = {}): void => {
 		const { model } = ctx;
 		// Most responses repeat the figures. Once a minute is enough to keep those fresh.
 		const minute = Math.floor(Date.now() / 60_000);
@@ -44,7 +43,7 @@ export function watchResponses(
 			.then((login) => report({ ...figures, login, owner }))
 			.catch(() => {});
 	};
-	const shareHeaders = (ctx: ExtensionContext, all: Headers, refused: boolean): void => {
+	const shareHeaders = (ctx: Pi.ExtensionContext, all: Headers, refused: boolean): void => {
 		const pattern = planOf(ctx.model?.provider)?.liveHeaders;
 		const headers = pattern ? matching(pattern, all) : {};
 		if (Object.keys(headers).length > 0) share(ctx, { headers, refused }, all);
@@ -74,8 +73,8 @@ export function watchResponses(
 
 /** Pi awaits a stream handler for every chunk, so ours is taken off once a reply is well under way. */
 function watchFirstEvents(
-	on: ExtensionAPI["on"],
-	handle: (event: ProviderStreamEvent, ctx: ExtensionContext) => void,
+	on: Pi.ExtensionAPI["on"],
+	handle: (event: Pi.ProviderStreamEvent, ctx: Pi.ExtensionContext) => void,
 ): void {
 	let seen = 0;
 	const watch = (): (() => void) | undefined =>

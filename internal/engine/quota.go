@@ -10,6 +10,7 @@ import (
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/recovery"
 	"github.com/pi-valet/pi-valet/internal/recovery/runner"
+	"github.com/pi-valet/pi-valet/internal/recovery/waitlist"
 	"github.com/pi-valet/pi-valet/internal/session/index"
 	"github.com/pi-valet/pi-valet/internal/session/lease"
 	"github.com/pi-valet/pi-valet/internal/session/mirror"
@@ -40,6 +41,7 @@ func (s *session) newWaiter() {
 	s.waiter = runner.New(session, s.settings, s.commands)
 	s.waiter.Mirror, s.waiter.Args, s.waiter.Name = s.mirror, args.Without("--"+protocol.WaitFlag), func() string { return index.Headline(s.namer.Name()) }
 	s.waiter.Live, s.waiter.LiveUnreadable = s.opened.Guards, s.opened.Lacks(protocol.ReadPermissions)
+	s.waiter.Follow(kind, s.opened.File)
 	if session.Mode == recovery.InSubagent {
 		s.waiter.Listed.Parent = s.opened.Parent.SessionID
 	}
@@ -92,8 +94,16 @@ func (s *session) exhausted(model protocol.Model) bool {
 
 // quotaEvent passes on what a host's event means to the recovery machine.
 func (s *session) quotaEvent(event protocol.Event, news mirror.News) {
-	if command, ok := event.(protocol.Command); ok && command.Name == protocol.CommandQuota {
-		s.quotaCommand(command.Args)
+	switch event := event.(type) {
+	case protocol.Command:
+		if event.Name == protocol.CommandQuota {
+			s.quotaCommand(event.Args)
+		}
+	case protocol.MovedToCopy:
+		s.moveToCopy(event)
+	case protocol.FailedInWorker:
+		s.failedInWorker(event.FailedModel)
+	default:
 	}
 	if _, started := event.(protocol.Started); started && slices.ContainsFunc(s.otherHolders(), func(h lease.Holder) bool { return h.Lock == "" }) {
 		s.leases.NoteFor010(lease.RunStarted, s.opened.SessionID)
@@ -101,6 +111,17 @@ func (s *session) quotaEvent(event protocol.Event, news mirror.News) {
 	meaning := s.waiter.EventFor(event, news)
 	s.recover(meaning)
 	s.followSubagents(event, meaning)
+}
+
+// moveToCopy takes the lease and the wait along to the session's new id.
+func (s *session) moveToCopy(moved protocol.MovedToCopy) {
+	s.opened.SessionID, s.opened.File, s.resumeCommand = moved.SessionID, moved.File, runner.Command("resume", moved.SessionID)
+	s.acquireLease()
+	s.releaseLeases(moved.SessionID)
+	if s.subagents.describe(time.Now()) == "" {
+		s.subagents.list = waitlist.FollowSubagents(moved.SessionID)
+	}
+	s.performForWait(s.waiter.MoveToCopy(moved))
 }
 
 func (s *session) otherHolders() []lease.Holder {

@@ -7,10 +7,12 @@ import (
 
 	"github.com/pi-valet/pi-valet/internal/base/proc"
 	"github.com/pi-valet/pi-valet/internal/base/text"
+	"github.com/pi-valet/pi-valet/internal/config"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/recovery"
 	"github.com/pi-valet/pi-valet/internal/recovery/runner"
 	"github.com/pi-valet/pi-valet/internal/recovery/waitlist"
+	"github.com/pi-valet/pi-valet/internal/usage/failure"
 )
 
 // A subagent waits for its quota with an engine of its own. Its parent learns of that from the list of waits.
@@ -144,5 +146,14 @@ func (known subagents) describe(now time.Time) string {
 		return "A subagent has hit a usage limit, and resumes " + known.first().When(now) + "."
 	default:
 		return fmt.Sprintf("%d subagents have hit a usage limit. The first resumes %s.", n, known.first().When(now))
+	}
+}
+
+func (s *session) failedInWorker(failed protocol.FailedModel) {
+	settings, _ := config.LoadQuota(s.hello.AgentDir)
+	cause := failure.Read(failure.Failure{Provider: failed.Model.Provider, Text: failed.Error, At: failed.At})
+	if cause.Kind == failure.Window && settings.Enabled && settings.HoldHours > 0 {
+		s.warnOnce("A subagent has failed on a usage limit in one of OMP's worker threads, where it cannot wait. " +
+			"`omp config set task.workerThreads 0` has every subagent wait.")
 	}
 }

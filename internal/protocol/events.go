@@ -16,7 +16,7 @@ type Event interface{ event() }
 // Events lists every event. On the wire each goes by its type's name.
 var Events = []Event{
 	Hello{}, Ping{}, Opening{}, Entries{}, Opened{}, Closed{}, Input{}, Started{}, Output{}, Settled{},
-	Compacted{}, WentOnElsewhere{}, Fault{}, Navigated{}, Renamed{}, ModelChanged{}, Command{},
+	Compacted{}, WentOnElsewhere{}, MovedToCopy{}, FailedInWorker{}, Fault{}, Navigated{}, Renamed{}, ModelChanged{}, Command{},
 	Completed{}, NameSet{}, Identified{}, UsageFetched{}, UsageSeen{}, Retried{}, ModelsDescribed{}, ModelSwitched{},
 }
 
@@ -179,6 +179,15 @@ type Compacted struct{}
 // WentOnElsewhere means that the session's file holds work that this host has not loaded. Writing to it would hide that work.
 type WentOnElsewhere struct{}
 
+// MovedToCopy means that the host goes on with the same session under a new id, because another process writes to its file.
+type MovedToCopy struct {
+	SessionID string `json:"sessionId"`
+	File      string `json:"file"`
+}
+
+// FailedInWorker is the failure of a subagent that OMP ran in a worker thread, where it cannot wait.
+type FailedInWorker struct{ FailedModel }
+
 // Fault is an exception in the extension.
 type Fault struct {
 	// Where names the host's event or the engine's effect.
@@ -221,6 +230,8 @@ func (Output) event()          {}
 func (Settled) event()         {}
 func (Compacted) event()       {}
 func (WentOnElsewhere) event() {}
+func (MovedToCopy) event()     {}
+func (FailedInWorker) event()  {}
 func (Fault) event()           {}
 func (ModelsDescribed) event() {}
 func (ModelSwitched) event()   {}

@@ -3,6 +3,7 @@ package recovery
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pi-valet/pi-valet/internal/base/clock"
@@ -51,6 +52,20 @@ func (m *Machine) stoppedByUser(f Failure) {
 func (m *Machine) compacted() {
 	if e := m.episode; isIn[*waiting](e) {
 		e.state, e.failure.Tokens = &awaitingLogin{}, 0
+	}
+}
+
+// movedToCopy saves the wait again, since in the copy the old record passes for one that a fork has inherited.
+func (m *Machine) movedToCopy(sessionID string) {
+	e := m.episode
+	if e != nil && e.account != "" {
+		m.account().Dequeue(m.session.Member)
+	}
+	m.session.ResumeCommand = strings.Replace(m.session.ResumeCommand, m.session.Session, sessionID, 1)
+	m.session.Session = sessionID
+	if _, stands := m.StandingWait(); stands {
+		m.written = record.Wait{}
+		m.save("")
 	}
 }
 

@@ -29,6 +29,12 @@ type Failed struct {
 // Superseded means that another process has carried the session on. Writing to it from here would hide that work.
 type Superseded struct{}
 
+// TakenUpInCopy means that a session which holds the same stopped turn has gone on with it.
+type TakenUpInCopy struct{ SessionID string }
+
+// MovedToCopy means that this session has a new id.
+type MovedToCopy struct{ SessionID string }
+
 // Progressed means that an assistant message was completed.
 type Progressed struct{}
 
@@ -49,6 +55,8 @@ const (
 	OtherError  Ended = "another error"
 	// Unfinished means that the run settled on a tool call with no reply after it.
 	Unfinished Ended = "unfinished"
+	// InCopy is the outcome of TakenUpInCopy.
+	InCopy Ended = "went on in a copy"
 	// Capped means that usage shows a limit that no reset lifts.
 	Capped Ended = "workspace cap"
 )
@@ -115,6 +123,8 @@ type (
 
 func (Failed) recoveryEvent()           {}
 func (Superseded) recoveryEvent()       {}
+func (TakenUpInCopy) recoveryEvent()    {}
+func (MovedToCopy) recoveryEvent()      {}
 func (Progressed) recoveryEvent()       {}
 func (Ended) recoveryEvent()            {}
 func (Closed) recoveryEvent()           {}

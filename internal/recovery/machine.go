@@ -105,16 +105,19 @@ func (m *Machine) InEpisode() bool { return m.episode != nil }
 // Waiting reports whether the quota is still thought to be exhausted.
 func (m *Machine) Waiting() bool { return m.episode != nil && m.episode.attempt() == nil }
 
+// WaitingFor is the id of the failed reply, while Waiting.
+func (m *Machine) WaitingFor() string { return m.episode.failure.ID }
+
 // Wants reports whether an event could change anything. With nothing pending, few can.
 func (m *Machine) Wants(event Event) bool {
 	switch e := event.(type) {
-	case Failed, Status, Check, Cancel, Now, OpenedOnFallback:
+	case Failed, Status, Check, Cancel, Now, OpenedOnFallback, MovedToCopy:
 		return true
 	case ModelChanged:
 		if e.Failure != nil {
 			return true
 		}
-	case Ended, Closed, Superseded, Tick, Started, Output, Progressed, Compacted, Identified, UsageFetched, Retried,
+	case Ended, Closed, Superseded, TakenUpInCopy, Tick, Started, Output, Progressed, Compacted, Identified, UsageFetched, Retried,
 		ModelsDescribed, ModelSwitched:
 	}
 	return m.Pending() || m.fallback.active()
@@ -153,6 +156,10 @@ func (m *Machine) handle(event Event) {
 		if m.Waiting() {
 			m.superseded()
 		}
+	case TakenUpInCopy:
+		m.end(InCopy, m.takenUpInCopy(e.SessionID))
+	case MovedToCopy:
+		m.movedToCopy(e.SessionID)
 	case Compacted:
 		m.compacted()
 	case Status:

@@ -63,6 +63,11 @@ func (m *Machine) endingNotice(reason Ended) string {
 	return ""
 }
 
+func (m *Machine) takenUpInCopy(sessionID string) string {
+	return fmt.Sprintf("The stopped turn was taken up in a copy of this session, %s, so it will not resume here too. %s all the same.",
+		text.Line(sessionID), m.byHand())
+}
+
 func (m *Machine) tooOld(failedAt time.Time) string {
 	return fmt.Sprintf("The last turn stopped on a usage limit %s ago, too long to resume by itself. %s.",
 		text.Span(m.Now.Sub(failedAt)), m.byHand())

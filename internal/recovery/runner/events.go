@@ -45,7 +45,7 @@ func (r *Runner) EventFor(event protocol.Event, news mirror.News) recovery.Event
 	case protocol.Retried:
 		return recovery.Retried(event)
 	case protocol.Hello, protocol.Ping, protocol.Opening, protocol.Opened, protocol.Closed, protocol.Fault,
-		protocol.Renamed, protocol.Command, protocol.Completed, protocol.NameSet, protocol.UsageSeen:
+		protocol.Renamed, protocol.Command, protocol.Completed, protocol.NameSet, protocol.UsageSeen, protocol.MovedToCopy, protocol.FailedInWorker:
 	}
 	return nil
 }

@@ -3,6 +3,7 @@
 package runner
 
 import (
+	"slices"
 	"time"
 
 	"github.com/pi-valet/pi-valet/internal/base/clock"
@@ -39,6 +40,7 @@ type Runner struct {
 	settings  *config.Watcher
 	commands  *alert.Commands
 	ledger    ledger.Store
+	copies    copies
 	steppedAt time.Time
 }
 
@@ -79,7 +81,7 @@ func (r *Runner) Handle(event recovery.Event) []protocol.Effect {
 	if event == nil || !r.Wants(event) {
 		return nil
 	}
-	return append(r.cancelIfRequested(), r.step(event)...)
+	return slices.Concat(r.cancelIfRequested(), r.endIfTakenUpInCopy(), r.step(event))
 }
 
 func (r *Runner) step(event recovery.Event) (effects []protocol.Effect) {

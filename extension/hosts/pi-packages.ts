@@ -1,0 +1,18 @@
+import { realpathSync } from "node:fs";
+
+declare const Bun: { resolveSync(name: string, from: string): string };
+
+/** Under Bun, Pi 0.84 leaves an extension's imports to Bun, which finds Pi's packages only beside Pi. */
+function besidePi(name: string): Promise<unknown> {
+	return import(Bun.resolveSync(name, realpathSync(process.argv[1] ?? "")));
+}
+
+async function load<T>(name: string): Promise<T> {
+	return import(name).catch((error) => (typeof Bun === "undefined" ? Promise.reject(error) : besidePi(name)));
+}
+
+type Agent = typeof import("@earendil-works/pi-coding-agent");
+type Tui = typeof import("@earendil-works/pi-tui");
+
+export const agent: Agent = await load("@earendil-works/pi-coding-agent");
+export const tui: Tui = await load("@earendil-works/pi-tui");

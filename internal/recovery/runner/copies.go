@@ -1,0 +1,80 @@
+package runner
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pi-valet/pi-valet/internal/host"
+	"github.com/pi-valet/pi-valet/internal/protocol"
+	"github.com/pi-valet/pi-valet/internal/recovery"
+	"github.com/pi-valet/pi-valet/internal/session/record"
+	"github.com/pi-valet/pi-valet/internal/session/transcript"
+)
+
+// copies watches the files beside a session's. OMP moves a second process that writes to a session into a copy
+// there, whose header names the original's id, so the session's own file shows nothing of that work.
+type copies struct {
+	// file is empty on a host that makes no such copies.
+	file string
+	// lookedAt has the modification time of each file as it was last read.
+	lookedAt map[string]time.Time
+}
+
+// Follow names the session's file.
+func (r *Runner) Follow(kind host.Kind, file string) {
+	if kind.Descriptor().CopiesSharedSessions {
+		r.copies = copies{file: file, lookedAt: map[string]time.Time{}}
+	}
+}
+
+// MoveToCopy goes on under the session's new id.
+func (r *Runner) MoveToCopy(moved protocol.MovedToCopy) []protocol.Effect {
+	r.copies = copies{file: moved.File, lookedAt: map[string]time.Time{}}
+	r.Listed.Outlook = recovery.Outlook{}
+	// With no outlook this removes the old id's entry. One that is left behind goes with its process.
+	_ = r.Listed.Save()
+	r.Listed.Session = moved.SessionID
+	return r.step(recovery.MovedToCopy{SessionID: moved.SessionID})
+}
+
+func (r *Runner) endIfTakenUpInCopy() []protocol.Effect {
+	if r.copies.file == "" || !r.Waiting() {
+		return nil
+	}
+	if id := r.copies.thatTookUp(r.WaitingFor()); id != "" {
+		return r.step(recovery.TakenUpInCopy{SessionID: id})
+	}
+	return nil
+}
+
+// thatTookUp returns the id of a copy, or of the original, that has gone on from a failed reply. It is empty if none has.
+func (c *copies) thatTookUp(failureID string) string {
+	own := transcript.ReadHeader(c.file)
+	files, _ := os.ReadDir(filepath.Dir(c.file))
+	for _, file := range files {
+		path := filepath.Join(filepath.Dir(c.file), file.Name())
+		info, err := file.Info()
+		if err != nil || own.ID == "" || !strings.HasSuffix(path, ".jsonl") || info.ModTime().Equal(c.lookedAt[path]) {
+			continue
+		}
+		other := transcript.ReadHeader(path)
+		if isCopy := other.Parent == own.ID; (isCopy || (other.ID == own.Parent && other.ID != "")) && tookUp(path, failureID, isCopy) {
+			return other.ID
+		}
+		c.lookedAt[path] = info.ModTime()
+	}
+	return ""
+}
+
+// tookUp also counts a copy that has made the wait its own, and so will run the turn.
+func tookUp(path, failureID string, isCopy bool) bool {
+	file, err := transcript.ReadFile(path)
+	if err != nil || !slices.ContainsFunc(file.Conversation, func(m transcript.Message) bool { return m.ID == failureID }) {
+		return false
+	}
+	wait, _ := record.WaitFor(file.Customs, failureID)
+	return file.Conversation.LastStep().ID != failureID || (isCopy && wait.SessionID == file.ID && wait.Ended == "")
+}
