@@ -23,7 +23,7 @@ build: bundle
 
 # What Pi loads, as one file. The binary embeds it, for the copies that it installs.
 bundle:
-	go run ./scripts/bundle
+	GOOS= GOARCH= go run ./scripts/bundle
 
 demo: build
 	scripts/fetch-tool pi-1.11.0 bun

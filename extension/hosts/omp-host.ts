@@ -60,6 +60,8 @@ export class OmpHost implements Host {
 	readonly logins: OmpLogins;
 	ownName?: string;
 	redrawn?: Promise<void>;
+	/** Set while OMP retries a failed request by itself. */
+	retrying = false;
 	/** The user's name that we were asked to replace. The file may show it for a moment longer. */
 	private replacedName?: string;
 	/** Is called at a retry's first output. */
@@ -211,7 +213,7 @@ export class OmpHost implements Host {
 		await this.logins.beforeRetry();
 		if (this.instructions === "missing") await this.gatherInstructions();
 		if (!stillWanted()) return "stale";
-		if (!ctx.isIdle() || session?.isCompacting || session?.isRetrying) return "busy";
+		if (!ctx.isIdle() || session?.isCompacting || this.retrying) return "busy";
 		this.watchForOutput();
 		return session && ((await retryWithoutReplay(session)) || (await retryAfterOtherMessages(session, failed)))
 			? "accepted"
@@ -229,7 +231,7 @@ export class OmpHost implements Host {
 
 	private hasJobsAndNoRetry(): boolean {
 		const jobs = this.ctx.getAsyncJobSnapshot?.();
-		return Boolean(jobs?.running.length || jobs?.delivery?.pendingJobIds?.length) && !this.session?.isRetrying;
+		return Boolean(jobs?.running.length || jobs?.delivery?.pendingJobIds?.length) && !this.retrying;
 	}
 
 	/** An extension's handler cannot be removed, and would run for every chunk of every reply. */

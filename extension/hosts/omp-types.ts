@@ -18,7 +18,6 @@ export interface OmpSession {
 	settleAsyncWork?(): Promise<void>;
 	abort(...args: unknown[]): Promise<void>;
 	isCompacting: boolean;
-	isRetrying: boolean;
 	settings: { get?(id: string): unknown };
 	extensionRunner: {
 		extensions?: { path: string; commands: Map<string, unknown> }[];
@@ -69,6 +68,7 @@ interface OmpEvents {
 	agent_start: unknown;
 	message_end: { message: Partial<Pi.AssistantMessage> };
 	retry_fallback_applied: unknown;
+	auto_retry_start: unknown;
 	auto_retry_end: { finalError?: string };
 	agent_end: AgentEnd;
 }

@@ -165,11 +165,16 @@ export function attach(pi: Pi.ExtensionAPI): void {
 		valet.session?.tell("Started", {});
 	});
 	on("message_end", ({ message }) => valet.session?.messageEnded(message.role));
+	on("auto_retry_start", () => {
+		if (host) host.retrying = true;
+	});
 	on("auto_retry_end", ({ finalError }) => {
+		if (host) host.retrying = false;
 		retryCancelled = finalError === "Retry cancelled";
 	});
 	on("agent_end", (end) => {
 		running = end.willContinue ? Math.max(0, running - 1) : 0;
+		if (host && !end.willContinue) host.retrying = false;
 		const isOver = !end.willContinue || (running === 0 && host?.stoppedBesideJobs(end));
 		return isOver && !reported ? reportRun() : undefined;
 	});
