@@ -12,7 +12,7 @@ var (
 	camelHump = text.Pattern(`([a-z])([A-Z])`)
 	rateLimit = text.Pattern(`rate ?limit`)
 	// Header names and JSON keys, such as "spend_limit": null, are there whatever the cause.
-	fieldName = text.Pattern(`"[\w-]+" ?: ?(?:"?(?:null|false|False)\b)?`, `\b\w+ ?[:=] ?(?:null\b|[fF]alse\b|\[[\d, ]*\])`)
+	fieldName = text.Pattern(`"[\w-]+" ?: ?(?:"?(?:null|false|False)\b)?`, `\b\w+ ?[:=] ?(?:(?:null|false|False)\b|\[[\d, ]*\])`)
 	// These fields do tell the cause, so they are put into words before the names go.
 	errorCode = text.Pattern(`"(?:code|status|status_?[cC]ode)" ?: ?"?(\d+)`)
 	zeroQuota = text.Pattern(`"quotaValue" ?: ?"?0\b`)
