@@ -77,5 +77,10 @@ func TestDoctorBeforeTheFirstLogin(t *testing.T) {
 		} else {
 			expectText(t, "the findings", findings, "ok: ", "loads it")
 		}
+
+		installWith(w, `throw new Error("broken on purpose")`)
+		code, findings = doctorOn(w, "loading")
+		expect(t, "exit code with a copy that does not load", code, 1)
+		expectText(t, "the findings", findings, "problem: ", "broken on purpose")
 	})
 }

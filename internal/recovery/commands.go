@@ -18,7 +18,8 @@ type pendingCommands struct {
 
 // answerCommands answers /quota-resume status and check, each once the host has told what it needs.
 func (m *Machine) answerCommands() {
-	if m.commands == (pendingCommands{}) {
+	// The check of a cause may be about another model, and is soon over.
+	if m.commands == (pendingCommands{}) || isIn[*checkingCause](m.episode) {
 		return
 	}
 	if !m.watch(protocol.Model{}) {

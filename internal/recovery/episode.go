@@ -150,7 +150,7 @@ func (m *Machine) keepPermissions(recorded record.Guards, live *record.Guards) {
 }
 
 func (m *Machine) identified(login protocol.Identified) {
-	if !m.usage.Identified(login) || m.watched != (protocol.Model{}) || isIn[*checkingCause](m.episode) {
+	if !m.usage.Identified(login) || m.watched != (protocol.Model{}) {
 		return
 	}
 	if e := m.episode; e != nil && !e.confirmed && e.failure.Saved == nil && e.model == login.Physical() {
@@ -226,7 +226,7 @@ func (m *Machine) nothingToWaitFor() bool {
 // modelIs ends the wait if the selected model is not the one that it waits for.
 func (m *Machine) modelIs(model protocol.Model) {
 	e := m.episode
-	if !m.Waiting() || isIn[*switching](e) || e.model == (protocol.Model{}) || e.model == model {
+	if !m.Waiting() || isIn[*switching](e) || isIn[*checkingCause](e) || e.model == (protocol.Model{}) || e.model == model {
 		return
 	}
 	if !e.confirmed && m.fallback.Own.Model == model && m.fallback.Model == e.model {

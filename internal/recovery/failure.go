@@ -22,10 +22,18 @@ type Failure struct {
 	Thinking string
 	// Chain holds the models of the host's own fallback chain that were exhausted before this one.
 	Chain []record.OtherModel
+	// leftOverMoney are the models of that chain whose errors spoke of money.
+	leftOverMoney []chainLink
 	// Saved is the wait that the session has on record for it.
 	Saved *record.Wait
 	// usageUnreadable is set if a check was to tell whether a window is behind the error, and could not.
 	usageUnreadable bool
+}
+
+// chainLink is a model and its place in the host's fallback chain.
+type chainLink struct {
+	protocol.Model
+	place int
 }
 
 // FailureOf describes the failure that a conversation ends on. The refusal adds what the host saw of the response.
@@ -42,9 +50,11 @@ func FailureOf(c transcript.Conversation, records []transcript.Entry, refusal pr
 	if stated := failure.ResetFromEpoch(refusal.ResetsAt, f.At); !stated.IsZero() {
 		f.ResetAt = stated
 	}
-	for _, left := range refusal.Chain {
+	for i, left := range refusal.Chain {
 		if read := failure.Read(failure.Failure{Provider: left.Model.Provider, Text: left.Error, At: left.At.In(zone)}); read.Kind == failure.Window {
 			f.Chain = append(f.Chain, record.OtherModel{Model: left.Model, ResetAt: read.ResetAt, InChain: true})
+		} else if read.Kind.Incurable() {
+			f.leftOverMoney = append(f.leftOverMoney, chainLink{left.Model, i})
 		}
 	}
 	if wait, ok := record.WaitFor(records, f.ID); ok {

@@ -51,6 +51,10 @@ func (m *Machine) refusedAgain(f Failure, last attempt) {
 			e.notice = limitNotice
 		}
 	}
+	if f.ResetAt.IsZero() && f.Model == e.physical && last.progress < completedMessage && e.reset.fromError.After(m.Now) {
+		// Not every refusal repeats the reset.
+		f.ResetAt = e.reset.fromError
+	}
 	e.failure, e.reset.exhaustedAt, e.reset.fromError, e.lostRetries = f, m.Now, f.ResetAt, 0
 	e.reset.refusedAt, e.others.justSwitched = m.Now, false
 	m.noteChain(f)

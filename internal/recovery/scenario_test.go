@@ -50,6 +50,8 @@ func (s *sim) play(line string) (err error) {
 		s.usage = rest
 	case "turns":
 		s.turns = rest
+	case "chain-says":
+		s.chainError = rest
 	case "errors-state-resets":
 		s.hints = true
 	case "settings-unusable":

@@ -1,6 +1,7 @@
 package recovery
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"time"
@@ -141,7 +142,7 @@ func (s *sim) returnIfDue(who *simSession) {
 // failThroughChain has the host's own fallback go from the selected model through some others, all of which refuse.
 func (s *sim) failThroughChain(who *simSession, names []string) {
 	for _, name := range names {
-		who.refusal.Chain = append(who.refusal.Chain, protocol.FailedModel{Model: who.login.Model, Error: s.limitError(who.login), At: s.now})
+		who.refusal.Chain = append(who.refusal.Chain, protocol.FailedModel{Model: who.login.Model, Error: cmp.Or(s.chainError, s.limitError(who.login)), At: s.now})
 		who.login = s.loginNamed(name)
 	}
 	if other := s.otherModel(who.login); other != nil && other.turns == "400" {

@@ -36,6 +36,8 @@ type sim struct {
 	grownTo int
 	// others are the models that sessions do not start on, each with a quota of its own.
 	others map[string]*simModel
+	// chainError, if set, is what the models that a chain has left said.
+	chainError string
 	// hints makes a refusal state its reset.
 	hints      bool
 	showAlerts bool

@@ -73,10 +73,11 @@ type state interface{ episodeState() }
 // checkingCause means that the error speaks of money, and usage is asked whether a window is behind it.
 // The failure is then taken up in the state before, which is nil if the episode began with it.
 type checkingCause struct {
-	failed     Failed
-	since      time.Time
-	knowsLogin bool
-	before     state
+	failed Failed
+	since  time.Time
+	// model is the one being checked, once the host has named its login.
+	model  protocol.Model
+	before state
 }
 
 // awaitingLogin means that the error looks like a quota limit. We ask the host which login is in use, and then wait.

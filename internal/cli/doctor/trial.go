@@ -44,7 +44,7 @@ func (r *report) tryCopy(ctx context.Context, target install.Target, p install.P
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		r.add(check, Problem, fmt.Sprintf("%s did not start within %.0f s", hostName, trialTimeout.Seconds()), "run `"+target.Command()+"` to see why")
-	case err != nil && strings.Contains(err.Error(), "No models available"):
+	case err != nil && strings.Contains(err.Error(), "No models available") && !saysFailedToLoad(err):
 		r.add(check, Advice, hostName+" does not start headless without a login, so the extension was not tried",
 			"log in with `"+target.Command()+"`, then run `pi-valet doctor`")
 		return true
@@ -67,10 +67,14 @@ func start(ctx context.Context, opts headless.Options) (*headless.Host, error) {
 	opts.Trusted = true
 	if again, whole := headless.Start(ctx, opts); whole == nil {
 		again.Close()
-	} else if strings.Contains(whole.Error(), "failed to load") {
+	} else if saysFailedToLoad(whole) {
 		err = whole
 	}
 	return nil, err
+}
+
+func saysFailedToLoad(err error) bool {
+	return strings.Contains(strings.ToLower(err.Error()), "failed to load")
 }
 
 func remedyForFailedLoad(target install.Target, p install.Package, err error) string {

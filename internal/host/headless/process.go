@@ -30,7 +30,11 @@ const (
 // needNoAnswer are the requests of a host's that only show something. Any other may wait for ever unless it is declined.
 var needNoAnswer = []string{"notify", "setStatus", "setWidget", "setTitle", "set_editor_text", "open_url", "cancel"}
 
-var bunError = text.Pattern(`(?ms)^error: (.*?)\n\s+at `)
+var (
+	// loadFailure is a host's line about an extension, which much else may follow.
+	loadFailure = text.Pattern(`(?i)^(?:error: )?(?:trusted extension )?failed to load`)
+	stackFrame  = text.Pattern(`^\s+at `)
+)
 
 // process is a host, as seen through its own RPC protocol.
 type process struct {
@@ -168,12 +172,12 @@ func (p *process) lastWords() string {
 	if words == "" {
 		return ""
 	}
-	// Bun puts an uncaught error between some of the host's source and its stack.
-	if uncaught := bunError().FindStringSubmatch(words); uncaught != nil {
-		words = uncaught[1]
+	lines := slices.DeleteFunc(strings.Split(words, "\n"), stackFrame().MatchString)
+	from := max(0, len(lines)-shownLines)
+	if at := slices.IndexFunc(lines, loadFailure().MatchString); at >= 0 {
+		lines, from = append(lines[at:at+1], lines[max(at+1, from):]...), 0
 	}
-	lines := strings.Split(words, "\n")
-	return ":\n" + strings.Join(lines[max(0, len(lines)-shownLines):], "\n")
+	return ":\n" + strings.Join(lines[from:], "\n")
 }
 
 func (p *process) failure() error {

@@ -66,9 +66,10 @@ var (
 		moneyCap, `\bbudget`+near+usedUp, usedUp+near+`\bbudget\b`,
 		`\bspecified (?:\w+ )?api usage limit`, `\bkey limit exceeded`, `(?:消费|支出|预算).{0,6}(?:上限|限额)`,
 	)
-	// offeredCap is a spend cap that the text advises the user to set up, and so is not what stopped the request.
-	offeredCap = text.Pattern(`\b(?:set(?:ting)?(?: up)?|add(?:ing)?|enabl(?:e|ing)|configur(?:e|ing)|turn on) (?:an?|your) (?:\w+ ){0,2}` + moneyCap)
-	monthly    = text.Pattern(`\bmonth`, `\bapi usage limit`)
+	// capReached tells a spend cap that stopped the request from one that the text offers as a way to go on.
+	capReached   = text.Pattern(usedUp+` (?:[\w'$.]+ ){0,3}`+moneyCap, moneyCap+` (?:[\w'$]+ ){0,7}`+usedUp+`\b`)
+	mentionedCap = text.Pattern(moneyCap)
+	monthly      = text.Pattern(`\bmonth`, `\bapi usage limit`)
 	// extraUsage is the cause of a failure; a window's text may only offer it as a way to go on.
 	extraUsage = text.Pattern(
 		`\b(?:out of|no|requires?|needs?|uses?|from|as|for|exhausted) (?:your )?(?:extra usage|usage credits)`,
@@ -85,13 +86,14 @@ var (
 	// notInPlan is a model or a feature that the plan lacks, whatever the text says of limits besides.
 	notInPlan = text.Pattern(`(?:\bnot |n't |\bun)(?:available|included|supported|offered) (?:on|in|with|for|under) (?:[\w.']+ ){0,5}(?:plan|tier|subscription)\b`,
 		`\b(?:plan|tier|subscription) (?:does not|doesn't) (?:include|support|offer|cover|have access)`)
-	// noPaidUsage is said beside a window, of the way to pay for more.
-	noPaidUsage = text.Pattern(`\b(?:usage|credits?|overages?|top ups?|pay as you go) (?:is|are)(?: not|n't| un)`)
+	// ownLimitReached is said of the user's allowance, and so makes what the plan lacks an aside.
+	ownLimitReached = text.Pattern(usedUp+` your (?:[\w.']+ ){0,4}`+allowance, `\busage limit (?:\w+ ){0,2}`+usedUp)
 	// noAllowance is a quota of zero, which no reset refills: the plan does not include the model.
 	noAllowance = text.Pattern(`\bmetric: \S+(?: \w+)*, limit: 0(?:$|[^\d.]|\.(?:$|\D))`, `\blimit:? 0, (?:used|requested)\b`, `\bzero quota\b`,
 		allowance+`(?::|`+near+`\b(?:is|of)) 0 (?:requests|tokens) (?:per|a)\b`)
-	// limitAndRequest are the figures of a refusal, as in "Limit 10000, Requested 21879".
-	limitAndRequest = text.Pattern(`\blimit:? ?(\d+(?:,\d{3})*)\b[^.!?]{0,40}?\brequested:? ?~?(\d+(?:,\d{3})*)`)
+	// The figures of a refusal, as in "Limit 10000, Requested 21879".
+	statedLimit   = text.Pattern(`\blimit:? ?(\d+(?:,\d{3})*)`)
+	statedRequest = text.Pattern(`\brequested:? ?~?(\d+(?:,\d{3})*)\b`)
 	// checkYourPlan is OpenAI's wording for an empty balance. Google and Alibaba use it for their rate limits.
 	checkYourPlan   = text.Pattern(`\bplan and billing`, `\binsufficient (?:\w+ )?quota`, `\bincrease your quota limit`)
 	rateLimitVendor = text.Pattern(`(?i)google|gemini|vertex|alibaba|qwen|dashscope`)
@@ -179,7 +181,7 @@ func (c clues) kind() Kind {
 	worded := c.kindByWording()
 	isRateLimit := (worded == Throttle || worded == PerMinute) && !c.has(deniesWindow)
 	switch {
-	case c.has(notInPlan) && (c.has(noAllowance) || !c.statesReset && !worded.Incurable() && !c.has(noPaidUsage)):
+	case c.has(notInPlan) && (c.has(noAllowance) || !worded.Incurable() && !c.has(namedWindow) && !c.has(ownLimitReached)):
 		return Other
 	case c.exceedsWholeLimit():
 		return Context
@@ -193,19 +195,20 @@ func (c clues) kind() Kind {
 
 // exceedsWholeLimit reports a request that is larger than all that its limit ever allows.
 func (c clues) exceedsWholeLimit() bool {
-	match := limitAndRequest().FindStringSubmatch(c.words)
-	if match == nil {
-		return false
+	figure := func(pattern func() *regexp.Regexp) (n int) {
+		if match := pattern().FindStringSubmatch(c.words); match != nil {
+			n, _ = strconv.Atoi(strings.ReplaceAll(match[1], ",", ""))
+		}
+		return n
 	}
-	limit, _ := strconv.Atoi(strings.ReplaceAll(match[1], ",", ""))
-	requested, _ := strconv.Atoi(strings.ReplaceAll(match[2], ",", ""))
-	return limit > 0 && requested > limit
+	// Beside a reset, what was requested is the window's total.
+	return !c.statesReset && figure(statedLimit) > 0 && figure(statedRequest) > figure(statedLimit)
 }
 
 // kindByWording takes the first kind that fits, so specific causes come before the wordings that they share.
 func (c clues) kindByWording() Kind {
-	if c.has(window) {
-		c.words = offeredCap().ReplaceAllString(c.words, "")
+	if c.has(window) && !c.has(capReached) {
+		c.words = mentionedCap().ReplaceAllString(c.words, "")
 	}
 	has, statesReset := c.has, c.statesReset
 	switch {

@@ -264,6 +264,10 @@ func TestADailyMetricOfGooglesNeedsNoQuotaID(t *testing.T) {
 	if got.Kind != Window || !got.ResetAt.Equal(instant(t, "2026-06-11 07:00:00")) {
 		t.Errorf("got %+v", got)
 	}
+	const minute = "Quota exceeded for quota metric 'Requests per minute'. The free tier has 1500 requests per day. Please retry in 12s."
+	if got := Read(Failure{Provider: "google", Text: minute, At: wednesday}); got.ResetAt.After(wednesday.Add(time.Minute)) {
+		t.Errorf("a daily limit that is only mentioned gives %+v", got)
+	}
 }
 
 func TestAThrottleKeepsTheTimeThatItAsksFor(t *testing.T) {

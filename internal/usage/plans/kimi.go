@@ -38,11 +38,11 @@ func (c clock) kimiWindows(reply gjson.Result) []UsageWindow {
 		length := numeral(limit.Get("window.duration")) * seconds[limit.Get("window.timeUnit").Str]
 		windows = addStricter(windows, read(lengthLabel(length), limit.Get("detail")))
 	}
-	if week := reply.Get("usage"); week.Type != gjson.Null {
+	if week := reply.Get("usage"); len(week.Map()) > 0 {
 		windows = addStricter(windows, read(weeklyLabel, week))
 	}
 	reply.Get("usages").ForEach(func(key, ratio gjson.Result) bool {
-		if ratio.IsObject() {
+		if len(ratio.Map()) > 0 {
 			windows = addStricter(windows, c.window(kimiLabel(key.Str), "", 100*numeral(ratio.Get("used_ratio")), ratio.Get("reset_time")))
 		}
 		return true

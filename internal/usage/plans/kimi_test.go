@@ -23,6 +23,7 @@ func TestKimi(t *testing.T) {
 		`{"usages":{"limit_5h":{"used_ratio":"0.25"},"limit_7d":{"used_ratio":0.5},"limit_1d":{"used_ratio":0},"note":null}}`: "5-hour 25, weekly 50, daily 0",
 		"{" + short(`"limit":"200","used":"200"`) + `,"usages":{"limit_5h":{"used_ratio":0},` + month + "}}":                  "5-hour 100 +1h, monthly 100 +168h",
 		"{" + week + `,"usages":{"limit_7d":{},` + month + "}}":                                                               "weekly 25 +168h, monthly 100 +168h",
-		`{"usages":{}}`: "",
+		`{"usage":{},"usages":{` + month + "}}":                                                                               "monthly 100 +168h",
+		`{"usages":{}}`:                                                                                                       "",
 	})
 }

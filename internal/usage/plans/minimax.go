@@ -31,7 +31,7 @@ func miniMaxPlan() definition {
 }
 
 // miniMaxChatRow matches "general", and a row named after chat models. The other rows are for speech, images and video.
-var miniMaxChatRow = text.Pattern(`(?i)^general$`, `(?i)^(?:minimax-)?(?:m[\d*]|text)`)
+var miniMaxChatRow = text.Pattern(`(?i)^general$`, `(?i)^(?:minimax-)?m[\d*]`)
 
 func (c clock) miniMaxWindows(reply gjson.Result) []UsageWindow {
 	// A refusal comes with HTTP 200 too.

@@ -29,7 +29,7 @@ func TestMiniMax(t *testing.T) {
 		reply(0, 90, 4, 1, 0):    "1-hour ? +1h, weekly 38 +168h",
 		rows("MiniMax-M9", "MiniMax-Hailuo-9", "minimax-music"): "weekly 10",
 		rows("MiniMax-M*", "MiniMax-M9"):                        "weekly minimax-m 10, weekly minimax-m9 10",
-		rows("speech-hd"):                                       "",
+		rows("speech-hd", "Text to Speech HD"):                  "",
 		reply(1004, 90, 1, 1, 0):                                "",
 		`{"model_remains":[{"model_name":"general","current_interval_remaining_percent":9,"current_weekly_remaining_percent":9}]}`: "",
 	})

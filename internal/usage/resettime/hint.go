@@ -76,6 +76,7 @@ var (
 	resetInField = text.Pattern(`(?i)(?:^|[^\w-])(?:resets?|retry)_?(?:in|after)_?sec(?:ond)?s"? ?[:=] ?"?([\d.]+)`)
 	// What comes before a time. Chinese puts the time first: see chineseHint.
 	resetLead = text.Pattern(`(?i)(?:\b(?:resets?|resetting|refresh(?:es|ed)?|renew(?:s|ed)?|refills?|replenish(?:es|ed)?|restored|lifts?|lifted|clears?|(?:window|period|cycle) (?:opens|starts|begins|ends))\b(?: (?:for|on) (?:all|this|the|your) [a-z]+)?|quotaResetDelay|(?:重置|恢复|刷新)(?:时间|于))`)
+	pastReset = text.Pattern(`(?i)\b(?:was|were|ha(?:s|ve) been|last) (?:reset|refreshed|renewed)\b`)
 	retryLead = text.Pattern(`(?i)\b(?:try(?:ing)? again|retry(?:Delay)?|available|regain access|come back|resumes?|wait|until)\b`)
 	// timeLeft puts the length first: "3 days remaining until reset".
 	timeLeft = text.Pattern(`(?i)\b(\d[\w., ]{0,30}?) (?:(?:remain(?:ing)?|left) )?(?:until|till|before|to) (?:[a-z]+ ){0,3}(?:reset|refresh|renew)`)
@@ -91,6 +92,7 @@ func Find(f Source) Hints {
 		c.zone = chinaTime()
 	}
 	var h Hints
+	f.Text = pastReset().ReplaceAllString(f.Text, " ")
 
 	h.reset, _ = c.after(resetField().FindAllStringIndex(f.Text, maxLeads), f.Text)
 	if match := resetInField().FindStringSubmatch(f.Text); match != nil {

@@ -23,7 +23,8 @@ var (
 		`"code" ?: ?"?13(?:08|1\d|2[01])\b`, `使用上限.*重置`)
 
 	googleAPI = text.Pattern(`googleapis\.com|"quota(?:Id|Metric)"`)
-	perDay    = text.Pattern(`(?i)per[ _-]?day`)
+	// perDay is in the name of the metric or the limit. The prose beside it may list other limits.
+	perDay = text.Pattern(`per_day|PerDay`, `(?i)(?:metric|limit):? '[^']*per day`)
 )
 
 // isGoogleDailyQuota reports a quota that ends at midnight Pacific time, although its error may say to retry within the minute.
