@@ -32,7 +32,8 @@ func quotaStatus(s *harness.Session) string {
 }
 
 func TestMovingAboutInMidWait(t *testing.T) {
-	onHosts(t, harness.Hosts(), func(t *testing.T, host harness.Host) {
+	// On the stand-in this fork is a rewind, which ends the wait.
+	onHosts(t, []harness.Host{harness.Pi, harness.OldPi, harness.OMP, harness.OldOMP}, func(t *testing.T, host harness.Host) {
 		w := quickWorld(t, host, harness.Claude)
 		s := w.Start(withNeighbour(w), harness.Extension(w.WriteFile("reloader.ts", reloader)))
 		engine := s.Engine()

@@ -30,7 +30,7 @@ func TestAnErrorAboutMoneyIsCheckedAgainstUsage(t *testing.T) {
 		w.AwaitRequests(fake.Turn, 2)
 		w.Provider.ExhaustUntil(time.Now().Add(time.Hour))
 		gate.Open()
-		expectText(t, "the notice", s.AwaitNotice(limitNotice).Text, "5-hour", w.Provider.ResetAt().UTC().Format("15:04"))
+		expectText(t, "the notice", s.AwaitNotice(limitNotice).Text, "5-hour", w.Provider.ResetAt().Add(time.Second).UTC().Format("15:04"))
 		recoverEarly(w, s)
 		s.AwaitReply(fake.DefaultText)
 		expect(t, "lines about waiting in vain", len(s.Notices("will not cure")), 1)

@@ -116,10 +116,9 @@ func TestAWaitMovesWithItsSessionToACopy(t *testing.T) {
 	expectCleanResume(t, w, moved)
 }
 
-// From 19.2.0 every rewind is what a branch is here.
 func TestRewindingIntoANewSessionEndsTheWait(t *testing.T) {
 	t.Parallel()
-	w := quickWorld(t, harness.OMP, harness.Claude)
+	w := quickWorld(t, harness.StandIn, harness.Claude)
 	s := startWaiting(w)
 	original := s.File()
 	s.Call("branch", harness.Fields{"entryId": original.Messages("user")[0].Get("id").Str})

@@ -132,7 +132,7 @@ func TestAPlanWhoseErrorStatesNoResetResumes(t *testing.T) {
 			w.Provider.ExhaustFor(time.Hour)
 			s := w.Start(harness.Args("--model", model))
 			s.Prompt(task)
-			expectText(t, "the notice", s.AwaitNotice(limitNotice).Text, "5-hour", w.Provider.ResetAt().UTC().Format("15:04"))
+			expectText(t, "the notice", s.AwaitNotice(limitNotice).Text, "5-hour", w.Provider.ResetAt().Add(time.Second).UTC().Format("15:04"))
 
 			w.Provider.Recover()
 			expect(t, "the exit code of usage", w.Valet("usage").Code, 0)

@@ -1,4 +1,4 @@
-// Grafts three changes of later OMP releases, as their source reads, onto a copy of 18.3.4's bundle. For scripts/fetch-tool.
+// Grafts some changes of later OMP releases, as their source reads, onto a copy of 18.3.4's bundle. For scripts/fetch-tool.
 // The result is a stand-in: it shows that pi-valet survives those changes, and nothing else about a later release.
 // Usage: node scripts/make-omp-stand-in.js dist/cli.js
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -29,6 +29,9 @@ graft(
 
 // 19.2.0 refuses --no-tools beside an extension.
 graft(/(==="--no-tools"\))\w+\.noTools=!0;/, '$1throw Error("--no-tools cannot be combined with --extension");');
+
+// 19.2.0 rewinds by branching, and gives a reason.
+graft(/type:"session_before_branch",/g, '$&reason:"branch",');
 
 // The file may be a hard link to the real release's.
 rmSync(path);

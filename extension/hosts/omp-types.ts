@@ -58,7 +58,7 @@ export type OmpContext = { getSystemPrompt(): string[] } & Pi.ExtensionContext &
 interface OmpEvents {
 	session_start: unknown;
 	session_switch: unknown;
-	session_before_branch: unknown;
+	session_before_branch: { reason?: string };
 	session_branch: unknown;
 	session_shutdown: unknown;
 	session_tree: unknown;

@@ -138,8 +138,8 @@ export function attach(pi: Pi.ExtensionAPI): void {
 	};
 	on("session_start", open);
 	on("session_switch", open);
-	// Rewinding goes on in a new session. The stopped turn that it leaves behind must not run as well.
-	on("session_before_branch", () => valet.session?.leaveStoppedTurn());
+	// In the releases that give a reason, this is how a user rewinds. The stopped turn that they leave must not run as well.
+	on("session_before_branch", ({ reason }) => (reason ? valet.session?.leaveStoppedTurn() : undefined));
 	on("session_branch", open);
 	on("session_shutdown", () => valet.close(true));
 	on("session_tree", () => valet.session?.navigated());
