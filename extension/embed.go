@@ -37,11 +37,6 @@ const manifest = `{
 }
 `
 
-// entry is a top-level index.ts. The hosts name an unpackaged extension after its entry file's folder,
-// and OMP loads only one extension of each name.
-const entry = `export { default } from "./extension/index.ts";
-`
-
 // Files returns a package that both hosts load, without its binary, by slash-separated path.
 func Files() (map[string][]byte, error) {
 	files, err := readSources()
@@ -52,7 +47,10 @@ func Files() (map[string][]byte, error) {
 	if bundle, _ := sources.ReadFile(Bundle); bytes.HasPrefix(bundle, []byte(headingOf(files))) {
 		files[path.Join("extension", PiEntry)] = bundle
 	}
-	files["package.json"], files["index.ts"] = fmt.Appendf(nil, manifest, protocol.Version), []byte(entry)
+	// The entry moves to the top, since the hosts name an unpackaged extension after its entry's folder, and OMP loads
+	// only one extension of each name. A copy of it starts faster than a file that imports it.
+	files["index.ts"] = bytes.ReplaceAll(files["extension/index.ts"], []byte(`"./`), []byte(`"./extension/`))
+	files["package.json"] = fmt.Appendf(nil, manifest, protocol.Version)
 	return files, nil
 }
 
