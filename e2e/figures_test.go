@@ -64,25 +64,18 @@ func TestAShortStatedResetIsWaitedFor(t *testing.T) {
 }
 
 func TestKimisMonthIsWaitedFor(t *testing.T) {
-	t.Parallel()
-	for host, model := range map[harness.Host]string{harness.Pi: "kimi-coding/k3", harness.OMP: "kimi-code/kimi-for-coding"} {
-		t.Run(string(host), func(t *testing.T) {
-			t.Parallel()
-			w := quickWorld(t, host, harness.Claude)
-			provider, _, _ := strings.Cut(model, "/")
-			w.SignIn(host, provider, fake.PlanKey(fake.KimiHost), fake.AccountID)
-			month := func(ratio float64) {
-				reset := time.Now().Add(240 * time.Hour).UTC().Format(time.RFC3339)
-				w.Provider.OverrideUsageAt(fake.KimiHost, fake.HTTP(200, fmt.Sprintf(`{"usages":{"limit_month_total":{"used_ratio":%g,"reset_time":%q}}}`, ratio, reset)))
-			}
-			month(1)
-			s := startWaiting(w, harness.Args("--model", model))
-			expectText(t, "the notice", s.Notices(limitNotice)[0].Text, "(monthly)")
-			month(0.01)
-			recoverEarly(w, s)
-			s.AwaitReply(fake.DefaultText)
-		})
-	}
+	onKimi(t, func(t *testing.T, w *harness.World, model harness.Option) {
+		month := func(ratio float64) {
+			reset := time.Now().Add(240 * time.Hour).UTC().Format(time.RFC3339)
+			w.Provider.OverrideUsageAt(fake.KimiHost, fake.HTTP(200, fmt.Sprintf(`{"usages":{"limit_month_total":{"used_ratio":%g,"reset_time":%q}}}`, ratio, reset)))
+		}
+		month(1)
+		s := startWaiting(w, model)
+		expectText(t, "the notice", s.Notices(limitNotice)[0].Text, "(monthly)")
+		month(0.01)
+		recoverEarly(w, s)
+		s.AwaitReply(fake.DefaultText)
+	})
 }
 
 func withVirtualModel(w *harness.World) harness.Option {

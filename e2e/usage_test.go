@@ -120,26 +120,30 @@ func TestUsageShowsEachOfOMPsLoginsAndWakesItsWaiter(t *testing.T) {
 	})
 }
 
-func TestAPlanWhoseErrorStatesNoResetResumes(t *testing.T) {
-	t.Parallel()
-	for host, model := range map[harness.Host]string{harness.Pi: "kimi-coding/k3", harness.OMP: "kimi-code/kimi-for-coding"} {
-		t.Run(string(host), func(t *testing.T) {
-			t.Parallel()
-			w := quickWorld(t, host, harness.Claude)
-			// Pi has the token of this sign-in only in a header.
-			provider, _, _ := strings.Cut(model, "/")
-			w.SignIn(host, provider, fake.PlanKey(fake.KimiHost), fake.AccountID)
-			w.Provider.ExhaustFor(time.Hour)
-			s := w.Start(harness.Args("--model", model))
-			s.Prompt(task)
-			expectText(t, "the notice", s.AwaitNotice(limitNotice).Text, "5-hour", w.Provider.ResetAt().Add(time.Second).UTC().Format("15:04"))
+// onKimi plays a story on each current host, signed in to Kimi. The option selects Kimi's model.
+func onKimi(t *testing.T, story func(*testing.T, *harness.World, harness.Option)) {
+	onHosts(t, currentHosts, func(t *testing.T, host harness.Host) {
+		w := quickWorld(t, host, harness.Claude)
+		model := map[harness.Host]string{harness.Pi: "kimi-coding/k3", harness.OMP: "kimi-code/kimi-for-coding"}[host]
+		// Pi has the token of this sign-in only in a header.
+		provider, _, _ := strings.Cut(model, "/")
+		w.SignIn(host, provider, fake.PlanKey(fake.KimiHost), fake.AccountID)
+		story(t, w, harness.Args("--model", model))
+	})
+}
 
-			w.Provider.Recover()
-			expect(t, "the exit code of usage", w.Valet("usage").Code, 0)
-			s.AwaitReply(fake.DefaultText)
-			expect(t, "user messages", s.File().UserMessages(), 1)
-		})
-	}
+func TestAPlanWhoseErrorStatesNoResetResumes(t *testing.T) {
+	onKimi(t, func(t *testing.T, w *harness.World, model harness.Option) {
+		w.Provider.ExhaustFor(time.Hour)
+		s := w.Start(model)
+		s.Prompt(task)
+		expectText(t, "the notice", s.AwaitNotice(limitNotice).Text, "5-hour", w.Provider.ResetAt().Add(time.Second).UTC().Format("15:04"))
+
+		w.Provider.Recover()
+		expect(t, "the exit code of usage", w.Valet("usage").Code, 0)
+		s.AwaitReply(fake.DefaultText)
+		expect(t, "user messages", s.File().UserMessages(), 1)
+	})
 }
 
 func TestLiveFigures(t *testing.T) {

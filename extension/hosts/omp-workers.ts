@@ -9,7 +9,8 @@ const channelName = "pi-valet.workers";
 export function watchWorkers(on: OmpApi["on"], failedInWorker: (failed: FailedModel) => void): void {
 	if (isMainThread) {
 		let channel: BroadcastChannel | undefined;
-		on("session_start", () => {
+		on("session_start", (_, ctx) => {
+			if (ctx.agent && ctx.agent.kind !== "main") return;
 			channel ??= new BroadcastChannel(channelName);
 			channel.onmessage = (event) => failedInWorker((event as { data: FailedModel }).data);
 			channel.unref();

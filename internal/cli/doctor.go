@@ -31,7 +31,7 @@ func newDoctorCommand(streams *streams) *cobra.Command {
 		Long: `Check the hosts, the extension and its binary, both settings files, extensions
 that pi-valet replaces, the cache and lease directories, and Herdr.
 
-It starts each host once, headless and without a session or a model request,
+It starts each host, headless and without a session or a model request,
 to see whether the installed extension works there. It repairs nothing and
 reads no credentials. It exits with 1 if there is a problem; advice alone is
 not one.

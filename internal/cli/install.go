@@ -41,7 +41,7 @@ With no host found, it is put where Pi will look.
 It goes into extensions/pi-valet in each agent directory. A folder of that name
 that this command did not make is left alone. Running hosts keep their waits.
 
-It then starts each host once, as doctor does, to see that the extension loads.
+It then starts each host, as doctor does, to see that the extension loads.
 If a host refuses it, that host's error is printed and the exit code is 1.`,
 		Example: `  pi-valet install
   ./pi-valet install --bin-dir ~/.local/bin`,

@@ -118,10 +118,10 @@ func (s *session) moveToCopy(moved protocol.MovedToCopy) {
 	s.opened.SessionID, s.opened.File, s.resumeCommand = moved.SessionID, moved.File, runner.Command("resume", moved.SessionID)
 	s.acquireLease()
 	s.releaseLeases(moved.SessionID)
-	if s.subagents.describe(time.Now()) == "" {
+	if len(s.subagents.waiting) == 0 {
 		s.subagents.list = waitlist.FollowSubagents(moved.SessionID)
 	}
-	s.performForWait(s.waiter.MoveToCopy(moved))
+	s.performForWait(s.waiter.MoveToCopy(moved, s.resumeCommand))
 }
 
 func (s *session) otherHolders() []lease.Holder {

@@ -3,7 +3,6 @@ package recovery
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/pi-valet/pi-valet/internal/base/clock"
@@ -13,8 +12,8 @@ import (
 )
 
 func (m *Machine) failed(f Failed) {
-	if m.isDoubtful(f) {
-		m.doubt(f)
+	if m.needsCauseCheck(f) {
+		m.startCauseCheck(f)
 	} else {
 		m.takeFailure(f)
 	}
@@ -39,6 +38,14 @@ func (m *Machine) takeFailure(f Failed) {
 	}
 }
 
+// asWindow has a throttle waited for if it says when to come back, since the host has given up on it.
+func asWindow(f Failed) Failed {
+	if f.Kind == failure.Throttle && !f.RetryAt.IsZero() && !f.Reopened {
+		f.Kind, f.ResetAt = failure.Window, f.RetryAt
+	}
+	return f
+}
+
 func (m *Machine) stoppedByUser(f Failure) {
 	if m.Config.Enabled && (m.episode != nil || f.Waitable()) {
 		m.endFor(f, Aborted, m.youStopped())
@@ -56,13 +63,11 @@ func (m *Machine) compacted() {
 }
 
 // movedToCopy saves the wait again, since in the copy the old record passes for one that a fork has inherited.
-func (m *Machine) movedToCopy(sessionID string) {
-	e := m.episode
-	if e != nil && e.account != "" {
+func (m *Machine) movedToCopy(moved MovedToCopy) {
+	if e := m.episode; e != nil && e.account != "" {
 		m.account().Dequeue(m.session.Member)
 	}
-	m.session.ResumeCommand = strings.Replace(m.session.ResumeCommand, m.session.Session, sessionID, 1)
-	m.session.Session = sessionID
+	m.session.Session, m.session.ResumeCommand = moved.SessionID, moved.ResumeCommand
 	if _, stands := m.StandingWait(); stands {
 		m.written = record.Wait{}
 		m.save("")

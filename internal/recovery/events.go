@@ -32,8 +32,8 @@ type Superseded struct{}
 // TakenUpInCopy means that a session which holds the same stopped turn has gone on with it.
 type TakenUpInCopy struct{ SessionID string }
 
-// MovedToCopy means that this session has a new id.
-type MovedToCopy struct{ SessionID string }
+// MovedToCopy means that this session has a new id, and so a new ResumeCommand.
+type MovedToCopy struct{ SessionID, ResumeCommand string }
 
 // Progressed means that an assistant message was completed.
 type Progressed struct{}

@@ -22,8 +22,8 @@ type Failure struct {
 	Thinking string
 	// Chain holds the models of the host's own fallback chain that were exhausted before this one.
 	Chain []record.OtherModel
-	// leftOverMoney are the models of that chain whose errors spoke of money.
-	leftOverMoney []chainLink
+	// chainMoneyErrors are the models of that chain whose errors spoke of money.
+	chainMoneyErrors []chainLink
 	// Saved is the wait that the session has on record for it.
 	Saved *record.Wait
 	// usageUnreadable is set if a check was to tell whether a window is behind the error, and could not.
@@ -54,7 +54,7 @@ func FailureOf(c transcript.Conversation, records []transcript.Entry, refusal pr
 		if read := failure.Read(failure.Failure{Provider: left.Model.Provider, Text: left.Error, At: left.At.In(zone)}); read.Kind == failure.Window {
 			f.Chain = append(f.Chain, record.OtherModel{Model: left.Model, ResetAt: read.ResetAt, InChain: true})
 		} else if read.Kind.Incurable() {
-			f.leftOverMoney = append(f.leftOverMoney, chainLink{left.Model, i})
+			f.chainMoneyErrors = append(f.chainMoneyErrors, chainLink{left.Model, i})
 		}
 	}
 	if wait, ok := record.WaitFor(records, f.ID); ok {

@@ -159,7 +159,7 @@ func (m *Machine) handle(event Event) {
 	case TakenUpInCopy:
 		m.end(InCopy, m.takenUpInCopy(e.SessionID))
 	case MovedToCopy:
-		m.movedToCopy(e.SessionID)
+		m.movedToCopy(e)
 	case Compacted:
 		m.compacted()
 	case Status:
@@ -249,8 +249,9 @@ func (m *Machine) routeOf(model protocol.Model) protocol.Model {
 		return protocol.Model{}
 	case isIn[*checkingCause](e):
 		return e.state.(*checkingCause).failed.Model
+	default:
+		return e.physical
 	}
-	return m.episode.physical
 }
 
 // freshLogin reports whether the selected model's login was learnt in this step. If not, it sees that the host is asked.

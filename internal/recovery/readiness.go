@@ -70,6 +70,15 @@ func (m *Machine) ready() (cause, bool) {
 	return statedResetPassed, statedPassed && m.usageIsUnreadable() && !a.CheckedAt.Before(clock.Latest(statedAt, e.reset.exhaustedAt))
 }
 
+// longestUnseenLimit is the longest that a limit which usage does not show is waited for before the turn is tried.
+const longestUnseenLimit = 15 * time.Minute
+
+// awaitsUnseenLimit reports whether the error states a reset soon, for a limit that no check has shown.
+func (m *Machine) awaitsUnseenLimit() bool {
+	r := m.episode.reset
+	return r.window == "" && r.fromUsage.IsZero() && m.Config.WithSlack(r.fromError).After(m.Now) && r.fromError.Sub(r.refusedAt) <= longestUnseenLimit
+}
+
 // usageIsUnreadable reports whether the last check reached the provider, and yet told nothing.
 func (m *Machine) usageIsUnreadable() bool {
 	a := m.account()

@@ -58,9 +58,10 @@ func (r *report) checkAnyHost() {
 // checkResetQuestions leaves out a setting that the host does not have.
 func (r *report) checkResetQuestions(target install.Target, hostVersion string) {
 	for _, question := range target.Kind.Descriptor().ResetQuestions {
-		value := cmp.Or(target.OMPSetting(question.Setting), target.OMPSetting(question.Formerly))
-		switch version := cmp.Or(hostVersion, question.Until); {
-		case isOlder(version, question.Since) || (question.Until != "" && !isOlder(hostVersion, question.Until)):
+		if !hasSetting(hostVersion, question) {
+			continue
+		}
+		switch value := cmp.Or(target.OMPSetting(question.Setting), target.OMPSetting(question.Formerly)); {
 		case slices.Contains([]string{"yes", "no", "true", "false"}, value):
 			r.add("resets", OK, question.Setting+" is "+value, "")
 		default:
@@ -69,6 +70,14 @@ func (r *report) checkResetQuestions(target install.Target, hostVersion string) 
 				fmt.Sprintf("before you leave %s unattended, run `%s config set %s no` (or yes, to spend them)", name, target.Command(), question.Setting))
 		}
 	}
+}
+
+// hasSetting takes a host of unknown version for one that has the older settings.
+func hasSetting(version string, question host.ResetQuestion) bool {
+	if version == "" {
+		return question.Until != ""
+	}
+	return !isOlder(version, question.Since) && (question.Until == "" || isOlder(version, question.Until))
 }
 
 // askVersion runs a program, and returns the version that it prints.

@@ -29,7 +29,7 @@ type Options struct {
 	Args []string
 	// Extension is the folder of an installed copy of this version, to load in place of the embedded one.
 	Extension string
-	// Trusted has OMP load ours as a trusted extension, without which it does not start.
+	// Trusted has OMP load ours as a trusted extension. OMP then exits if it cannot.
 	Trusted bool
 	// Declined is told the title of each dialog that was turned down. It is called from another goroutine.
 	Declined func(title string)

@@ -23,21 +23,23 @@ type copies struct {
 	lookedAt map[string]time.Time
 }
 
+func copiesOf(file string) copies { return copies{file: file, lookedAt: map[string]time.Time{}} }
+
 // Follow names the session's file.
 func (r *Runner) Follow(kind host.Kind, file string) {
 	if kind.Descriptor().CopiesSharedSessions {
-		r.copies = copies{file: file, lookedAt: map[string]time.Time{}}
+		r.copies = copiesOf(file)
 	}
 }
 
 // MoveToCopy goes on under the session's new id.
-func (r *Runner) MoveToCopy(moved protocol.MovedToCopy) []protocol.Effect {
-	r.copies = copies{file: moved.File, lookedAt: map[string]time.Time{}}
+func (r *Runner) MoveToCopy(moved protocol.MovedToCopy, resumeCommand string) []protocol.Effect {
+	r.copies = copiesOf(moved.File)
 	r.Listed.Outlook = recovery.Outlook{}
 	// With no outlook this removes the old id's entry. One that is left behind goes with its process.
 	_ = r.Listed.Save()
 	r.Listed.Session = moved.SessionID
-	return r.step(recovery.MovedToCopy{SessionID: moved.SessionID})
+	return r.step(recovery.MovedToCopy{SessionID: moved.SessionID, ResumeCommand: resumeCommand})
 }
 
 func (r *Runner) endIfTakenUpInCopy() []protocol.Effect {
@@ -53,11 +55,14 @@ func (r *Runner) endIfTakenUpInCopy() []protocol.Effect {
 // thatTookUp returns the id of a copy, or of the original, that has gone on from a failed reply. It is empty if none has.
 func (c *copies) thatTookUp(failureID string) string {
 	own := transcript.ReadHeader(c.file)
+	if own.ID == "" {
+		return ""
+	}
 	files, _ := os.ReadDir(filepath.Dir(c.file))
 	for _, file := range files {
 		path := filepath.Join(filepath.Dir(c.file), file.Name())
 		info, err := file.Info()
-		if err != nil || own.ID == "" || !strings.HasSuffix(path, ".jsonl") || info.ModTime().Equal(c.lookedAt[path]) {
+		if err != nil || !strings.HasSuffix(path, ".jsonl") || info.ModTime().Equal(c.lookedAt[path]) {
 			continue
 		}
 		other := transcript.ReadHeader(path)
