@@ -24,6 +24,7 @@ func TestOMPsReport(t *testing.T) {
 		return fmt.Sprintf(`{"id":%q,"window":{"resetLabel":"expires","resetsAt":$WEEK_MS},"amount":{%s}}`, id, amount)
 	}
 	cursor := []string{limit("cursor:requests:gpt-4", "", "168", `"used":0`), limit("cursor:usd:individual-auto", "", "168", little), limit("cursor:usd:individual-api", "", "168", full)}
+	factory := []string{limit("factory-droid:core:5h", "", "5", little), limit("factory-droid:standard:5h", "", "5", full)}
 	const pools = "weekly Cursor models 29 +1h, weekly other models 100 +1h"
 	for _, c := range []struct {
 		plan          Plan
@@ -54,6 +55,8 @@ func TestOMPsReport(t *testing.T) {
 		{"cursor", cursor, "composer-2", pools, Available},
 		{"cursor", cursor, "default", pools, Available},
 		{"cursor", cursor, "claude-opus", pools, Blocked},
+		{"factory-droid", factory, "glm-5", "5-hour core models 29 +1h, 5-hour standard models 100 +1h", Available},
+		{"factory-droid", factory, "claude-opus", "5-hour core models 29 +1h, 5-hour standard models 100 +1h", Blocked},
 		{ZAI, []string{short, limit("zai:features:zread:1mo", "", "168", full)}, "glm", "5-hour 29 +1h", Available},
 		{Copilot, []string{limit("copilot:premium", "", "5", little), limit("copilot:completions", "", "5", full)}, "m", "premium requests 29 +1h", Available},
 		{"antigravity", gravity, "claude-opus", "5-hour Gemini 100 +1h, 5-hour Claude 29 +1h", Available},
