@@ -100,6 +100,7 @@ export class OmpHost implements Host {
 			...inManager("setNames", "setSessionName", "onSessionNameChanged", "captureState", "restoreState"),
 			...lacking("askModel", ai, "completeSimple", "clampThinkingLevel"),
 			...lacking("askModel", ctx, "modelRegistry.getApiKey", "models.list"),
+			...lacking("readAllLogins", ctx, "models.list"),
 			...inManager("countCost", "appendModelUsage"),
 			...inManager("seeModelChange", "appendModelChange"),
 			...inSession(

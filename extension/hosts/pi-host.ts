@@ -69,6 +69,7 @@ export class PiHost implements Host {
 		return [
 			...lacking("readSession", agent, "getAgentDir"),
 			...lacking("askModel", ctx, "modelRegistry.getAvailable", "modelRegistry.streamSimple|modelRegistry.getProvider"),
+			...lacking("readAllLogins", ctx, "modelRegistry.getAvailable"),
 			...lacking("retryTurns", pi, "sendMessage"),
 			// Without these two, a retry that the user broke off with Escape would be run all the same.
 			...lacking("retryTurns", ctx, "ui.onTerminalInput"),
