@@ -3,7 +3,6 @@ package recovery
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/session/record"
@@ -17,11 +16,8 @@ import (
 func (m *Machine) needsCauseCheck(f Failed) bool {
 	e, a := m.episode, m.episode.attempt()
 	isNew := e == nil || (f.ID != e.failure.ID && !isIn[*checkingCause](e) && (a == nil || !a.cancelled))
-	if f.Reopened {
-		// The session may have been closed before its check was in.
-		isNew = f.Saved == nil && !f.Busy && !record.Stale(f.At, time.Time{}, m.Now)
-	}
-	return isNew && (f.Kind.Incurable() || len(f.chainMoneyErrors) > 0) && !f.Stopped && m.Config.Enabled
+	// A window that is full at a reopening says nothing of the error, and no record tells what the turn was allowed.
+	return isNew && (f.Kind.Incurable() || len(f.chainMoneyErrors) > 0) && !f.Reopened && !f.Stopped && m.Config.Enabled
 }
 
 // startCauseCheck puts a failure aside until usage has been checked.
