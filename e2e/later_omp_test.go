@@ -34,11 +34,13 @@ func TestBothJobsRunAsInstalled(t *testing.T) {
 	})
 }
 
-// Release 0.1.0 has the import that a later loader refuses.
+// OMP cuts a load error at a fixed width, so a long path hides its cause. A trusted extension's error comes whole.
 func TestTheStandInRefusesAPackageOfPis(t *testing.T) {
 	t.Parallel()
 	w := harness.NewWorld(t, harness.StandIn, harness.Claude)
-	expectText(t, "OMP's error output", w.Print(task, harness.Released()).Stderr, "Failed to load extension", "imports @earendil")
+	extension := w.WriteFile(strings.Repeat("long-", 40)+"name.ts", `import "@earendil-works/pi-tui"; export default () => {};`)
+	result := w.Print(task, harness.Bare(), harness.Args("--trusted-extension", extension))
+	expectText(t, "OMP's error output", result.Stderr, "imports @earendil-works/pi-tui, which omp no longer provides")
 }
 
 func TestInstallFailsIfAHostRefusesTheExtension(t *testing.T) {
