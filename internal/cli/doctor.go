@@ -48,9 +48,13 @@ has a section, check, status (ok, advice or problem), message and remedy.`,
 	return cmd
 }
 
+// untilInterrupted catches Ctrl-C, which does not reach a headless host, so that the host can be closed first.
+func untilInterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+}
+
 func runDoctor(ctx context.Context, opts doctorOptions) error {
-	// Ctrl-C does not reach a headless host, which has to be closed first.
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	ctx, stop := untilInterrupted(ctx)
 	defer stop()
 	findings := doctor.Run(ctx)
 	if ctx.Err() != nil {

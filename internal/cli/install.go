@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -130,11 +128,11 @@ func (in *installer) install(ctx context.Context) error {
 
 // load tries the extension in each host that can be started.
 func (in *installer) load(ctx context.Context, targets []install.Target) error {
-	// Ctrl-C does not reach a headless host, which has to be closed first.
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	ctx, stop := untilInterrupted(ctx)
 	defer stop()
+	onPath := host.Installed()
 	for _, target := range targets {
-		if !slices.Contains(host.Installed(), target.Kind) {
+		if !slices.Contains(onPath, target.Kind) {
 			continue
 		}
 		findings, refused := doctor.Load(ctx, target)

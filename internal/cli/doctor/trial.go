@@ -21,12 +21,13 @@ const trialTimeout = 45 * time.Second
 // Load tries the copy that `pi-valet install` has written, in a host that is on the PATH.
 // It reports whether the host refused it. A host that lacks some call still takes it.
 func Load(ctx context.Context, target install.Target) (findings []Finding, refused bool) {
-	var r report
-	if version := r.checkHost(target.Kind); version != "" {
-		r.findings = nil
-		refused = !r.tryCopy(ctx, target, target.Installed(), version)
+	var ofHost, ofCopy report
+	version := ofHost.checkHost(target.Kind)
+	if version == "" {
+		return ofHost.findings, false
 	}
-	return r.findings, refused
+	loads := ofCopy.tryCopy(ctx, target, target.Installed(), version)
+	return ofCopy.findings, !loads
 }
 
 // tryCopy loads an installed copy in its host, without a session, a prompt or the other extensions.
@@ -61,14 +62,18 @@ func (r *report) tryCopy(ctx context.Context, target install.Target, p install.P
 // it at all without a login. That of a trusted one it gives whole, and first.
 func start(ctx context.Context, opts headless.Options) (*headless.Host, error) {
 	started, err := headless.Start(ctx, opts)
-	if _, noEntry := os.Stat(filepath.Join(opts.Extension, "index.ts")); err == nil || opts.Kind != host.OMP || noEntry != nil {
+	if err == nil || opts.Kind != host.OMP {
 		return started, err
 	}
+	// A trusted extension is named by its entry file, which not every copy has at its top.
+	if _, statErr := os.Stat(filepath.Join(opts.Extension, "index.ts")); statErr != nil {
+		return nil, err
+	}
 	opts.Trusted = true
-	if again, whole := headless.Start(ctx, opts); whole == nil {
+	if again, trustedErr := headless.Start(ctx, opts); trustedErr == nil {
 		again.Close()
-	} else if saysFailedToLoad(whole) {
-		err = whole
+	} else if saysFailedToLoad(trustedErr) {
+		return nil, trustedErr
 	}
 	return nil, err
 }

@@ -43,7 +43,7 @@ func (p Package) Complete() bool {
 func (p Package) Unchanged() bool {
 	files, _ := extension.Files()
 	for name, content := range files {
-		if readText(filepath.Join(p.Path, name)) != string(content) {
+		if !(change{filepath.Join(p.Path, name), content, 0o644}).isDone() {
 			return false
 		}
 	}
