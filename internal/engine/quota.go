@@ -41,7 +41,7 @@ func (s *session) newWaiter() {
 	s.waiter = runner.New(session, s.settings, s.commands)
 	s.waiter.Mirror, s.waiter.Args, s.waiter.Name = s.mirror, args.Without("--"+protocol.WaitFlag), func() string { return index.Headline(s.namer.Name()) }
 	s.waiter.Live, s.waiter.LiveUnreadable = s.opened.Guards, s.opened.Lacks(protocol.ReadPermissions)
-	s.waiter.Follow(kind, s.opened.File)
+	s.waiter.WatchForCopies(kind, s.opened.File)
 	if session.Mode == recovery.InSubagent {
 		s.waiter.Listed.Parent = s.opened.Parent.SessionID
 	}

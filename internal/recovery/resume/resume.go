@@ -169,7 +169,7 @@ func (r *run) newRunner(commands *alert.Commands, canSwitchModel bool) {
 		session.StartedBy = r.stopped.Saved.StartedBy
 	}
 	r.runner = runner.New(session, config.Watch(r.session.AgentDir), commands)
-	r.runner.Follow(r.session.Host, r.session.Path)
+	r.runner.WatchForCopies(r.session.Host, r.session.Path)
 	r.runner.Listed.Log, r.runner.Name = r.opts.Log, r.session.Label
 }
 

@@ -25,8 +25,8 @@ type copies struct {
 
 func copiesOf(file string) copies { return copies{file: file, lookedAt: map[string]time.Time{}} }
 
-// Follow names the session's file.
-func (r *Runner) Follow(kind host.Kind, file string) {
+// WatchForCopies has the wait end if a copy of the session's file takes the stopped turn up.
+func (r *Runner) WatchForCopies(kind host.Kind, file string) {
 	if kind.Descriptor().CopiesSharedSessions {
 		r.copies = copiesOf(file)
 	}

@@ -1,6 +1,7 @@
 package plans
 
 import (
+	"strconv"
 	"strings"
 	"time"
 
@@ -56,9 +57,12 @@ func kimiLabel(key string) string {
 	if strings.HasPrefix(period, "month") {
 		return monthlyLabel
 	}
-	if length, err := time.ParseDuration(strings.Replace(period, "d", "h", 1)); err == nil && strings.HasSuffix(period, "d") {
-		return lengthLabel(24 * length.Seconds())
-	} else if err == nil {
+	if count, inDays := strings.CutSuffix(period, "d"); inDays {
+		if days, err := strconv.ParseFloat(count, 64); err == nil {
+			return lengthLabel(days * 24 * 3600)
+		}
+	}
+	if length, err := time.ParseDuration(period); err == nil {
 		return lengthLabel(length.Seconds())
 	}
 	return shown(strings.ReplaceAll(period, "_", " "))
