@@ -1,6 +1,6 @@
 package e2e
 
-// These stories run on stand-ins: OMP 18.3.4 with a change of a later release grafted on, as that release's source reads.
+// No later OMP runs in these stories. Its changes are grafted onto 18.3.4 or imitated, as its source reads.
 
 import (
 	"fmt"
