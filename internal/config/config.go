@@ -3,13 +3,13 @@
 package config
 
 import (
-	"github.com/agnivade/levenshtein"
-
 	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/agnivade/levenshtein"
 )
 
 // Problem is something wrong with a settings file, worded for the user.
@@ -44,8 +44,9 @@ const (
 	maxShownKey    = 60
 )
 
+// setting finds a key in any letter case.
 func (f file) setting(key string) (setting, bool) {
-	i := slices.IndexFunc(f.settings, func(s setting) bool { return s.key == key })
+	i := slices.IndexFunc(f.settings, func(s setting) bool { return strings.EqualFold(s.key, key) })
 	if i < 0 {
 		return setting{}, false
 	}
@@ -80,7 +81,10 @@ func (f file) load(agentDir string, settings distrustable) []Problem {
 	members := doc.members()
 	last := map[string]int{}
 	for i, m := range members {
-		last[m.key] = i
+		if s, known := f.setting(m.key); known {
+			members[i].key = s.key
+		}
+		last[members[i].key] = i
 	}
 	values := map[string]any{}
 	repeated := map[string]bool{}
@@ -88,15 +92,19 @@ func (f file) load(agentDir string, settings distrustable) []Problem {
 	for i, m := range members {
 		s, known := f.setting(m.key)
 		switch winner := members[last[m.key]]; {
-		case m.key == schemaKey || slices.Contains(f.ignored, m.key):
+		case m.key == schemaKey || slices.ContainsFunc(f.ignored, func(key string) bool { return strings.EqualFold(key, m.key) }):
 		case i != last[m.key]:
 			if known && !repeated[m.key] && m.json != winner.json {
 				repeated[m.key] = true
 				warn(m, "%q is set again on line %d, and that value counts", m.key, winner.line)
 			}
 		case !known:
+			message := f.unknownKey(m.key)
+			if meant, ok := f.protectiveKeyMeantBy(m.key, last); ok {
+				message += "; " + settings.distrust(fmt.Sprintf("%q is misspelt in %s", meant, f.name))
+			}
 			if unknown++; unknown <= maxUnknownKeys {
-				warn(m, "%s", f.unknownKey(m.key))
+				warn(m, "%s", message)
 			}
 		default:
 			if value, ok := s.read(m.json); ok {
@@ -123,20 +131,38 @@ func convert(from, to any) {
 
 func (f file) unknownKey(key string) string {
 	key = fmt.Sprintf("%.*s", maxShownKey, key)
-	for _, other := range []file{namingFile(), quotaFile()} {
-		if _, ok := other.setting(key); ok {
-			return fmt.Sprintf("unknown key %q; it belongs in %s", key, other.name)
+	if home := fileWith(key); home != "" {
+		return fmt.Sprintf("unknown key %q; it belongs in %s", key, home)
+	}
+	return fmt.Sprintf("unknown key %q; the nearest known one is %q", key, f.nearest(key))
+}
+
+// fileWith names the file that has a key, if either does.
+func fileWith(key string) string {
+	for _, f := range []file{namingFile(), quotaFile()} {
+		if _, ok := f.setting(key); ok {
+			return f.name
 		}
 	}
-	typed := strings.ToLower(key)
+	return ""
+}
+
+func (f file) nearest(key string) string {
 	cost := func(s setting) int {
-		known := strings.ToLower(s.key)
 		// A part of a key ("format"), or a key with more to it ("namingModel"), beats a chance likeness.
-		if len(typed) >= 4 && (strings.Contains(known, typed) || strings.Contains(typed, known)) {
-			return min(2, levenshtein.ComputeDistance(typed, known))
+		if overlaps(key, s.key) {
+			return min(2, distance(key, s.key))
 		}
-		return levenshtein.ComputeDistance(typed, known)
+		return distance(key, s.key)
 	}
-	nearest := slices.MinFunc(f.settings, func(a, b setting) int { return cost(a) - cost(b) })
-	return fmt.Sprintf("unknown key %q; the nearest known one is %q", key, nearest.key)
+	return slices.MinFunc(f.settings, func(a, b setting) int { return cost(a) - cost(b) }).key
+}
+
+func distance(a, b string) int {
+	return levenshtein.ComputeDistance(strings.ToLower(a), strings.ToLower(b))
+}
+
+func overlaps(typed, known string) bool {
+	typed, known = strings.ToLower(typed), strings.ToLower(known)
+	return len(typed) >= 4 && (strings.Contains(known, typed) || strings.Contains(typed, known))
 }

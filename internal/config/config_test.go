@@ -153,11 +153,11 @@ func TestOneWrongValueLeavesTheOthers(t *testing.T) {
 
 func TestUnknownKeys(t *testing.T) {
 	for typed, nearest := range map[string]string{
-		"Style": "style", "time_zone": "timeZone", "mdoel": "model", "language": "nameLanguage", "format": "nameFormat", "namingModel": "model",
+		"styel": "style", "time_zone": "timeZone", "mdoel": "model", "language": "nameLanguage", "format": "nameFormat", "namingModel": "model",
 	} {
 		got, problems := LoadNaming(dirWith(t, namingName, `{"`+typed+`": "short"}`))
 		wantProblem(t, problems, false, `"`+typed+`"`, `"`+nearest+`"`)
-		if !reflect.DeepEqual(got, DefaultNaming()) {
+		if got.Unusable = ""; !reflect.DeepEqual(got, DefaultNaming()) {
 			t.Errorf("%s changed a setting: %+v", typed, got)
 		}
 	}
@@ -233,6 +233,8 @@ func TestAWrongValueThatHoldsPiValetBackMakesItsFileUnusable(t *testing.T) {
 	for content, want := range map[string]bool{
 		`{"model": "local",,}`: true, `{"enabled": "no"}`: true, `{"model": "lokal"}`: true, `{"redact": 1}`: true,
 		`{"model": "local", "checkEveryTurns": -1, "colour": 1}`: false,
+		`{"enable": false}`: true, `{"disabled": true}`: true, `{"modle": "local"}`: true, `{"namingModel": "local"}`: true, `{"redactSecrets": true}`: true,
+		`{"model": "local", "modelComment": "private"}`: false, `{"styel": "short"}`: false, `{"fallbackModels": []}`: false,
 	} {
 		if got, _ := LoadNaming(dirWith(t, namingName, content)); (got.Unusable != "") != want {
 			t.Errorf("%s: unusable is %q", content, got.Unusable)
@@ -240,9 +242,25 @@ func TestAWrongValueThatHoldsPiValetBackMakesItsFileUnusable(t *testing.T) {
 	}
 	for content, want := range map[string]bool{
 		`{"enabled": 0}`: true, `{"quietHours": "night"}`: true, `{"maxResumeTokens": "50k"}`: true, `{"pollMinutes": 600}`: false,
+		`{"enabled": true, "enable": false}`: true, `{"quiet_hours": "23:00-07:00"}`: true, `{"maxTokens": 9}`: true, `{"QUIETHOURS": "night"}`: true,
+		`{"pollMinute": 5}`: false, `{"maxResumes": 2, "maxResumeTokens": 9}`: false, `{"comment": "mine"}`: false,
 	} {
 		if got, _ := LoadQuota(dirWith(t, quotaName, content)); (got.Unusable != "") != want {
 			t.Errorf("%s: unusable is %q", content, got.Unusable)
 		}
+	}
+}
+
+func TestAKeyInAnotherLetterCaseIsThatKey(t *testing.T) {
+	naming, problems := LoadNaming(dirWith(t, namingName, `{"Model": "local"}`))
+	if naming.Model != Local || len(problems) > 0 {
+		t.Errorf("got %q, with %v", naming.Model, problems)
+	}
+	dir := dirWith(t, quotaName, `{"quiethours": "23:00-07:00", "ENABLED": true}`)
+	if err := SetQuota(dir, "enabled", false); err != nil {
+		t.Fatal(err)
+	}
+	if quota, problems := LoadQuota(dir); quota.QuietHours != "23:00-07:00" || quota.Enabled || len(problems) > 0 {
+		t.Errorf("got %+v, with %v", quota, problems)
 	}
 }

@@ -136,7 +136,7 @@ func (d *document) set(key string, value hujson.Literal) {
 	members := d.object.Members
 	found := false
 	for i := range members {
-		if keyOf(members[i]) == key {
+		if strings.EqualFold(keyOf(members[i]), key) {
 			members[i].Value.Value, found = value, true
 		}
 	}
