@@ -3,6 +3,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -56,7 +57,8 @@ func TestDoctorReportsAnExtensionThatDoesNotWork(t *testing.T) {
 			expectText(t, "the findings after "+code, findings, "problem: ", want)
 		}
 
-		w.Spawn(w.Command("pi-valet", harness.Released(), harness.Args("install"))).Wait()
+		manifest := filepath.Join(w.AgentDir, "extensions", "pi-valet", "package.json")
+		w.WriteFile(manifest, strings.Replace(w.ReadFile(manifest), gjson.Get(w.ReadFile(manifest), "version").Raw, `"0.1.0"`, 1))
 		exitCode, findings := doctorOn(w, "extension")
 		expect(t, "exit code with release 0.1.0 installed", exitCode, 1)
 		expectText(t, "the findings", findings, "problem: 0.1.0 in ")

@@ -14,8 +14,6 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
-        with:
-          fetch-depth: 0 # The tests build release 0.1.0 from the history.
       - uses: ./.github/actions/setup
       - run: .ci/run
 

@@ -20,7 +20,5 @@ jobs:
     timeout-minutes: 150
     steps:
       - uses: actions/checkout@v4
-        with:
-          fetch-depth: 0 # The tests build release 0.1.0 from the history.
       - uses: ./.github/actions/setup
       - run: make ${{ matrix.goal }}

@@ -2,7 +2,6 @@ package harness_test
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -115,17 +114,4 @@ func TestTerminal(t *testing.T) {
 		}
 		term.Close()
 	})
-}
-
-func TestTheFirstReleaseRunsInPlaceOfTheCheckout(t *testing.T) {
-	t.Parallel()
-	w := harness.NewWorld(t, harness.Pi, harness.Claude)
-	engine := w.Start(harness.Released()).Engine()
-	listing := w.Spawn(w.Command("/bin/ps", harness.Args("-ww", "-o", "command=", "-p", strconv.Itoa(engine)))).Wait()
-	if !strings.Contains(listing.Stdout, ".tools/pi-valet-0.1.0/bin/pi-valet serve") {
-		t.Errorf("the engine is %+v", listing)
-	}
-	if program := w.Command("pi-valet", harness.Released()).Path; program != w.ReleasedBinary() {
-		t.Errorf("the command is %s", program)
-	}
 }

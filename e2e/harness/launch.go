@@ -17,7 +17,6 @@ type launch struct {
 	args, env    []string
 	dir, session string
 	bare         bool
-	released     bool
 }
 
 // Args adds arguments.
@@ -34,20 +33,6 @@ func Extension(path string) Option { return Args("-e", path) }
 
 // Bare leaves out `-e <checkout>`: the host runs without pi-valet, unless that is installed.
 func Bare() Option { return func(l *launch) { l.bare = true } }
-
-// Released runs release 0.1.0 in place of the checkout: its extension in a host, and its binary as
-// the command "pi-valet".
-func Released() Option { return func(l *launch) { l.released = true } }
-
-// ReleasedBinary is the path of release 0.1.0's binary.
-func (w *World) ReleasedBinary() string { return w.releasedFile("bin/pi-valet") }
-
-func (w *World) releasedFile(name string) string {
-	w.t.Helper()
-	path, err := tool("pi-valet-0.1.0", name)
-	w.must(err)
-	return path
-}
 
 // Open opens a saved session, on the model that it recorded.
 func Open(file SessionFile) Option { return func(l *launch) { l.session = file.Path } }
@@ -80,9 +65,6 @@ func (w *World) environ() []string {
 func (w *World) Command(program string, options ...Option) *exec.Cmd {
 	w.t.Helper()
 	l := w.launch(options)
-	if l.released && program == "pi-valet" {
-		program = w.ReleasedBinary()
-	}
 	if !strings.ContainsRune(program, filepath.Separator) {
 		program = filepath.Join(w.Bin, program)
 	}
@@ -110,9 +92,7 @@ func (w *World) HostCommand(options ...Option) *exec.Cmd {
 	if w.Plan == ClaudeAPIKey {
 		args = append(args, "--model", w.Host.Model(w.Plan), "--api-key", fake.ClaudeAPIKey)
 	}
-	if l.released {
-		args = append(args, "-e", w.releasedFile("."))
-	} else if !l.bare {
+	if !l.bare {
 		if !exists(filepath.Join(w.Bin, "pi-valet")) {
 			w.t.Fatalf("pi-valet is not built: run make build")
 		}

@@ -105,9 +105,6 @@ func (s *session) quotaEvent(event protocol.Event, news mirror.News) {
 		s.failedInWorker(event.FailedModel)
 	default:
 	}
-	if _, started := event.(protocol.Started); started && slices.ContainsFunc(s.otherHolders(), func(h lease.Holder) bool { return h.Lock == "" }) {
-		s.leases.NoteFor010(lease.RunStarted, s.opened.SessionID)
-	}
 	meaning := s.waiter.EventFor(event, news)
 	s.recover(meaning)
 	s.followSubagents(event, meaning)

@@ -64,23 +64,13 @@ func loginsOf(shared ledger.Ledger, hash string) []Login {
 	if a == nil {
 		return nil
 	}
-	plan, figures := a.Plan, a.Figures
-	// Release 0.1.0 writes only the replies of its checks.
-	for _, usage := range a.Usages {
-		if len(a.Figures) == 0 && usage.Plan != "" && !a.UsageAt.IsZero() {
-			var f ledger.Figures
-			for _, w := range usage.Windows {
-				f.Readings = append(f.Readings, ledger.Reading{UsageWindow: w, At: a.UsageAt})
-			}
-			plan, figures = usage.Plan, append(figures, f)
-		}
-	}
+	figures := a.Figures
 	if len(figures) == 0 {
 		figures = []ledger.Figures{{}}
 	}
 	logins := make([]Login, len(figures))
 	for i, f := range figures {
-		l := Login{Hash: hash, Plan: plan, Hosts: a.Hosts, Figures: f, At: a.CheckedAt, temporary: a.Temporary && len(a.Waiters) == 0, refusedAt: a.RefusedAt}
+		l := Login{Hash: hash, Plan: a.Plan, Hosts: a.Hosts, Figures: f, At: a.CheckedAt, temporary: a.Temporary && len(a.Waiters) == 0, refusedAt: a.RefusedAt}
 		if f.Login != "" {
 			l.Hash = shared.Find(f.Login)
 		}
@@ -100,8 +90,7 @@ func labelled(all []Login) []Login {
 	slices.SortStableFunc(all, func(a, b Login) int { return cmp.Or(b.At.Compare(a.At), cmp.Compare(a.Hash, b.Hash)) })
 	var logins []Login
 	for _, l := range all {
-		// Release 0.1.0 gave all the logins of an account one hash, and no host.
-		i := slices.IndexFunc(logins, func(o Login) bool { return o.Hash == l.Hash && l.Hash != "" && len(l.Hosts) > 0 })
+		i := slices.IndexFunc(logins, func(o Login) bool { return o.Hash == l.Hash && l.Hash != "" })
 		if i < 0 {
 			logins = append(logins, l)
 			continue

@@ -1,7 +1,7 @@
 // Package proc says whether a process that we know of is still running.
 //
 // The answer comes from a lock that the process holds and the kernel releases, which works across containers, reboots
-// and changes of the host name. For a process with no such lock, as under release 0.1.0, it comes from the process id.
+// and changes of the host name. For a process that could take no lock, it comes from the process id.
 package proc
 
 import (
@@ -93,13 +93,8 @@ func (p Process) State() State {
 // Alive reports whether the process may still be running. If we cannot check it, it counts as running.
 func (p Process) Alive() bool { return p.State() != Ended }
 
-// Is reports whether both describe one process. Release 0.1.0 keeps less of a description when it rewrites a file.
-func (p Process) Is(other Process) bool {
-	if p.Lock != "" && other.Lock != "" {
-		return p.Lock == other.Lock
-	}
-	return p.PID == other.PID && !differ(p.Namespace, other.Namespace) && !differ(p.Started, other.Started)
-}
+// Is reports whether both describe one process.
+func (p Process) Is(other Process) bool { return p == other || (p.Lock != "" && p.Lock == other.Lock) }
 
 // Lineage returns a token for a process and for each of its nearest ancestors, the process first.
 func Lineage(pid int) (tokens []string) {

@@ -116,7 +116,7 @@ func TestAProcessWithNoLock(t *testing.T) {
 
 func TestEqualIDsInTwoContainersAreTwoProcesses(t *testing.T) {
 	one, two := Process{PID: 1, Lock: "a"}, Process{PID: 1, Lock: "b"}
-	if one.Is(two) || !one.Is(one) || !one.Is(Process{PID: 1}) || (Process{PID: 1, Namespace: "a"}).Is(Process{PID: 1, Namespace: "b"}) {
+	if one.Is(two) || !one.Is(one) || one.Is(Process{PID: 1}) || (Process{PID: 1, Namespace: "a"}).Is(Process{PID: 1, Namespace: "b"}) {
 		t.Error("processes were mixed up")
 	}
 }

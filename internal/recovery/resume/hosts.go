@@ -198,9 +198,6 @@ func (r *run) closeHost() {
 	if r.host != nil {
 		r.host.Close()
 	}
-	if r.host != nil && r.hasSession() {
-		leases.NoteFor010(lease.HeadlessRunEnded, r.session.ID)
-	}
 	for _, holder := range r.holders {
 		leases.Release(holder, func(id string) bool { return id == r.session.ID })
 	}

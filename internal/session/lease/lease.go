@@ -161,7 +161,7 @@ func (s *Store) live(prefix string) ([]Holder, error) {
 	return holders, err
 }
 
-// sweep removes the leases of dead processes, and what else they left. It needs the lock, or it could remove one just renewed.
+// sweep removes the leases of dead processes, and their locks. It needs the lock, or it could remove one just renewed.
 func (s *Store) sweep() {
 	names, _ := s.names("")
 	for _, name := range names {
@@ -169,7 +169,6 @@ func (s *Store) sweep() {
 			os.Remove(filepath.Join(s.dir, name))
 		}
 	}
-	s.removeOldNotes()
 	proc.RemoveOldLocks()
 }
 
