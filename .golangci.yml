@@ -7,6 +7,8 @@ linters:
   settings:
     exhaustive:
       default-signifies-exhaustive: true
+    gochecksumtype:
+      include-shared-interfaces: true
     # Imports point one way: down the table in docs/architecture.md.
     depguard:
       rules:
@@ -44,8 +46,9 @@ linters:
             - pkg: github.com/pi-valet/pi-valet/internal/engine
             - pkg: github.com/pi-valet/pi-valet/internal/cli
         host:
-          files: ["**/internal/host/**", "!$test"]
+          files: ["**/internal/host/**", "!**/hosttest/**", "!$test"]
           deny:
+            - pkg: github.com/pi-valet/pi-valet/internal/session
             - pkg: github.com/pi-valet/pi-valet/internal/usage
             - pkg: github.com/pi-valet/pi-valet/internal/naming
             - pkg: github.com/pi-valet/pi-valet/internal/recovery

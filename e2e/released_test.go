@@ -102,7 +102,9 @@ func TestTheStateOfTheSecondReleaseOpens(t *testing.T) {
 // expectFields checks that each field of an earlier output is still there, with its type.
 func expectFields(t *testing.T, path string, released, current gjson.Result) {
 	t.Helper()
-	expect(t, "the type of "+path, current.Type.String(), released.Type.String())
+	if !current.IsBool() || !released.IsBool() {
+		expect(t, "the type of "+path, current.Type, released.Type)
+	}
 	if released.Type != gjson.JSON {
 		return
 	}

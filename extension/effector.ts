@@ -16,6 +16,7 @@ import type {
 	UsableModel,
 	Using,
 } from "./protocol.gen.ts";
+import { SaveWatch } from "./saving.ts";
 import type { SessionFile } from "./session-file.ts";
 import { shared } from "./shared.ts";
 import { fetchUsage, identify } from "./usage/fetch.ts";
@@ -26,17 +27,24 @@ const watchMs = 10_000;
 /** How long a request on a fallback model may wait for the engine's latest word on the way back. */
 const returnDecisionMs = 500;
 
+function failIfSuccessful(code: number): void {
+	if (!code) process.exitCode = 1;
+}
+
 /** Performs one engine's effects on one session. */
 export class Effector {
 	/** What to show instead of taking input. */
 	held?: string;
 	keepOpen = false;
 	exitNotice = "";
+	readonly saving: SaveWatch;
 	private readonly host: Host;
 	private readonly link: Link;
 	private readonly file: SessionFile;
 	/** Set in a subagent that shares its parent's process, and so its terminal. The parent speaks for it. */
 	private readonly silent: boolean;
+	/** Tells the engine if the tools, the permissions or the directory have changed. */
+	private readonly reportChanges: () => void;
 	private readonly calls = new Map<number, AbortController>();
 	private watch?: NodeJS.Timeout;
 	/** Kept, because the footer must be cleared even when Pi has disposed of the session's context. */
@@ -47,11 +55,13 @@ export class Effector {
 	private switching = false;
 	private stopped = false;
 
-	constructor(host: Host, link: Link, file: SessionFile, silent: boolean) {
+	constructor(host: Host, link: Link, file: SessionFile, silent: boolean, reportChanges: () => void) {
 		this.host = host;
 		this.link = link;
 		this.file = file;
 		this.silent = silent;
+		this.reportChanges = reportChanges;
+		this.saving = new SaveWatch(host, file, (cause) => this.answer("SaveFailed", { cause }));
 	}
 
 	stop(): void {
@@ -62,6 +72,7 @@ export class Effector {
 		for (const call of this.calls.values()) call.abort();
 		for (const key of this.footerKeys) this.footer({ key, text: "" });
 		this.unhook?.();
+		this.saving.stop();
 	}
 
 	async perform(frame: Frame): Promise<void> {
@@ -93,6 +104,7 @@ export class Effector {
 			case "HostTitler":
 				return host.allowTitler(params.on);
 			case "Identify":
+				this.reportChanges();
 				return this.answer("Identified", await identify(host, params));
 			case "FetchUsage":
 				return this.answer("UsageFetched", await fetchUsage(host, params));
@@ -102,12 +114,14 @@ export class Effector {
 				return this.switchModel(params);
 			case "ReturnToModel":
 				return this.planReturn(params);
-			case "Retry":
-				return this.answer("Retried", {
-					result: await this.retry(params, current).catch((error) => this.refuse(error)),
-				});
+			case "Retry": {
+				const result = await this.retry(params, current).catch((error) => this.refuse(error));
+				if (result === "accepted") this.saving.start();
+				return this.answer("Retried", { result });
+			}
 			case "KeepOpen":
 				this.keepOpen = params.on;
+				if (params.failed) process.once("exit", failIfSuccessful);
 				return;
 			case "HoldInput":
 				this.held = params.text;
@@ -147,6 +161,7 @@ export class Effector {
 
 	private async lookAround(): Promise<void> {
 		try {
+			this.reportChanges();
 			this.link.post("Ping", {});
 			if (this.held || this.wentOnElsewhere() || (await this.reloadAfterOutsideNotes())) return;
 			// In case the host has not said so.
@@ -186,12 +201,17 @@ export class Effector {
 	private async retry({ failureId, model }: Retry, current: () => boolean): Promise<Retried["result"]> {
 		const { ctx } = this.host;
 		if (this.file.outsideWrites() === "work") return "behind";
-		if ((await this.reloadAfterOutsideNotes()) || !current()) return "stale";
+		// A change is an event, so the engine makes its check again.
+		const stillWanted = (): boolean => {
+			this.reportChanges();
+			return current() && !this.stopped && this.file.outsideWrites() !== "work";
+		};
+		if ((await this.reloadAfterOutsideNotes()) || !stillWanted()) return "stale";
 		if (!ctx.isIdle()) return "busy";
 		const sameModel = !model || (model.provider === ctx.model?.provider && model.id === ctx.model?.id);
 		const failed = failedTail(ctx.sessionManager, failureId);
 		if (!sameModel || !failed) return "moved";
-		return this.host.retry(failed, () => current() && !this.stopped && this.file.outsideWrites() !== "work");
+		return this.host.retry(failed, stillWanted);
 	}
 
 	private refuse(error: unknown): "refused" {

@@ -93,6 +93,8 @@ export interface Events {
 	Started: Started;
 	Output: Output;
 	Settled: Settled;
+	GuardsChanged: GuardsChanged;
+	SaveFailed: SaveFailed;
 	Compacted: Compacted;
 	WentOnElsewhere: WentOnElsewhere;
 	MovedToCopy: MovedToCopy;
@@ -203,11 +205,20 @@ export type Started = Record<string, never>;
 export type Output = Record<string, never>;
 
 export interface Settled {
-	guards: Guards;
 	headers: Record<string, string>;
 	resetsAt?: number;
 	stopped?: boolean;
 	chain?: FailedModel[];
+}
+
+export interface GuardsChanged {
+	guards: Guards;
+	cwd: string;
+	file?: string;
+}
+
+export interface SaveFailed {
+	cause: string;
 }
 
 export type Compacted = Record<string, never>;
@@ -317,6 +328,7 @@ export type Ack = Record<string, never>;
 export interface Notify {
 	text: string;
 	level: "info" | "warning";
+	code?: string;
 }
 
 export interface Footer {
@@ -385,11 +397,13 @@ export interface ShowNewestWork {
 
 export interface KeepOpen {
 	on: boolean;
+	failed?: boolean;
 }
 
 export interface Alert {
 	text: string;
 	sequence: string;
+	code?: string;
 }
 
 export interface ExitNotice {
@@ -434,7 +448,7 @@ export interface Parent {
 
 export interface Missing {
 	call: string;
-	ability: "readSession" | "setNames" | "askModel" | "retryTurns" | "readLogin" | "readAllLogins" | "readPermissions" | "reloadSession" | "showStatus" | "countCost" | "seeModelChange" | "seeExtensions" | "seeJobs" | "seeSender" | "waitInPlace" | "keepNewerWork";
+	ability: "readSession" | "setNames" | "askModel" | "retryTurns" | "readLogin" | "readAllLogins" | "readPermissions" | "reloadSession" | "showStatus" | "countCost" | "seeModelChange" | "seeExtensions" | "seeJobs" | "seeSender" | "seeSaving" | "waitInPlace" | "keepNewerWork";
 }
 
 export interface SessionName {

@@ -36,14 +36,15 @@ export class Session implements Listener {
 	private effector: Effector;
 	/** The id under which the engine knows the session. */
 	private id?: string;
+	private reportedConditions?: string;
 	private lastSent?: string;
 	private lastCommand?: { name: string; seq: number };
 	private hadHistory?: boolean;
 	/** Set until the engine has said whether `pi-valet resume` is running this session. */
 	private mayBeRunElsewhere = false;
 	/** How the last run ended, for as long as its caller is kept waiting. */
-	private keptOpen?: Omit<Settled, "guards">;
-	private lastRun: Omit<Settled, "guards"> = { headers: {} };
+	private keptOpen?: Settled;
+	private lastRun: Settled = { headers: {} };
 
 	constructor(host: Host, link: Link, parent: Parent | undefined) {
 		this.host = host;
@@ -76,7 +77,7 @@ export class Session implements Listener {
 	async perform(frame: Frame): Promise<void> {
 		if (frame.method === "ShowNewestWork") return this.showNewestWork(frame.params.notice);
 		await this.effector.perform(frame);
-		if (frame.method === "Append" || frame.method === "SetName") this.reportMove();
+		if (frame.method === "Append" || frame.method === "SetName") this.reportChanges();
 	}
 
 	restarted(handled: number): void {
@@ -88,7 +89,7 @@ export class Session implements Listener {
 			const text = `pi-valet restarted before it had answered /${this.lastCommand.name}. Give the command again.`;
 			this.effector.notify({ text, level: "warning" });
 		}
-		if (this.keptOpen && this.host.ctx.isIdle()) this.tell("Settled", { ...this.keptOpen, guards: this.guards() });
+		if (this.keptOpen && this.host.ctx.isIdle()) this.tell("Settled", this.keptOpen);
 	}
 
 	failed(message: string): void {
@@ -115,19 +116,26 @@ export class Session implements Listener {
 	/** Posts an event, after the entries that came before it. */
 	tell<M extends keyof Events>(method: M, params: Events[M]): void {
 		if (this.lacks("readSession")) return;
-		if (method === "Started" || method === "Settled" || method === "Command") this.reportMove();
+		if (method === "Started" || method === "Settled" || method === "Command") this.reportChanges();
 		this.sendEntries();
 		this.link.post(method, params);
 	}
 
 	/** A host stores a message after its handlers have run. The engine never sees a tool's result. */
 	messageEnded(role: string | undefined): void {
-		if (role !== "toolResult" && !this.lacks("readSession")) this.later("message_end", () => this.sendEntries());
+		if (role === "toolResult" || this.lacks("readSession")) return;
+		this.later("message_end", () => {
+			this.sendEntries();
+			this.effector.saving.awaitWrite().catch((error) => this.fault("message_end", error));
+		});
 	}
 
-	async settled(run: Omit<Settled, "guards">): Promise<void> {
+	async settled(run: Settled): Promise<void> {
 		this.lastRun = run;
-		this.tell("Settled", { ...run, guards: this.guards() });
+		const { saving } = this.effector;
+		if (saving.isBehind()) await saving.awaitWrite();
+		saving.stop();
+		this.tell("Settled", run);
 		await this.finishHeadlessWork();
 	}
 
@@ -222,18 +230,22 @@ export class Session implements Listener {
 		this.effector.notify({ text: notice, level: "info" });
 	}
 
-	/** When OMP finds that another process writes to its session, it goes on in a copy with a new id, and tells nobody. */
-	private reportMove(): void {
-		if (this.link.listener !== this) return;
-		const tree = this.host.ctx.sessionManager;
-		const sessionId = tree.getSessionId();
-		if (sessionId === this.id || tree.getHeader()?.parentSession !== this.id) return;
+	/** No event tells of these. When OMP finds that another process writes to its session, it goes on in a copy with a new id. */
+	private reportChanges(): void {
+		if (this.link.listener !== this || this.lacks("readSession")) return;
+		const { cwd, sessionManager: tree } = this.host.ctx;
+		const [sessionId, file] = [tree.getSessionId(), tree.getSessionFile()];
+		const moved = sessionId !== this.id;
+		if (moved && tree.getHeader()?.parentSession !== this.id) return;
+		const conditions = { guards: this.guards(), cwd, file };
+		if (JSON.stringify(conditions) !== this.reportedConditions) this.link.post("GuardsChanged", conditions);
+		this.reportedConditions = JSON.stringify(conditions);
 		this.id = sessionId;
-		this.link.post("MovedToCopy", { sessionId, file: tree.getSessionFile() ?? "" });
+		if (moved) this.link.post("MovedToCopy", { sessionId, file: file ?? "" });
 	}
 
 	private newEffector(): Effector {
-		return new Effector(this.host, this.link, this.file, this.parent?.pid === process.pid);
+		return new Effector(this.host, this.link, this.file, this.parent?.pid === process.pid, () => this.reportChanges());
 	}
 
 	/** An uncaught throw in a timer would end the host. */
@@ -301,6 +313,7 @@ export class Session implements Listener {
 		this.postEntries(records, false);
 		this.sendEntries();
 		this.id = tree.getSessionId();
+		this.reportedConditions = JSON.stringify({ guards: this.guards(), cwd: ctx.cwd, file: tree.getSessionFile() });
 		return {
 			sessionId: this.id,
 			file: tree.getSessionFile(),

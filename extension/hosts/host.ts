@@ -37,6 +37,8 @@ export interface Host {
 	recordUsage(reply: Pi.AssistantMessage): void;
 	/** Runs the failed turn again with no message. `stillWanted` is asked again after any wait. */
 	retry(failed: Entry, stillWanted: () => boolean): Promise<Retried["result"]>;
+	/** Has a listener told when the host fails to write to its session, until the returned function is called. */
+	onSaveFailure(listener: (error: unknown) => void): () => void;
 	switchModel(model: Pi.Model, thinking: string): Promise<void>;
 	/** Has the host await a hook before each request, at a moment when the model can still be changed. */
 	beforeEachRequest(hook: () => Promise<void>): () => void;

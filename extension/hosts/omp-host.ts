@@ -101,6 +101,7 @@ export class OmpHost implements Host {
 			...lacking("askModel", ai, "completeSimple", "clampThinkingLevel"),
 			...lacking("askModel", ctx, "modelRegistry.getApiKey", "models.list"),
 			...lacking("readAllLogins", ctx, "models.list"),
+			...inManager("seeSaving", "onPersistenceError"),
 			...inManager("countCost", "appendModelUsage"),
 			...inManager("seeModelChange", "appendModelChange"),
 			...inSession(
@@ -243,6 +244,14 @@ export class OmpHost implements Host {
 			this.unwatchOutput?.();
 			this.onOutput?.();
 		});
+	}
+
+	/** OMP goes on without saving. It tells a new listener of an earlier failure at once, which may be mended by now. */
+	onSaveFailure(listener: (error: unknown) => void): () => void {
+		let subscribed = false;
+		const remove = this.ctx.sessionManager.onPersistenceError?.((error) => subscribed && listener(error));
+		subscribed = true;
+		return () => remove?.();
 	}
 
 	async switchModel(model: Pi.Model, thinking: string): Promise<void> {

@@ -40,6 +40,7 @@ export interface OmpSessionManager {
 	titleSource?: "auto" | "user";
 	setSessionName(name: string, source: "auto", trigger: string): Promise<boolean>;
 	onSessionNameChanged(listener: () => void): () => void;
+	onPersistenceError?(listener: (error: Error) => void): () => void;
 	appendCustomEntry(customType: string, data: unknown): unknown;
 	appendModelChange(model: string, role?: string, ...rest: unknown[]): unknown;
 	captureState(): object;

@@ -39,7 +39,7 @@ export function attach(pi: Pi.ExtensionAPI): void {
 	let reported = true;
 	let keepingOpen: Promise<void> | undefined;
 	let retryCancelled = false;
-	const lastRun = (): Omit<Settled, "guards"> => ({ ...refusal(), stopped: retryCancelled, chain: chain() });
+	const lastRun = (): Settled => ({ ...refusal(), stopped: retryCancelled, chain: chain() });
 	const reportRun = async (run: Partial<Settled> = {}): Promise<void> => {
 		reported = true;
 		await valet.session?.settled({ ...lastRun(), ...run });

@@ -76,6 +76,7 @@ export class PiHost implements Host {
 			...lacking("retryTurns", tui, "matchesKey"),
 			...lacking("readPermissions", ctx, "isProjectTrusted"),
 			...lacking("readPermissions", agent, "hasTrustRequiringProjectResources"),
+			...lacking("seeSaving", ctx, "sessionManager.appendMessage"),
 			...lacking("reloadSession", pi, "sendUserMessage"),
 			...lacking("showStatus", pi, "registerCommand"),
 			...lacking("seeExtensions", pi, "getCommands"),
@@ -200,6 +201,23 @@ export class PiHost implements Host {
 			return { entries: [...entries, ...omissions] };
 		});
 		return [firstOutput, omitOldFailures];
+	}
+
+	/** Pi ends a run whose message it cannot write, and forgets that message. Only the exception tells why. */
+	onSaveFailure(listener: (error: unknown) => void): () => void {
+		const manager = this.ctx.sessionManager as unknown as { appendMessage?(...args: unknown[]): unknown };
+		const original = manager.appendMessage;
+		manager.appendMessage &&= (...args) => {
+			try {
+				return original?.apply(manager, args);
+			} catch (error) {
+				listener(error);
+				throw error;
+			}
+		};
+		return () => {
+			manager.appendMessage = original;
+		};
 	}
 
 	async switchModel(model: Pi.Model, thinking: string): Promise<void> {

@@ -7,13 +7,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/pi-valet/pi-valet/internal/cli/status"
-	"github.com/pi-valet/pi-valet/internal/recovery"
 	"github.com/pi-valet/pi-valet/internal/recovery/resume"
 	"github.com/pi-valet/pi-valet/internal/recovery/waitlist"
 	"github.com/pi-valet/pi-valet/internal/session/index"
@@ -34,8 +31,9 @@ func newCancelCommand(streams *streams) *cobra.Command {
 by themselves. This covers their subagents and background waiters. A turn that is
 running again already is not stopped, but will not wait at its next limit.
 
-In an open session, its own host writes the cancellation. A cancelled turn can
-still be run with pi-valet resume SESSION, or /quota-resume now.`,
+It succeeds only once the cancellation is in the session's file. In an open
+session, its own host writes that. A cancelled turn can still be run with
+pi-valet resume SESSION, or /quota-resume now.`,
 		Example: `  pi-valet cancel 019a3f2c
   pi-valet cancel --all`,
 		ValidArgsFunction: completeSessionsThat(func(s index.Session) bool { return s.Waiting(time.Now()) }),
@@ -51,43 +49,42 @@ still be run with pi-valet resume SESSION, or /quota-resume now.`,
 }
 
 func runCancel(ctx context.Context, opts cancelOptions) error {
-	now := time.Now()
-	sessions, err := resolveAll(opts.sessions)
+	sessions, err := opts.choose()
 	if err != nil {
-		// A session with no file is known only by its wait.
-		sessions = slices.DeleteFunc(status.WithUnsaved(index.List(opts.streams.warn), now), func(s index.Session) bool {
-			return opts.sessions[0] == "" || !strings.HasPrefix(s.ID, opts.sessions[0])
-		})
-		if len(opts.sessions) > 1 || len(sessions) != 1 || sessions[0].Path != "" {
-			return err
-		}
-		err = nil
+		return err
 	}
-	if opts.all {
-		entries := waitlist.Read(now)
-		sessions = slices.DeleteFunc(status.WithUnsaved(index.List(opts.streams.warn), now), func(s index.Session) bool {
-			return !s.Waiting(now) && !slices.ContainsFunc(entries, func(e waitlist.Entry) bool { return e.Stage != recovery.Over && cmp.Or(e.Parent, e.Session) == s.ID })
-		})
-		if len(sessions) == 0 {
-			fmt.Fprintln(opts.streams.err, "No session is waiting.")
-		}
+	if len(sessions) == 0 {
+		fmt.Fprintln(opts.streams.err, "No session is waiting.")
 	}
-	results := make([]error, len(sessions))
-	var cancelling sync.WaitGroup
-	for i, s := range sessions {
-		cancelling.Go(func() { results[i] = resume.Cancel(ctx, s) })
-	}
-	cancelling.Wait()
-	for i, s := range sessions {
-		if results[i] != nil {
-			opts.streams.warn(fmt.Errorf("%s: %w", called(s), results[i]))
+	for _, c := range resume.Cancel(ctx, sessions) {
+		if c.Err != nil {
+			opts.streams.warn(fmt.Errorf("%s: %w", called(c.Session), c.Err))
 			err = exitCode(1)
 			continue
 		}
-		fmt.Fprintln(opts.streams.out, "Cancelled:", called(s))
-		if resume.IsRunning(s.ID) {
-			fmt.Fprintln(opts.streams.err, "Its turn is running, and goes on until it ends or hits a limit. To stop it now, do so in the session.")
+		fmt.Fprintln(opts.streams.out, "Cancelled:", called(c.Session))
+		if c.StillRuns {
+			fmt.Fprintln(opts.streams.err, stillRuns)
 		}
 	}
 	return cmp.Or(ctx.Err(), err)
+}
+
+const stillRuns = "Its turn is running, and goes on until it ends or hits a limit. To stop it now, do so in the session."
+
+func (opts cancelOptions) choose() ([]index.Session, error) {
+	sessions, err := resolveAll(opts.sessions)
+	if err == nil && !opts.all {
+		return sessions, nil
+	}
+	sessions = waitlist.Load(index.List(opts.streams.warn), time.Now()).Unfinished()
+	if opts.all {
+		return sessions, nil
+	}
+	// A session with no file is known only by its wait.
+	sessions = slices.DeleteFunc(sessions, func(s index.Session) bool { return s.Path != "" || !strings.HasPrefix(s.ID, opts.sessions[0]) })
+	if len(opts.sessions) > 1 || opts.sessions[0] == "" || len(sessions) != 1 {
+		return nil, err
+	}
+	return sessions, nil
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -18,6 +19,9 @@ import (
 	"github.com/pi-valet/pi-valet/internal/host"
 	"github.com/pi-valet/pi-valet/internal/host/replaced"
 	"github.com/pi-valet/pi-valet/internal/protocol"
+	"github.com/pi-valet/pi-valet/internal/recovery/resume"
+	"github.com/pi-valet/pi-valet/internal/recovery/waitlist"
+	"github.com/pi-valet/pi-valet/internal/session/index"
 )
 
 // installer runs install or uninstall. It goes on after a failure, so that one host does not hold up the others.
@@ -56,13 +60,14 @@ func newUninstallCommand(streams *streams) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "uninstall",
 		Short: "Remove what install wrote",
-		Long: `Remove the files that install wrote, from every host found.
+		Long: `Remove the files that install wrote, from every host found. It first cancels the
+waits of pi-valet resume, in the background or not, and lists their sessions.
 Sessions, their names and the two settings files stay.`,
 		Example: `  pi-valet uninstall
   pi-valet uninstall --bin-dir ~/.local/bin`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              func(*cobra.Command, []string) error { return in.uninstall() },
+		RunE:              func(*cobra.Command, []string) error { return interruptible(in.uninstall) },
 	}
 	cmd.Flags().StringVar(&in.binDir, "bin-dir", "", "also remove the pi-valet command from `DIR`")
 	return cmd
@@ -151,7 +156,26 @@ func (in *installer) load(ctx context.Context, targets []install.Target) error {
 	return nil
 }
 
-func (in *installer) uninstall() error {
+// endWaiters cancels the waits of `pi-valet resume`, which would run their turns after `cancel` has gone.
+func (in *installer) endWaiters(ctx context.Context) {
+	list := waitlist.Load(index.List(in.streams.warn), time.Now())
+	for _, c := range resume.Cancel(ctx, list.InCommands()) {
+		switch {
+		case c.Err != nil:
+			in.failed = true
+			in.streams.warn(fmt.Errorf("nothing is removed, as the waiter of %s cannot be ended: %w", called(c.Session), c.Err))
+		case c.StillRuns:
+			in.say("%s: %s", called(c.Session), stillRuns)
+		default:
+			in.say("Ended its waiter, so this session is left stopped: %s", called(c.Session))
+		}
+	}
+}
+
+func (in *installer) uninstall(ctx context.Context) error {
+	if in.endWaiters(ctx); in.failed {
+		return exitCode(1)
+	}
 	targets := install.Targets()
 	for _, group := range byFolder(targets) {
 		if outcome, err := group[0].Uninstall(); outcome == install.Removed || err != nil {
@@ -167,7 +191,7 @@ func (in *installer) uninstall() error {
 		return exitCode(1)
 	}
 	if in.changed {
-		in.note("Your sessions and settings stay. A running host keeps pi-valet until it is restarted.")
+		in.note("Your sessions and settings stay. A running host keeps pi-valet, and any wait, until it is restarted.")
 	} else {
 		in.say("Nothing that `pi-valet install` wrote was found.")
 	}

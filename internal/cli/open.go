@@ -14,12 +14,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pi-valet/pi-valet/internal/base/git"
 	"github.com/pi-valet/pi-valet/internal/cli/picker"
-	"github.com/pi-valet/pi-valet/internal/cli/status"
 	"github.com/pi-valet/pi-valet/internal/host"
 	"github.com/pi-valet/pi-valet/internal/recovery/guards"
+	"github.com/pi-valet/pi-valet/internal/recovery/waitlist"
 	"github.com/pi-valet/pi-valet/internal/session/index"
-	"github.com/pi-valet/pi-valet/internal/usage/ledger"
 )
 
 func newOpenCommand(streams *streams) *cobra.Command {
@@ -50,7 +50,7 @@ func runOpen(streams *streams, args []string, force bool) error {
 		case err != nil:
 			return err
 		case s.Open && !force:
-			return fmt.Errorf("%s is open already, and a second host can lose work; add --force to open it anyway", s.Mention())
+			return errOpenAlready(s)
 		default:
 			return openInHost(s, streams)
 		}
@@ -80,22 +80,30 @@ func runPick(streams *streams, query string) error {
 		fmt.Fprintln(streams.err, noSessions, "Run 'pi-valet --help' for the commands.")
 		return nil
 	}
-	opts := picker.Options{Sessions: sessions, Waits: status.Waiting(sessions, ledger.Read(), time.Now()), Query: query, Project: projectDir()}
+	opts := picker.Options{Sessions: sessions, Waits: waitlist.Load(sessions, time.Now()).Waiting(), Query: query, Project: projectDir()}
 	session, chosen, err := picker.Run(opts, streams.in, streams.out)
 	if err != nil || !chosen {
 		return err
 	}
+	// The picker may have been open for hours. A file that is gone is reported below.
+	if now, err := index.Resolve(session.Path); err == nil && now.Open && !session.Open {
+		return errOpenAlready(now)
+	} else if err == nil {
+		session = now
+	}
 	return openInHost(session, streams)
+}
+
+func errOpenAlready(s index.Session) error {
+	return fmt.Errorf("%s is open already, and a second host can lose work; `pi-valet open --force` opens it anyway", s.Mention())
 }
 
 // projectDir is the root of the git repository around the current directory, or else that directory.
 func projectDir() string {
 	here, _ := os.Getwd()
 	home, _ := os.UserHomeDir()
-	for dir := here; dir != home && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
+	if root := git.Root(here); root != "" && !strings.HasPrefix(home+string(filepath.Separator), root+string(filepath.Separator)) {
+		return root
 	}
 	return here
 }
@@ -113,7 +121,7 @@ func openInHost(s index.Session, streams *streams) error {
 	}
 	if s.Waiting(time.Now()) {
 		// Its turn will resume by itself, and must do so with the tools and permissions that it had.
-		args = append(args, guards.Words(s)...)
+		args = append(args, guards.ArgsForPerson(s)...)
 	}
 	cmd, err := host.NewCmd(s.Host, s.AgentDir, args...)
 	if err != nil {

@@ -12,20 +12,20 @@ import (
 	"github.com/pi-valet/pi-valet/internal/base/proc"
 	"github.com/pi-valet/pi-valet/internal/base/redact"
 	"github.com/pi-valet/pi-valet/internal/base/text"
-	"github.com/pi-valet/pi-valet/internal/cli/status"
 	"github.com/pi-valet/pi-valet/internal/host"
 	"github.com/pi-valet/pi-valet/internal/host/headless"
 	"github.com/pi-valet/pi-valet/internal/naming/backfill"
 	"github.com/pi-valet/pi-valet/internal/recovery/resume"
 	"github.com/pi-valet/pi-valet/internal/recovery/runner"
+	"github.com/pi-valet/pi-valet/internal/recovery/waitlist"
 	"github.com/pi-valet/pi-valet/internal/session/index"
-	"github.com/pi-valet/pi-valet/internal/usage/ledger"
+	"github.com/pi-valet/pi-valet/internal/session/mirror"
 )
 
 type resumeOptions struct {
-	streams               *streams
-	sessions, hostArgs    []string
-	last, all, background bool
+	streams                       *streams
+	sessions, hostArgs            []string
+	last, all, background, anyway bool
 	// log is set in the process that --background starts.
 	log string
 }
@@ -43,6 +43,10 @@ waits again. Ctrl-C stops it, and the wait stands.
 The turn runs with the tools, -e extensions, trust, approval mode and model that
 it had. Where one cannot be restored, resume refuses and names the host arguments
 to give. Those after -- overrule what is on record.
+
+A turn is held if it would run on another git branch, as another user, with other
+project extensions, or in a copy of its session. resume then says what differs,
+and --anyway runs it all the same. Nothing runs a turn that cannot be saved.
 
 It never opens a session that is open elsewhere. If you open one while its turn
 runs, finished work is kept, the step in progress is aborted, and you take over.
@@ -71,6 +75,7 @@ if every turn succeeded.`,
 	cmd.Flags().BoolVar(&opts.last, "last", false, "take the closed session of this directory that a quota has just stopped, within the last 10 minutes")
 	cmd.Flags().BoolVarP(&opts.all, "all", "a", false, "take every closed session that waits, in every directory")
 	cmd.Flags().BoolVar(&opts.background, "background", false, "return at once, and go on in the background with a log")
+	cmd.Flags().BoolVar(&opts.anyway, "anyway", false, "run a turn that is held, under the conditions of this moment")
 	cmd.Flags().StringVar(&opts.log, resume.DetachedFlag, "", "")
 	cmd.Flags().Lookup(resume.DetachedFlag).Hidden = true
 	return cmd
@@ -101,18 +106,20 @@ func runResume(ctx context.Context, opts resumeOptions) error {
 	return err
 }
 
-func (opts resumeOptions) hostArgsFor(s index.Session) host.Args {
+func (opts resumeOptions) optionsFor(s index.Session) resume.Options {
 	// Without a working directory, relative paths are left to the host.
 	dir, _ := os.Getwd()
-	return host.ParseArgs(s.Host, opts.hostArgs, dir)
+	// A copy of a session runs only if it is asked for by name.
+	return resume.Options{HostArgs: host.ParseArgs(s.Host, opts.hostArgs, dir), Log: opts.log, Anyway: opts.anyway && (!opts.all || len(s.Copies) == 0)}
 }
 
 // resumeOne returns the final reply, safe to print.
 func (opts resumeOptions) resumeOne(ctx context.Context, s index.Session, screen resume.Screen) (string, error) {
-	reply, err := resume.Run(ctx, s, resume.Options{
-		HostArgs: opts.hostArgsFor(s), Log: opts.log,
-		AfterTurn: func(ctx context.Context, h *headless.Host) { backfill.RefreshName(ctx, h, s.AgentDir, screen.Say) },
-	}, screen)
+	options := opts.optionsFor(s)
+	options.AfterTurn = func(ctx context.Context, h *headless.Host, seen *mirror.Mirror) {
+		backfill.RefreshName(ctx, h, seen, s.AgentDir, screen.Say)
+	}
+	reply, err := resume.Run(ctx, s, options, screen)
 	return redact.Recognised(text.Verbatim(reply)), err
 }
 
@@ -120,8 +127,8 @@ func (opts resumeOptions) choose(screen *console) ([]index.Session, error) {
 	switch {
 	case opts.all:
 		var sessions []index.Session
-		for _, w := range status.Waiting(index.List(opts.streams.warn), ledger.Read(), time.Now()) {
-			if w.Watched || w.Open {
+		for _, w := range waitlist.Load(index.List(opts.streams.warn), time.Now()).Waiting() {
+			if w.Listed.IsWaiting() || w.Open {
 				screen.Say(called(w.Session) + ": left to the process that has it.")
 			} else {
 				sessions = append(sessions, w.Session)
@@ -142,8 +149,9 @@ func (opts resumeOptions) choose(screen *console) ([]index.Session, error) {
 // detach refuses here what the background process would, where nobody would see it.
 func (opts resumeOptions) detach(sessions []index.Session, screen *console) (result error) {
 	var files []string
+	list := waitlist.Load(nil, time.Now())
 	for _, s := range sessions {
-		if err := resume.CheckDetach(s, opts.hostArgsFor(s)); err != nil {
+		if err := resume.CheckDetach(list, s, opts.optionsFor(s)); err != nil {
 			screen.Say(fmt.Sprintf("%s: %v", called(s), err))
 			result = exitCode(1)
 		} else {
@@ -153,7 +161,7 @@ func (opts resumeOptions) detach(sessions []index.Session, screen *console) (res
 	if len(files) == 0 {
 		return result
 	}
-	log, err := resume.Detach(files, opts.hostArgs, os.Environ())
+	log, err := resume.Detach(append(files, fmt.Sprint("--anyway=", opts.anyway)), opts.hostArgs, os.Environ())
 	if err != nil {
 		return err
 	}

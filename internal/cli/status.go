@@ -11,9 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pi-valet/pi-valet/internal/base/text"
-	"github.com/pi-valet/pi-valet/internal/cli/status"
 	"github.com/pi-valet/pi-valet/internal/recovery"
+	"github.com/pi-valet/pi-valet/internal/recovery/resume"
 	"github.com/pi-valet/pi-valet/internal/recovery/runner"
+	"github.com/pi-valet/pi-valet/internal/recovery/waitlist"
 	"github.com/pi-valet/pi-valet/internal/session/index"
 	"github.com/pi-valet/pi-valet/internal/usage/ledger"
 )
@@ -60,24 +61,23 @@ until 72 hours after its reset.
 
 func runStatus(opts statusOptions) error {
 	shared, now := ledger.Read(), time.Now()
-	sessions := status.WithUnsaved(index.List(opts.streams.warn), now)
-	waiting := status.Waiting(sessions, shared, now)
-	overview := status.NewOverview(sessions, waiting, now)
+	list := waitlist.Load(index.List(opts.streams.warn), now)
+	overview := list.Overview(func(s index.Session) error { return resume.Check(s, resume.Options{}) })
 	if opts.json {
-		return opts.streams.printJSON(statusJSON(waiting, overview, shared, now))
+		return opts.streams.printJSON(statusJSON(list.Waiting(), overview, shared, now))
 	}
-	lines := statusTable(opts.streams, overview, index.ShortIDs(sessions))
+	lines := statusTable(opts.streams, overview, index.ShortIDs(list.Sessions))
 	lines = append(lines, accountLines(opts.streams, shared, now)...)
 	_, err := fmt.Fprintln(opts.streams.out, strings.Join(lines, "\n"))
 	return err
 }
 
 // statusTable aligns its columns across the three parts. A reason, a command and a log each get a line below their row.
-func statusTable(streams *streams, o status.Overview, shortIDs map[string]string) (lines []string) {
+func statusTable(streams *streams, o waitlist.Overview, shortIDs map[string]string) (lines []string) {
 	const projectWidth, nameWidth, indent = 14, 40, "      "
 	all := slices.Concat(o.WillResume, o.NeedsYou, o.Ended)
 	widths := make([]int, 4)
-	cells := func(row status.Row) []string {
+	cells := func(row waitlist.Row) []string {
 		return []string{text.Line(shortIDs[row.ID]), string(row.Host), ansi.Truncate(row.Project(), projectWidth, "…"), row.Title()}
 	}
 	longestText := 0
@@ -97,7 +97,7 @@ func statusTable(streams *streams, o status.Overview, shortIDs map[string]string
 	below := func(s string) {
 		lines = append(lines, indent+strings.ReplaceAll(ansi.Wordwrap(text.Line(s), width-len(indent), ""), "\n", "\n"+indent))
 	}
-	part := func(heading string, rows []status.Row, textFits bool) {
+	part := func(heading string, rows []waitlist.Row, textFits bool) {
 		if len(rows) == 0 {
 			return
 		}
@@ -144,13 +144,13 @@ type waitJSON struct {
 
 type endedJSON struct {
 	sessionJSON
-	Outcome   recovery.Ended `json:"outcome"`
-	Reason    *string        `json:"reason"`
-	NeedsYou  bool           `json:"needsYou"`
-	ResumedAt *time.Time     `json:"resumedAt"`
-	EndedAt   time.Time      `json:"endedAt"`
-	Log       *string        `json:"log"`
-	Subagent  bool           `json:"subagent"`
+	Outcome   recovery.Reason `json:"outcome"`
+	Reason    *string         `json:"reason"`
+	NeedsYou  bool            `json:"needsYou"`
+	ResumedAt *time.Time      `json:"resumedAt"`
+	EndedAt   time.Time       `json:"endedAt"`
+	Log       *string         `json:"log"`
+	Subagent  bool            `json:"subagent"`
 }
 
 type subagentJSON struct {
@@ -158,7 +158,7 @@ type subagentJSON struct {
 	ResumeAt *time.Time `json:"resumeAt"`
 }
 
-func statusJSON(waiting []status.Wait, o status.Overview, shared ledger.Ledger, now time.Time) any {
+func statusJSON(waiting []waitlist.Wait, o waitlist.Overview, shared ledger.Ledger, now time.Time) any {
 	report := struct {
 		Waiting   []waitJSON     `json:"waiting"`
 		Ended     []endedJSON    `json:"ended"`
@@ -169,7 +169,7 @@ func statusJSON(waiting []status.Wait, o status.Overview, shared ledger.Ledger, 
 		report.Waiting = append(report.Waiting, waitJSON{newSessionJSON(w.Session), jsonTimeOrNull(w.ResumeAt), w.Watched, orNull(w.Listed.Log)})
 	}
 	for i, row := range slices.Concat(o.NeedsYou, o.Ended) {
-		stillWaits := slices.ContainsFunc(waiting, func(w status.Wait) bool { return w.ID == row.ID })
+		stillWaits := slices.ContainsFunc(waiting, func(w waitlist.Wait) bool { return w.ID == row.ID && w.Path == row.Path })
 		if e := row.Listed; !stillWaits {
 			report.Ended = append(report.Ended, endedJSON{
 				newSessionJSON(row.Session), e.Ended, orNull(e.Note), i < len(o.NeedsYou), jsonTimeOrNull(e.ResumedAt), jsonTime(e.EndedAt), orNull(e.Log),

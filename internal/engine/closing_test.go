@@ -97,7 +97,7 @@ func TestClosingAWaitingSession(t *testing.T) {
 	play(t, "the background command survives a reload", func(w world) {
 		h := w.waiting()
 		left := h.Session
-		expect(w, h.command("/quota-resume background"), "ExitNotice .*in the background", "tools running unattended")
+		expect(w, h.command("/quota-resume background"), "tools running unattended", "ExitNotice .*in the background")
 		h.open(left)
 		expect(w, w.backgroundWaiters(), "^$")
 		h.open(w.newSession())

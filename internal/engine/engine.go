@@ -43,7 +43,7 @@ type engine struct {
 	// leftFallback is the fallback that the session before was on, if any.
 	leftFallback *record.Fallback
 	// closedWait is the wait of the session before. Only the next session shows whether it was closed, or just reloaded.
-	closedWait *closedWait
+	closedWait *recovery.LeftWait
 	// subagentCutOffIn is the id of the session before, if a subagent of it was cut off while it waited.
 	subagentCutOffIn string
 	// reloaded is the session that the host was last asked to read again.
@@ -130,7 +130,11 @@ func (e *engine) handle(event protocol.Event) error {
 }
 
 // send ignores a failure: the host has gone, and the end of its events follows.
-func (e *engine) send(effect protocol.Effect) { _ = e.conn.Send(e.at, effect) }
+func (e *engine) send(effects ...protocol.Effect) {
+	for _, effect := range effects {
+		_ = e.conn.Send(e.at, effect)
+	}
+}
 
 func (e *engine) warnOnce(message string) {
 	if !e.warned[message] {
@@ -143,7 +147,7 @@ func (e *engine) warnOnce(message string) {
 func (e *engine) close() {
 	if e.session != nil {
 		e.closedWait, e.leftFallback = e.session.waitLeft(), e.session.waiter.WayBack()
-		if e.session.subagents.leftUnfinished() && e.session.opened.Mode.HasUI() {
+		if e.session.waiter.Subagents.LeftUnfinished() && e.session.opened.Mode.HasUI() {
 			e.subagentCutOffIn = e.session.opened.SessionID
 		}
 		e.session.recover(recovery.Closed{})

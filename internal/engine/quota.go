@@ -9,8 +9,8 @@ import (
 	"github.com/pi-valet/pi-valet/internal/host"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/recovery"
+	"github.com/pi-valet/pi-valet/internal/recovery/guards"
 	"github.com/pi-valet/pi-valet/internal/recovery/runner"
-	"github.com/pi-valet/pi-valet/internal/recovery/waitlist"
 	"github.com/pi-valet/pi-valet/internal/session/index"
 	"github.com/pi-valet/pi-valet/internal/session/lease"
 	"github.com/pi-valet/pi-valet/internal/session/mirror"
@@ -38,14 +38,14 @@ func (s *session) newWaiter() {
 	if s.opened.Lacks(protocol.ReadLogin) {
 		s.noRecovery = s.hostName() + " does not say which login it uses, so stopped turns do not resume. " + updateAdvice()
 	}
-	s.waiter = runner.New(session, s.settings, s.commands)
-	s.waiter.Mirror, s.waiter.Args, s.waiter.Name = s.mirror, args.Without("--"+protocol.WaitFlag), func() string { return index.Headline(s.namer.Name()) }
-	s.waiter.Live, s.waiter.LiveUnreadable = s.opened.Guards, s.opened.Lacks(protocol.ReadPermissions)
+	s.waiter = runner.New(session, s.opened.File, s.settings, s.commands)
+	s.waiter.Mirror, s.waiter.Name = s.mirror, func() string { return index.Headline(s.namer.Name()) }
+	s.waiter.Host = guards.Host{Kind: kind, AgentDir: s.hello.AgentDir, Args: args.Without("--" + protocol.WaitFlag), Unreadable: s.opened.Lacks(protocol.ReadPermissions)}
+	s.waiter.Host.Report(protocol.GuardsChanged{Guards: s.opened.Guards, Cwd: s.opened.Cwd, File: s.opened.File})
 	s.waiter.WatchForCopies(kind, s.opened.File)
-	if session.Mode == recovery.InSubagent {
+	if session.Mode.HasParent {
 		s.waiter.Listed.Parent = s.opened.Parent.SessionID
 	}
-	s.waitsInPlace = session.Mode == recovery.InSubagent || session.Mode == recovery.InScript
 }
 
 func (s *session) recoveryMode() recovery.Mode {
@@ -66,7 +66,7 @@ func (s *session) recoveryMode() recovery.Mode {
 }
 
 // reopenWait picks up the wait of a session that was opened on a stopped turn.
-func (s *session) reopenWait(reloaded bool) {
+func (s *session) reopenWait(reloaded *recovery.LeftWait) {
 	switch failure := s.waiter.LastFailure(); {
 	case failure == nil:
 	case s.noRecovery != "" && record.Newer(s.mirror.Records, record.WaitType):
@@ -75,11 +75,14 @@ func (s *session) reopenWait(reloaded bool) {
 		// The reload ends by moving to that work.
 	case s.opened.NewerWork:
 		// OMP appends to a session as it exits, so a window that was left open can hide what was done in another.
-		if wait := failure.Saved; wait != nil && (wait.Ended == "" || recovery.Ended(wait.Ended) == recovery.Succeeded) {
+		if wait := failure.Saved; wait != nil && (wait.Ended == "" || recovery.Reason(wait.Ended) == recovery.Succeeded) {
 			s.send(protocol.ShowNewestWork{Notice: "This turn was finished in another process. Its work is shown, and it will not run again."})
 		}
 	default:
-		s.recover(recovery.Failed{Failure: *failure, Reopened: true, Reloaded: reloaded, Busy: s.opened.Busy, Shared: len(s.acquireLease()) > 0})
+		s.recover(recovery.Failed{
+			Failure: *failure, Reopened: true, Reloaded: s.opened.Restarted || reloaded != nil, InBackground: reloaded != nil && reloaded.InBackground,
+			Busy: s.opened.Busy, Shared: len(s.acquireLease()) > 0,
+		})
 	}
 }
 
@@ -101,13 +104,13 @@ func (s *session) quotaEvent(event protocol.Event, news mirror.News) {
 		}
 	case protocol.MovedToCopy:
 		s.moveToCopy(event)
+	case protocol.GuardsChanged:
+		s.opened.File = event.File
 	case protocol.FailedInWorker:
 		s.failedInWorker(event.FailedModel)
 	default:
 	}
-	meaning := s.waiter.EventFor(event, news)
-	s.recover(meaning)
-	s.followSubagents(event, meaning)
+	s.recover(s.waiter.EventFor(event, news))
 }
 
 // moveToCopy takes the lease and the wait along to the session's new id.
@@ -115,9 +118,6 @@ func (s *session) moveToCopy(moved protocol.MovedToCopy) {
 	s.opened.SessionID, s.opened.File, s.resumeCommand = moved.SessionID, moved.File, runner.Command("resume", moved.SessionID)
 	s.acquireLease()
 	s.releaseLeases(moved.SessionID)
-	if len(s.subagents.waiting) == 0 {
-		s.subagents.list = waitlist.FollowSubagents(moved.SessionID)
-	}
 	s.performForWait(s.waiter.MoveToCopy(moved, s.resumeCommand))
 }
 
@@ -131,11 +131,10 @@ func (s *session) quotaTick() {
 		s.recover(recovery.Closed{})
 	}
 	s.performForWait(s.waiter.Tick())
-	s.lookAtSubagentsIfDue()
 }
 
 func (s *session) recover(event recovery.Event) {
-	if s.noRecovery == "" && event != nil && s.waiter.Wants(event) {
+	if s.noRecovery == "" && event != nil {
 		s.performForWait(s.waiter.Handle(event))
 	}
 }
@@ -150,13 +149,21 @@ func (s *session) performForWait(effects []protocol.Effect) {
 		}
 		s.perform(effect, quotaTag)
 	}
-	s.inBackground = s.inBackground && s.waiter.InEpisode()
-	if on := s.waitsInPlace && s.waiter.InEpisode(); on != s.keptOpen {
-		s.keptOpen = on
-		s.send(protocol.KeepOpen{On: on})
-	}
 	s.prepareForExit()
 	s.sidebar.renew()
+}
+
+func (s *session) parentIsAlive() bool {
+	return proc.Process{PID: s.opened.Parent.PID, Lock: s.opened.Parent.Lock}.Alive()
+}
+
+func (s *session) failedInWorker(failed protocol.FailedModel) {
+	settings, _ := config.LoadQuota(s.hello.AgentDir)
+	cause := failure.Read(failure.Failure{Provider: failed.Model.Provider, Text: failed.Error, At: failed.At})
+	if cause.Kind == failure.Window && settings.Enabled && settings.HoldHours > 0 {
+		s.warnOnce("A subagent has failed on a usage limit in one of OMP's worker threads, where it cannot wait. " +
+			"`omp config set task.workerThreads 0` has every subagent wait.")
+	}
 }
 
 // waitSummary is the wait's part of the /valet screen.
@@ -169,7 +176,7 @@ func (s *session) waitSummary() (lines []string) {
 		lines = []string{"Wait: quota recovery is off. /quota-resume on turns it on."}
 	case outlook.Stage == recovery.WillResume:
 		lines = []string{"Wait: the stopped turn resumes " + outlook.When(time.Now()) + ".", "  /quota-resume check, now, cancel or background steers it."}
-	case outlook.Stage == recovery.HeldBack:
+	case outlook.Stage == recovery.Held:
 		lines = []string{"Wait: " + outlook.Note}
 	case outlook.Stage == recovery.Running:
 		lines = []string{"Wait: over; the turn is running again."}
@@ -178,7 +185,7 @@ func (s *session) waitSummary() (lines []string) {
 	default:
 		lines = []string{"Wait: none."}
 	}
-	if line := s.subagents.describe(time.Now()); line != "" {
+	if line := s.waiter.Subagents.Describe(time.Now()); line != "" {
 		lines = append(lines, line)
 	}
 	return lines

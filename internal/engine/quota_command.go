@@ -24,21 +24,14 @@ func (s *session) quotaCommand(args string) {
 		s.setInterval(words[1])
 		return
 	}
-	switch strings.Join(words, " ") {
-	case "", "status":
-		s.recover(recovery.Status{Subagents: s.subagents.describe(time.Now())})
-	case "check":
-		s.recover(recovery.Check{Subagents: s.subagents.describe(time.Now())})
+	subagents := s.waiter.Subagents.Describe(time.Now())
+	switch command := strings.Join(words, " "); command {
+	case "", "status", "check":
+		s.recover(recovery.Status{Check: command == "check", Subagents: subagents})
 	case "background":
-		s.continueInBackground()
+		s.recover(recovery.Background{Wait: s.waitToClose()})
 	case "cancel":
-		if s.cancelSubagents() {
-			s.sayOfQuota(protocol.Info("The subagents' waits are cancelled, so they will fail."))
-			if !s.waiter.Pending() {
-				return
-			}
-		}
-		if !s.waiter.Pending() && len(s.acquireLease()) > 0 {
+		if !s.waiter.Pending() && subagents == "" && len(s.acquireLease()) > 0 {
 			s.sayOfQuota(protocol.Warning("Another process had this session open first, and any wait is its own. Cancel it there."))
 			return
 		}
@@ -53,19 +46,6 @@ func (s *session) quotaCommand(args string) {
 		s.setQuota("enabled", false, "Quota recovery is off, in every session.")
 	default:
 		s.sayOfQuota(protocol.Warning(quotaUsage))
-	}
-}
-
-func (s *session) continueInBackground() {
-	switch wait := s.waitToClose(); {
-	case wait == nil:
-		s.sayOfQuota(protocol.Info("No turn of a saved session is waiting for a quota."))
-	case wait.refusal != nil:
-		s.sayOfQuota(protocol.Warning("This turn cannot be finished in the background: " + text.Line(wait.refusal.Error()) + "."))
-	default:
-		s.inBackground = true
-		s.prepareForExit()
-		s.sayOfQuota(protocol.Info("If you quit or leave this session, its turn will be finished in the background, with its tools running unattended."))
 	}
 }
 

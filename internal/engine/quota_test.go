@@ -87,7 +87,7 @@ func TestAWait(t *testing.T) {
 	play(t, "a fallback model carries the turn on, and the way back survives reopening", func(w world) {
 		w.Configure(`{"fallbackModels": ["spare/model"], "fallbackAfterMinutes": 1}`)
 		h := w.waiting()
-		expect(w, h.after(30*time.Second), "SwitchModel", "Append .*"+record.FallbackType, "run on spare/model")
+		expect(w, h.after(30*time.Second), "Append .*"+record.FallbackType, "SwitchModel", "run on spare/model")
 		h.quit()
 		again := w.start()
 		again.Opened.Model = hosttest.Spare

@@ -14,7 +14,6 @@ import (
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/recovery"
 	"github.com/pi-valet/pi-valet/internal/recovery/runner"
-	"github.com/pi-valet/pi-valet/internal/recovery/waitlist"
 	"github.com/pi-valet/pi-valet/internal/session/lease"
 	"github.com/pi-valet/pi-valet/internal/session/record"
 )
@@ -36,28 +35,22 @@ type session struct {
 	// runAddedMessages is set once the current run has added a message. It stays false if the provider refuses the run outright.
 	runAddedMessages bool
 	// handover is set until `pi-valet resume` has let go. Until then nothing is written.
-	handover      *handover
+	handover      *recovery.Handover
 	titlerOn      bool
 	resumeCommand string
-	// inBackground is set by /quota-resume background, for one wait.
-	inBackground bool
 	// lastWait is what closing would leave behind, as of now or of just before an abort.
-	lastWait *closedWait
+	lastWait *recovery.LeftWait
 	// askedToWait is set when the user started the host with --wait-for-quota.
 	askedToWait bool
-	// waitsInPlace is set in a run with no UI that must not end while its turn waits.
-	waitsInPlace bool
-	// exitNotice and keptOpen are what the host was last told.
+	// exitNotice is what the host was last told.
 	exitNotice string
-	keptOpen   bool
-	subagents  subagents
 	sidebar    sidebar
 	usage      liveUsage
 }
 
-func openSession(e *engine, opened protocol.Opened, reloaded *closedWait) *session {
-	s := &session{engine: e, opened: opened, inBackground: reloaded != nil && reloaded.inBackground}
-	s.mirror.Using, s.subagents.list = opened.Using, waitlist.FollowSubagents(opened.SessionID)
+func openSession(e *engine, opened protocol.Opened, reloaded *recovery.LeftWait) *session {
+	s := &session{engine: e, opened: opened}
+	s.mirror.Using = opened.Using
 	if opened.Mode == protocol.TUI {
 		s.sidebar.pane = e.pane
 	}
@@ -87,13 +80,13 @@ func openSession(e *engine, opened protocol.Opened, reloaded *closedWait) *sessi
 	case s.needsHandover(s.acquireLease()) && opened.Mode.HasUI():
 		s.awaitHandover()
 	default:
-		s.begin(opened.Restarted || reloaded != nil)
+		s.begin(reloaded)
 		s.reloaded = ""
 	}
 	return s
 }
 
-func (s *session) begin(reloaded bool) {
+func (s *session) begin(reloaded *recovery.LeftWait) {
 	fallback := runner.FallbackIn(s.mirror.Records, s.opened.Model)
 	// OMP starts a new session, or a branch from before the switch, on the model that was in use.
 	if left := s.leftFallback; fallback == nil && left != nil && left.Model == s.opened.Model && (!s.opened.HadHistory || s.opened.Forked) {
@@ -125,9 +118,9 @@ func (s *session) acquireLease() []lease.Holder {
 
 func (s *session) wakeAt() time.Time {
 	if s.handover != nil {
-		return time.Now().Add(handoverPoll)
+		return time.Now().Add(recovery.HandoverPoll)
 	}
-	return clock.Earliest(s.namer.WakeAt(), s.waiter.WakeAt(), s.subagents.lookAt)
+	return clock.Earliest(s.namer.WakeAt(), s.waiter.WakeAt())
 }
 
 func (s *session) tick() {
@@ -144,7 +137,7 @@ func (s *session) tick() {
 func (s *session) handle(event protocol.Event) {
 	if s.handover != nil {
 		if _, isCommand := event.(protocol.Command); isCommand {
-			s.send(protocol.Warning(heldInput))
+			s.send(protocol.Warning(recovery.InputHeld))
 		}
 		return
 	}

@@ -32,7 +32,7 @@ func TestSubagents(t *testing.T) {
 		parent := w.parent()
 		first, said := w.subagent(parent, os.Getpid())
 		expect(w, said, held, "!Alert")
-		expect(w, parent.after(3*time.Second), "A subagent has hit a usage limit, and resumes at 12:02", "Alert", "ExitNotice .*is cut off", `"key":"subagents".*1 subagent waiting`)
+		expect(w, parent.after(3*time.Second), "A subagent has hit a usage limit, and resumes at 12:02", "Alert", `"key":"subagents".*1 subagent waiting`, "ExitNotice .*is cut off")
 		second, _ := w.subagent(parent, os.Getpid())
 		expect(w, parent.after(3*time.Second), "2 subagents waiting", "!Notify")
 		expect(w, parent.command("/quota-resume status")+parent.command("/valet"), "2 subagents have hit", "2 subagents have hit")

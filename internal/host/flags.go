@@ -155,6 +155,28 @@ func (args Args) Withheld() []string {
 	return flags
 }
 
+// WithheldValues returns the values of those flags. The word after one is its value, if it takes any.
+func (args Args) WithheldValues() map[string]string {
+	values := map[string]string{}
+	for i, a := range args {
+		if !a.hasValue && i+1 < len(args) && args[i+1].Flag == "" {
+			a.Value = args[i+1].Value
+		}
+		if a.role == withheld && a.Value != "" && a.Flag != "--api-key" {
+			values[a.Flag] += a.Value
+		}
+	}
+	return values
+}
+
+// OnlyAdds reports whether the agent may do no more without a repeated flag than with it.
+func (a Arg) OnlyAdds() bool {
+	return slices.Contains(strings.Fields(`--add-dir --skill --prompt-template --no-prompt-templates --offline --smol --slow --service-tier`), a.Flag)
+}
+
+// Widens reports whether a repeated flag can let the agent do more.
+func (a Arg) Widens() bool { return a.Flag == "--add-dir" || a.Flag == "--config" }
+
 // Words writes the command line out.
 func (args Args) Words() []string {
 	var words []string

@@ -36,6 +36,10 @@ type Descriptor struct {
 	ListingToolsChangesThem bool
 	// NoToolsIsAnEmptyList is set if --no-tools may turn extensions off too, so that `--tools ""` is given in its place.
 	NoToolsIsAnEmptyList bool
+	// TerminalTools are those that it adds in a terminal, and that can change nothing.
+	TerminalTools []string
+	// ReportsExtensions is set if it tells which extensions it has loaded.
+	ReportsExtensions bool
 	// CopiesSharedSessions is set if a second process that writes to a session may be moved to a copy of it.
 	CopiesSharedSessions bool
 	// ResetQuestions are asked at a usage limit, and block the turn until somebody answers.

@@ -23,6 +23,8 @@ func omp() Descriptor {
 		ApprovalModes:           []string{"always-ask", "write", "yolo"},
 		ListingToolsChangesThem: true,
 		NoToolsIsAnEmptyList:    true,
+		TerminalTools:           []string{"ask"},
+		ReportsExtensions:       true,
 		CopiesSharedSessions:    true,
 		ResetQuestions: []ResetQuestion{
 			{Plan: "Codex", Setting: "codexResets.autoRedeem", Since: "18.2.3", Until: "18.18.7"},

@@ -24,12 +24,14 @@ type Ack struct{}
 type Notify struct {
 	Text  string `json:"text"`
 	Level string `json:"level" ts:"'info' | 'warning'"`
+	// Code names what the text says. It is for the log, which takes no text.
+	Code string `json:"code,omitempty"`
 }
 
-// Info is a Notify for news.
+// Info is for what the user may miss: in Pi the next Info replaces it.
 func Info(text string) Notify { return Notify{Text: text, Level: "info"} }
 
-// Warning is a Notify for what the user should not miss. In Pi the next Info replaces an Info.
+// Warning stays on the screen.
 func Warning(text string) Notify { return Notify{Text: text, Level: "warning"} }
 
 // Footer sets the footer's status. Empty text clears it.
@@ -102,6 +104,8 @@ type ShowNewestWork struct {
 // KeepOpen keeps a run that has no UI from returning to its caller, so that its turn can still be retried.
 type KeepOpen struct {
 	On bool `json:"on"`
+	// Failed means that a turn was left unfinished, so the host must not exit with 0.
+	Failed bool `json:"failed,omitempty"`
 }
 
 // Alert calls for the attention of a user who is looking elsewhere.
@@ -109,6 +113,8 @@ type Alert struct {
 	Text string `json:"text"`
 	// Sequence is what to write to the terminal for that.
 	Sequence string `json:"sequence"`
+	// Code is as in Notify.
+	Code string `json:"code,omitempty"`
 }
 
 // ExitNotice is what to print if the host quits. Empty text withdraws it.

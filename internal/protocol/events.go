@@ -16,7 +16,7 @@ type Event interface{ event() }
 // Events lists every event. On the wire each goes by its type's name.
 var Events = []Event{
 	Hello{}, Ping{}, Opening{}, Entries{}, Opened{}, Closed{}, Input{}, Started{}, Output{}, Settled{},
-	Compacted{}, WentOnElsewhere{}, MovedToCopy{}, FailedInWorker{}, Fault{}, Navigated{}, Renamed{}, ModelChanged{}, Command{},
+	GuardsChanged{}, SaveFailed{}, Compacted{}, WentOnElsewhere{}, MovedToCopy{}, FailedInWorker{}, Fault{}, Navigated{}, Renamed{}, ModelChanged{}, Command{},
 	Completed{}, NameSet{}, Identified{}, UsageFetched{}, UsageSeen{}, Retried{}, ModelsDescribed{}, ModelSwitched{},
 }
 
@@ -162,7 +162,6 @@ type Output struct{}
 
 // Settled means that a run is over, and the host will not continue it by itself.
 type Settled struct {
-	Guards Guards `json:"guards"`
 	// Headers are the rate-limit headers of the last refused request.
 	Headers map[string]string `json:"headers"`
 	// ResetsAt is the reset in that refusal's body, in epoch seconds.
@@ -172,6 +171,23 @@ type Settled struct {
 	// Chain lists the models that the host's own fallback has left because they failed, the user's first.
 	Chain []FailedModel `json:"chain,omitempty"`
 }
+
+// GuardsChanged reports the guards when they are no longer those last reported. No host has an event for that, so the
+// extension looks at a run's end, during a wait, and before a retry.
+type GuardsChanged struct {
+	Guards Guards `json:"guards"`
+	// Cwd is the session's directory, which OMP's /move changes.
+	Cwd  string `json:"cwd"`
+	File string `json:"file,omitempty"`
+}
+
+// SaveFailed means that the host could not write a retried turn to the session's file. The extension stops the run.
+type SaveFailed struct {
+	Cause string `json:"cause"`
+}
+
+// String is safe to show.
+func (f SaveFailed) String() string { return text.Cut(redact.Secrets(text.Line(f.Cause)), 200) }
 
 // Compacted means that the conversation was summarised.
 type Compacted struct{}
@@ -228,6 +244,8 @@ func (Input) event()           {}
 func (Started) event()         {}
 func (Output) event()          {}
 func (Settled) event()         {}
+func (GuardsChanged) event()   {}
+func (SaveFailed) event()      {}
 func (Compacted) event()       {}
 func (WentOnElsewhere) event() {}
 func (MovedToCopy) event()     {}

@@ -10,7 +10,7 @@ import (
 )
 
 // loggable lists the keys whose text is never a user's or a model's. Numbers and booleans are always logged.
-const loggable = "version host mode sessionId provider id thinking result level customType failureId ended resetAt url account where call ability hostVersion"
+const loggable = "version host mode sessionId provider id thinking result level code customType failureId ended resetAt url account where call ability hostVersion"
 
 // openLog returns the log that PI_VALET_LOG names, if any. Processes may share one file, and so do a command's hosts.
 var openLog = sync.OnceValues(func() (*slog.Logger, error) {
@@ -29,6 +29,13 @@ var openLog = sync.OnceValues(func() (*slog.Logger, error) {
 func LogError() error {
 	_, err := openLog()
 	return err
+}
+
+// Log adds a line to the log, if there is one. It must hold no text of a user's or a model's.
+func Log(message string, args ...any) {
+	if log, _ := openLog(); log != nil {
+		log.Info(message, args...)
+	}
 }
 
 func (c *Conn) record(direction string, at Place, message any) {

@@ -1,33 +1,44 @@
 package recovery
 
 import (
+	"fmt"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/session/record"
 )
 
-// pendingCommands are the /quota-resume commands that wait for the host's answers.
-type pendingCommands struct {
-	status bool
-	// subagents goes into the report.
+// pendingReport is a /quota-resume status or check that waits for the host's answers.
+type pendingReport struct {
 	subagents string
 	// checkAskedAt is when the user asked for a check.
 	checkAskedAt time.Time
 }
 
-// answerCommands answers /quota-resume status and check, each once the host has told what it needs.
-func (m *Machine) answerCommands() {
+func (m *Machine) askForStatus(status Status) {
+	if m.report == nil {
+		m.report = &pendingReport{}
+	}
+	if m.report.subagents = status.Subagents; status.Check {
+		m.report.checkAskedAt = m.Now
+		m.usage.StopBackingOff()
+	}
+}
+
+// answerStatus gives the report once the host has told what it needs.
+func (m *Machine) answerStatus() {
 	// The check of a cause may be about another model, and is soon over.
-	if m.commands == (pendingCommands{}) || isIn[*checkingCause](m.episode) {
+	if _, isChecking := m.state.(*checkingCause); m.report == nil || isChecking {
 		return
 	}
 	if !m.watch(protocol.Model{}) {
 		m.freshLogin()
 		return
 	}
-	wantsCheck := m.usage.CanCheck() && !m.commands.checkAskedAt.IsZero()
-	checked := wantsCheck && !m.usage.Account().CheckedAt.Before(m.commands.checkAskedAt)
+	wantsCheck := m.usage.CanCheck() && !m.report.checkAskedAt.IsZero()
+	checked := wantsCheck && !m.usage.Account().CheckedAt.Before(m.report.checkAskedAt)
 	switch {
 	case checked || m.usage.BackingOff():
 	case !m.usage.FreshLogin():
@@ -36,52 +47,70 @@ func (m *Machine) answerCommands() {
 		m.usage.Check()
 		return
 	}
-	m.emit(protocol.Info(m.report()))
-	m.commands = pendingCommands{}
+	var codes, texts []string
+	for _, row := range m.reportRows() {
+		codes, texts = append(codes, joined(row).Code), append(texts, joined(row).Text)
+	}
+	if m.report.subagents != "" {
+		texts = append(texts, m.report.subagents)
+	}
+	m.emit(protocol.Notify{Level: "info", Code: strings.Join(codes, ", "), Text: strings.Join(append(texts, m.usage.Report()...), "\n")})
+	m.report = nil
 }
 
-func (m *Machine) cancel(f *Failure) {
-	switch e, a := m.episode, m.episode.attempt(); {
-	case a != nil:
-		a.cancelled = true
-		m.save(Cancelled)
-		m.emit(protocol.Info("The turn is running already. If it hits a limit again, it will not resume."))
-		return
-	case e != nil:
-		m.endFor(e.failure, Cancelled, "")
+func (m *Machine) reportRows() [][]line {
+	setting := m.line("report: on", fmt.Sprintf("every %g min", m.Config.PollMinutes))
+	switch {
+	case !m.Config.Enabled:
+		setting = m.line("report: off")
+	case m.Config.Unusable != "":
+		setting = m.line("report: held")
+	case m.poll() == 0:
+		setting = m.line("report: on", "only at a known reset")
+	}
+	switch s := m.state.(type) {
+	case idle:
+		return [][]line{{setting}, {m.line("report: no wait")}}
+	case *retrying, *running:
+		return [][]line{{setting}, {m.line("report: resumed")}}
+	case *waiting:
+		attempts := m.line("report: attempts used", strconv.Itoa(m.episode.attempts), strconv.Itoa(m.Config.MaxResumesPerEpisode))
+		rows := [][]line{{setting}, m.withNextStep(s.decided), {attempts}}
+		if !s.decided.checkAt.IsZero() {
+			rows = append(rows, []line{m.line("report: next check")})
+		}
+		return rows
+	}
+	return [][]line{{setting}, {m.line("report: stopped")}}
+}
+
+func (m *Machine) cancelBeforeWaiting(f *Failure) {
 	// Print mode does not wait, but the next opening would.
-	case m.session.Mode == InPrintMode && f != nil && f.Waitable():
-		m.endFor(*f, Cancelled, "")
-	default:
-		m.emit(protocol.Info("No turn is waiting for a quota."))
-		return
-	}
-	m.emit(protocol.Info("The wait is cancelled. " + m.byHand() + "."))
-	if m.session.Mode == InScript {
-		// The script's later prompts would each wait for the same quota.
-		m.session.Mode = InPrintMode
+	if m.session.Mode.exits && f != nil && f.Waitable() {
+		m.endAt(*f, Cancelled)
+	} else {
+		m.inform(m.line("nothing to cancel"))
 	}
 }
 
+// retryNow makes no check: the user's word is the consent, and the run's conditions are those of the turn from then on.
 func (m *Machine) retryNow(now Now) {
-	switch f := now.Failure; {
-	case m.episode.attempt() != nil:
-		m.emit(protocol.Info("The turn is being retried already."))
-	case f == nil:
-		m.emit(protocol.Info("The last turn did not fail, so there is nothing to retry."))
+	switch {
+	case now.Failure == nil:
+		m.inform(m.line("nothing to retry"))
 	case !m.session.CanRetry:
-		m.warn(noRetry)
-	case m.session.Mode == InPrintMode:
-		m.warn("Print mode would exit before the turn ran. " + m.byHand() + ".")
+		m.warn(m.line(cannotRetry))
+	case m.session.Mode.exits:
+		m.warn(m.line("print mode would end"))
 	default:
-		if m.episode == nil {
-			m.begin(*f)
+		if !m.InEpisode() {
+			m.begin(*now.Failure)
 		}
 		if now.Shared {
 			// The record tells the other process that the turn is being run, before any reply is in the file.
-			m.written = record.Wait{}
-			m.save("")
+			m.emit(protocol.Append{CustomType: record.WaitType, Data: m.wait("")})
 		}
+		m.episode.toldOf = Hold{}
 		m.requestRetry(byUser)
 	}
 }

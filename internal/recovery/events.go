@@ -1,8 +1,6 @@
 package recovery
 
 import (
-	"slices"
-
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/session/record"
 )
@@ -12,12 +10,22 @@ import (
 //sumtype:decl
 type Event interface{ recoveryEvent() }
 
+// turnEvent is an event whose meaning depends on the state. A Reason is one: it ends the wait.
+//
+//sumtype:decl
+type turnEvent interface {
+	Event
+	concernsTurn()
+}
+
 // Failed means that a run ended on a failure, or that a session was opened on one.
 type Failed struct {
 	Failure
 	Reopened bool
 	// Reloaded means that this host was already waiting for the failure before it opened the session again.
 	Reloaded bool
+	// InBackground carries /quota-resume background over such a reload.
+	InBackground bool
 	// Busy means that the host was in a run at the time of the reopening.
 	Busy bool
 	// Shared means that another process has the reopened session open too, and so owns its wait.
@@ -26,73 +34,15 @@ type Failed struct {
 	Stopped bool
 }
 
-// Superseded means that another process has carried the session on. Writing to it from here would hide that work.
-type Superseded struct{}
+// Progress is how far a run has come.
+type Progress int
 
-// TakenUpInCopy means that a session which holds the same stopped turn has gone on with it.
-type TakenUpInCopy struct{ SessionID string }
-
-// MovedToCopy means that this session has a new id, and so a new ResumeCommand.
-type MovedToCopy struct{ SessionID, ResumeCommand string }
-
-// Progressed means that an assistant message was completed.
-type Progressed struct{}
-
-// Ended means that there is nothing to wait for any more. The reason goes on record.
-type Ended string
-
-// The reasons for a wait to end.
+// The steps of a run, in order.
 const (
-	Succeeded   Ended = record.Succeeded
-	Aborted     Ended = "aborted"
-	NewInput    Ended = "new input"
-	OtherModel  Ended = "another model"
-	Navigated   Ended = "moved in the tree"
-	Cancelled   Ended = "cancelled"
-	TurnedOff   Ended = "turned off"
-	OutOfTries  Ended = "attempt limit"
-	HostRefused Ended = "refused by the host"
-	OtherError  Ended = "another error"
-	// Unfinished means that the run settled on a tool call with no reply after it.
-	Unfinished Ended = "unfinished"
-	// InCopy is the outcome of TakenUpInCopy.
-	InCopy Ended = "went on in a copy"
-	// Capped means that usage shows a limit that no reset lifts.
-	Capped Ended = "workspace cap"
-)
-
-// These reasons are shown, but do not go on the session's record.
-const (
-	GivenUp         Ended = "given up"
-	Interrupted     Ended = "interrupted"
-	WentOnElsewhere Ended = "went on elsewhere"
-)
-
-// NeedsUser reports whether the task is left unfinished although the user did not ask for that.
-func (e Ended) NeedsUser() bool {
-	return slices.Contains([]Ended{OutOfTries, HostRefused, OtherError, Unfinished, Capped, GivenUp, Interrupted}, e)
-}
-
-// Closed means that the session is no longer ours to watch. Its saved wait stands.
-type Closed struct{}
-
-// Tick means that the time from WakeAt has come, or that the settings have changed.
-type Tick struct{}
-
-// The /quota-resume commands that concern the wait itself.
-type (
-	// Status asks for a report. Subagents is a line on those that wait, if any do.
-	Status struct{ Subagents string }
-	// Check asks for a usage check at once, and then for that report.
-	Check struct{ Subagents string }
-	// Cancel ends the wait. Failure is the last turn's, if that failed.
-	Cancel struct{ Failure *Failure }
-	// Now asks for a retry at once. Failure is nil if the last turn did not fail.
-	Now struct {
-		Failure *Failure
-		// Shared means that another process has the session open too, and may be waiting.
-		Shared bool
-	}
+	notStarted Progress = iota
+	Started
+	GaveOutput
+	CompletedMessage
 )
 
 // ModelChanged means that the user has selected a model. Failure is the last turn's, if that failed.
@@ -100,6 +50,12 @@ type ModelChanged struct {
 	Model   protocol.Model
 	Failure *Failure
 }
+
+// TakenUpInCopy means that a session which holds the same stopped turn has gone on with it.
+type TakenUpInCopy struct{ SessionID string }
+
+// MovedToCopy means that this session has a new id, and so a new ResumeCommand.
+type MovedToCopy struct{ SessionID, ResumeCommand string }
 
 // OpenedOnFallback means that a session was opened whose last record says that it runs on a fallback model.
 type OpenedOnFallback struct {
@@ -109,37 +65,70 @@ type OpenedOnFallback struct {
 	Inherited bool
 }
 
+// Closed means that the session is no longer ours to watch. Its saved wait stands.
+type Closed struct{}
+
+// Tick means that the time from WakeAt has come, or that something outside the machine has changed.
+type Tick struct{}
+
+// The /quota-resume commands that concern the wait itself.
+type (
+	// Status asks for a report, after a usage check if Check is set. Subagents is a line on those that wait.
+	Status struct {
+		Check     bool
+		Subagents string
+	}
+	// Cancel ends the wait. Failure is the last turn's, if that failed.
+	Cancel struct{ Failure *Failure }
+	// Now asks for a retry at once, even of a turn that is held. Failure is nil if the last turn did not fail.
+	Now struct {
+		Failure *Failure
+		// Shared means that another process has the session open too, and may be waiting.
+		Shared bool
+	}
+	// Background asks for the turn to be finished after its session is closed. Wait is what closing would leave, or nil.
+	Background struct{ Wait *LeftWait }
+)
+
 // These are the host's events of the same names.
 type (
-	Started         protocol.Started
-	Output          protocol.Output
 	Compacted       protocol.Compacted
 	ModelsDescribed protocol.ModelsDescribed
 	ModelSwitched   protocol.ModelSwitched
 	Identified      protocol.Identified
 	UsageFetched    protocol.UsageFetched
 	Retried         protocol.Retried
+	SaveFailed      protocol.SaveFailed
 )
 
 func (Failed) recoveryEvent()           {}
-func (Superseded) recoveryEvent()       {}
+func (Reason) recoveryEvent()           {}
+func (Progress) recoveryEvent()         {}
+func (Cancel) recoveryEvent()           {}
+func (Now) recoveryEvent()              {}
+func (Retried) recoveryEvent()          {}
+func (Compacted) recoveryEvent()        {}
+func (ModelChanged) recoveryEvent()     {}
+func (ModelSwitched) recoveryEvent()    {}
+func (Identified) recoveryEvent()       {}
 func (TakenUpInCopy) recoveryEvent()    {}
 func (MovedToCopy) recoveryEvent()      {}
-func (Progressed) recoveryEvent()       {}
-func (Ended) recoveryEvent()            {}
+func (OpenedOnFallback) recoveryEvent() {}
+func (SaveFailed) recoveryEvent()       {}
 func (Closed) recoveryEvent()           {}
 func (Tick) recoveryEvent()             {}
 func (Status) recoveryEvent()           {}
-func (Check) recoveryEvent()            {}
-func (Cancel) recoveryEvent()           {}
-func (Now) recoveryEvent()              {}
-func (Started) recoveryEvent()          {}
-func (Output) recoveryEvent()           {}
-func (Compacted) recoveryEvent()        {}
-func (ModelChanged) recoveryEvent()     {}
-func (Identified) recoveryEvent()       {}
+func (Background) recoveryEvent()       {}
 func (UsageFetched) recoveryEvent()     {}
-func (Retried) recoveryEvent()          {}
 func (ModelsDescribed) recoveryEvent()  {}
-func (ModelSwitched) recoveryEvent()    {}
-func (OpenedOnFallback) recoveryEvent() {}
+
+func (Failed) concernsTurn()        {}
+func (Reason) concernsTurn()        {}
+func (Progress) concernsTurn()      {}
+func (Cancel) concernsTurn()        {}
+func (Now) concernsTurn()           {}
+func (Retried) concernsTurn()       {}
+func (Compacted) concernsTurn()     {}
+func (ModelChanged) concernsTurn()  {}
+func (ModelSwitched) concernsTurn() {}
+func (Identified) concernsTurn()    {}

@@ -17,7 +17,8 @@ type Failure struct {
 	failure.Reading
 	// Tokens is the last known size of the context.
 	Tokens int
-	Guards *record.Guards
+	// Conditions are those of the host that reports the failure.
+	record.Conditions
 	// Thinking is the session's thinking level.
 	Thinking string
 	// Chain holds the models of the host's own fallback chain that were exhausted before this one.
@@ -72,6 +73,13 @@ func (f Failure) standing() bool { return f.Saved != nil && f.Saved.Ended == "" 
 
 // Waitable reports whether the failure is a quota window, or interrupted the wait for one.
 func (f Failure) Waitable() bool { return f.Kind == failure.Window || f.standing() }
+
+func (f Failure) incurable() Reason {
+	if f.usageUnreadable {
+		return incurableUnchecked
+	}
+	return incurable
+}
 
 func (f Failure) knownReset() time.Time {
 	if f.Saved != nil && !f.Saved.ResetAt.IsZero() {

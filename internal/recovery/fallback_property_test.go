@@ -80,7 +80,7 @@ func TestFallbackKeepsItsPromises(t *testing.T) {
 				chain = append(chain, s.loginNamed(argument).Model)
 			}
 			play(line)
-			if who.host == "fails-to-switch" && who.login.Model != own && !who.machine.fallback.active() {
+			if who.host == "fails-to-switch" && who.login.Model != own && !who.machine.wayBack.active() {
 				// They were told that the way back has failed, so what is selected counts as theirs.
 				own, chain = who.login.Model, append(chain, own)
 			}

@@ -2,14 +2,10 @@ package recovery
 
 import (
 	"cmp"
-	"fmt"
-	"math"
 	"time"
 
-	"github.com/pi-valet/pi-valet/internal/base/clock"
 	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/protocol"
-	"github.com/pi-valet/pi-valet/internal/session/record"
 )
 
 // Stage is where a wait stands, as its user sees it.
@@ -18,31 +14,31 @@ type Stage string
 // The stages of a wait.
 const (
 	WillResume Stage = "waiting"
-	// HeldBack is a wait that only the user can bring to a retry.
-	HeldBack Stage = "held back"
-	Running  Stage = "running"
-	Over     Stage = "over"
+	// Held is a wait that only the user can bring to a retry.
+	Held    Stage = "held back"
+	Running Stage = "running"
+	Over    Stage = "over"
 )
 
-const afterCheck = "when a check shows that the quota is back"
-
 // Outlook is the one account of a wait, from which the footer, /valet and `pi-valet status` all speak.
-// It is zero if the session has had no wait.
+// It has no Stage if the session has had no wait.
 type Outlook struct {
 	Stage     Stage  `json:"stage"`
 	FailureID string `json:"failureId"`
 	// ResumeAt is zero if no time is known, or the turn is about to resume. Note then says when it will.
 	ResumeAt time.Time `json:"resumeAt,omitzero"`
-	// Note says when the turn resumes if ResumeAt is zero, or why the wait is held back or has ended.
+	// Note says when the turn resumes if ResumeAt is zero, or why the wait is held or has ended.
 	Note  string `json:"note,omitempty"`
-	Ended Ended  `json:"ended,omitempty"`
+	Ended Reason `json:"ended,omitempty"`
 	// ResumedAt is the last automatic retry.
 	ResumedAt time.Time `json:"resumedAt,omitzero"`
 	EndedAt   time.Time `json:"endedAt,omitzero"`
+	// LastSwitch is the notice of the last move to another model, which a subagent's parent passes on.
+	LastSwitch string `json:"lastSwitch,omitempty"`
 }
 
 // IsWaiting reports whether a process is waiting, be it for the quota or for the user.
-func (o Outlook) IsWaiting() bool { return o.Stage == WillResume || o.Stage == HeldBack }
+func (o Outlook) IsWaiting() bool { return o.Stage == WillResume || o.Stage == Held }
 
 // When says when a turn that will resume does so.
 func (o Outlook) When(now time.Time) string {
@@ -50,13 +46,10 @@ func (o Outlook) When(now time.Time) string {
 	case o.Stage == Running:
 		return "running now"
 	case o.ResumeAt.After(now):
-		return when(o.ResumeAt, now)
+		return timeAndCountdown(o.ResumeAt, now)
 	}
 	return cmp.Or(o.Note, "shortly")
 }
-
-// SubagentCutOff says what becomes of a subagent whose parent is closed while it waits.
-const SubagentCutOff = "A subagent that was waiting for its quota is cut off. Open the session and send a message to go on."
 
 // Interrupted is the outlook after a resumed turn was cut off.
 func (o Outlook) Interrupted(at time.Time) Outlook {
@@ -68,29 +61,38 @@ func (o Outlook) Interrupted(at time.Time) Outlook {
 // Outlook returns the outlook as of the last step.
 func (m *Machine) Outlook() Outlook { return m.outlook }
 
-// StandingWait returns the record of the wait, if closing the session would leave one.
-// That includes a retry that has had no output yet.
-func (m *Machine) StandingWait() (record.Wait, bool) {
-	a := m.episode.attempt()
-	return m.written, m.episode != nil && m.episode.confirmed && !isIn[*checkingCause](m.episode) && (a == nil || (a.progress < gaveOutput && !a.cancelled))
+// briefly has the footer for each decision that names no time, and when the turn then resumes. A hold has no such note.
+var briefly = map[Reason]struct{ footer, note string }{
+	checking:         {"checking usage", afterCheck},
+	resetUnknown:     {"next check ", afterCheck},
+	usageUnreadable:  {"next check ", afterCheck},
+	unreachable:      {"cannot reach the provider", "when the provider can be reached"},
+	agentBusy:        {"resumes when idle", "when the agent is idle"},
+	directoryBusy:    {"resumes when the host or the directory is free", "when the host or the directory is free"},
+	checksAreOff:     {footer: "waits for /quota-resume check"},
+	tooLarge:         {footer: "waits for /quota-resume now"},
+	settingsUnusable: {footer: "held until the settings are mended"},
+	conditionsDiffer: {footer: "held: "},
+	cannotSave:       {footer: "held until the session can be saved"},
 }
 
 func (m *Machine) showOutlook() {
 	footer := m.footer
-	switch e := m.episode; {
-	case e == nil:
+	switch s := m.state.(type) {
+	case idle:
 		footer = protocol.Footer{}
-	case isIn[*running](e):
-		footer = protocol.Footer{}
-		if e.confirmed {
-			m.outlook = Outlook{Stage: Running, FailureID: e.failure.ID, ResumedAt: m.outlook.ResumedAt}
+	case *running:
+		if footer = (protocol.Footer{}); m.episode.onRecord() {
+			m.expect(Running, "")
 		}
-	case isIn[*waiting](e):
-		footer = m.lookAhead(e.state.(*waiting))
-	case m.usage.LacksToken():
-		footer = m.expect(WillResume, "when the provider can be reached", "cannot reach the provider")
-	case m.outlook.Stage == Running || (m.outlook.Stage == "" && m.session.Mode == InCommand):
-		m.expect(WillResume, afterCheck, "")
+	case *waiting:
+		footer = m.render(s.decided)
+	default:
+		if m.usage.LacksToken() {
+			footer = m.render(decision{reason: unreachable})
+		} else if m.outlook.Stage == Running || (m.outlook.Stage == "" && m.session.Mode.startsHosts) {
+			m.expect(WillResume, afterCheck)
+		}
 	}
 	if footer != m.footer {
 		m.footer = footer
@@ -98,56 +100,36 @@ func (m *Machine) showOutlook() {
 	}
 }
 
-// expect sets an outlook that has no time, and returns its footer.
-func (m *Machine) expect(stage Stage, note, brief string) protocol.Footer {
-	m.outlook = Outlook{Stage: stage, FailureID: m.episode.failure.ID, Note: note, ResumedAt: m.outlook.ResumedAt}
-	return protocol.Footer{Text: "quota: " + brief, Brief: brief}
+func (m *Machine) expect(stage Stage, note string) {
+	m.outlook = Outlook{Stage: stage, FailureID: m.episode.failure.ID, Note: note, ResumedAt: m.outlook.ResumedAt, LastSwitch: m.outlook.LastSwitch}
 }
 
-func (m *Machine) lookAhead(w *waiting) protocol.Footer {
-	switch at := m.resumeAt(); {
-	case m.heldBack() && m.session.Mode == InSubagent:
-		// It gives up once the check is in, and its parent then says why.
-		return m.expect(WillResume, afterCheck, "checking usage")
-	case m.Config.Unusable != "":
-		return m.expect(HeldBack, m.heldBackReason()+".", "held until the settings are mended")
-	case m.tooLarge():
-		return m.expect(HeldBack, m.heldBackReason()+".", "waits for /quota-resume now")
-	case m.awaitsModels():
-		return m.expect(WillResume, afterCheck, "checking usage")
-	case w.hostBusy && m.session.Mode == InCommand:
-		return m.expect(WillResume, "when the host or the directory is free", "resumes when the host or the directory is free")
-	case w.hostBusy:
-		return m.expect(WillResume, "when the agent is idle", "resumes when idle")
-	case !at.IsZero() && !at.After(m.Now) && !m.usage.LacksToken():
-		return m.expect(WillResume, "shortly", "resumes shortly")
-	case at.After(m.Now):
-		footer := m.expect(WillResume, "", "resumes "+text.Clock(at, m.Now))
-		m.outlook.ResumeAt = at
-		footer.Text += " · " + countdown(at, m.Now)
-		m.wake(at.Add(-time.Minute))
-		if left := at.Sub(m.Now); left <= time.Minute {
+// render sets the outlook for a decision, and returns its footer.
+func (m *Machine) render(d decision) protocol.Footer {
+	words, hasNoTime := briefly[d.reason]
+	brief, more := words.footer, ""
+	switch {
+	case hasNoTime && words.note == "":
+		m.expect(Held, m.line(d.reason).text)
+	case hasNoTime:
+		m.expect(WillResume, words.note)
+	case !d.at.After(m.Now):
+		m.expect(WillResume, "shortly")
+		brief = "resumes shortly"
+	default:
+		m.expect(WillResume, "")
+		m.outlook.ResumeAt, brief, more = d.at, "resumes "+text.Clock(d.at, m.Now), " · "+countdown(d.at, m.Now)
+		m.wake(d.at.Add(-time.Minute))
+		if left := d.at.Sub(m.Now); left <= time.Minute {
 			m.wake(m.Now.Add(cmp.Or(left%time.Second, time.Second)))
 		}
-		return footer
-	case m.account().Offline || m.usage.LacksToken():
-		return m.expect(WillResume, "when the provider can be reached", "cannot reach the provider")
-	case m.nextCheck().After(m.Now):
-		return m.expect(WillResume, afterCheck, "next check "+text.Clock(m.nextCheck(), m.Now))
-	case m.nextCheck().IsZero():
-		return m.expect(HeldBack, checksAreOff+".", "waits for /quota-resume check")
 	}
-	return m.expect(WillResume, afterCheck, "checking usage")
-}
-
-func when(t, now time.Time) string {
-	return fmt.Sprintf("at %s (%s)", text.Clock(clock.Latest(t, now), now), countdown(t, now))
-}
-
-// countdown counts the last minute in seconds.
-func countdown(t, now time.Time) string {
-	if left := t.Sub(now); left < time.Minute {
-		return fmt.Sprintf("in %.0fs", max(0, math.Ceil(left.Seconds())))
+	switch d.reason {
+	case resetUnknown, usageUnreadable:
+		brief += text.Clock(d.checkAt, m.Now)
+	case conditionsDiffer:
+		brief, more = brief+text.Cut(text.Line(m.fill("differences")), 70), " · /quota-resume now"
+	default:
 	}
-	return "in " + text.Span(t.Sub(now))
+	return protocol.Footer{Text: "quota: " + brief + more, Brief: brief}
 }

@@ -67,7 +67,7 @@ func TestRetriesKeepTheirPromises(t *testing.T) {
 					s.add(who, transcript.Message{Role: transcript.User})
 					episodeStart[who] = len(who.conversation)
 				// A move leaves the pretend conversation as it is, so only its record keeps a reopening from waiting.
-				case who.machine != nil && who.machine.episode != nil && (action == "cancel" || (action == "navigates" && who.machine.episode.confirmed)):
+				case who.machine != nil && who.machine.episode != nil && (action == "cancel" || (action == "navigates" && who.machine.episode.onRecord())):
 					calledOff[who] = len(who.conversation)
 				}
 				line = fmt.Sprint(who.name, " ", action)

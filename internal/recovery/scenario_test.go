@@ -91,7 +91,7 @@ func (s *sim) play(line string) (err error) {
 }
 
 func (s *sim) act(who *simSession, action, argument string) (err error) {
-	simple := map[string]Event{"status": Status{}, "check": Check{}, "navigates": Navigated, "is-superseded": Superseded{}}
+	simple := map[string]Event{"status": Status{}, "check": Status{Check: true}, "navigates": Navigated, "is-superseded": WentOnElsewhere}
 	switch action {
 	case "fails":
 		s.fail(who, cmp.Or(argument, s.limitError(who.login)))

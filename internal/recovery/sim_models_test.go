@@ -157,7 +157,7 @@ func (s *sim) work(who *simSession, length time.Duration) {
 	s.step(who, NewInput)
 	s.add(who, transcript.Message{Role: transcript.User})
 	who.running = true
-	s.step(who, Started{})
+	s.step(who, Started)
 	end := s.now.Add(length)
 	var request func()
 	request = func() {
@@ -165,7 +165,7 @@ func (s *sim) work(who *simSession, length time.Duration) {
 			return
 		}
 		s.add(who, transcript.Message{Role: transcript.Assistant, Stop: "stop"})
-		s.step(who, Progressed{})
+		s.step(who, CompletedMessage)
 		if s.now.Before(end) {
 			s.after(time.Minute, who, request)
 			return

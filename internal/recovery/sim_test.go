@@ -153,8 +153,7 @@ func (s *sim) step(who *simSession, event Event) {
 	s.ledger.Tidy(s.now, func(p proc.Process) bool {
 		return slices.ContainsFunc(s.sessions, func(o *simSession) bool { return o.pid == p.PID })
 	})
-	_, waited := who.machine.StandingWait()
-	waited = waited && who.machine.Waiting()
+	waited := who.machine.stands() && who.machine.Waiting()
 	effects := who.machine.Step(World{Now: s.now, Config: s.config, Ledger: s.ledger}, event)
 	for _, effect := range effects {
 		s.perform(who, effect)
@@ -218,6 +217,7 @@ func (s *sim) perform(who *simSession, effect protocol.Effect) {
 		s.after(0, who, func() { s.switchModel(who, e.Using) })
 	case protocol.ReturnToModel:
 		who.wayBack = e
+	case protocol.KeepOpen:
 	default:
 		s.say(who, "UNEXPECTED %s", protocol.Method(e))
 	}
@@ -279,7 +279,7 @@ func (s *sim) retry(who *simSession, request protocol.Retry) {
 		return
 	}
 	who.running = true
-	s.after(0, who, func() { s.step(who, Started{}) })
+	s.after(0, who, func() { s.step(who, Started) })
 	s.after(time.Second, who, func() { s.answerTurn(who) })
 }
 
@@ -309,17 +309,17 @@ func (s *sim) answerTurn(who *simSession) {
 	case s.turns == "silent", s.refuse(who):
 	default:
 		s.say(who, "first output")
-		s.step(who, Output{})
+		s.step(who, GaveOutput)
 		s.after(10*time.Second, who, func() {
 			s.add(who, transcript.Message{Role: transcript.Assistant, Stop: "stop", Tokens: s.grownTo})
-			s.step(who, Progressed{})
+			s.step(who, CompletedMessage)
 			if s.turns == "long-task" {
 				s.blockedUntil = s.now.Add(5 * time.Hour)
 				s.fail(who, limitText)
 				return
 			}
 			who.running = false
-			s.step(who, cmp.Or(map[string]Ended{"unfinished": Unfinished, "aborted": Aborted}[s.turns], Succeeded))
+			s.step(who, cmp.Or(map[string]Reason{"unfinished": Unfinished, "aborted": Aborted}[s.turns], Succeeded))
 		})
 	}
 }

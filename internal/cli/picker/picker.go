@@ -12,7 +12,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/pi-valet/pi-valet/internal/base/text"
-	"github.com/pi-valet/pi-valet/internal/cli/status"
+	"github.com/pi-valet/pi-valet/internal/recovery/waitlist"
 	"github.com/pi-valet/pi-valet/internal/session/index"
 	"github.com/pi-valet/pi-valet/internal/session/rename"
 	"github.com/pi-valet/pi-valet/internal/session/search"
@@ -28,7 +28,7 @@ const maxRebuilds = 3
 type Options struct {
 	Sessions []index.Session
 	// Waits are the sessions that are stopped on a quota.
-	Waits []status.Wait
+	Waits []waitlist.Wait
 	// Query is typed in already.
 	Query string
 	// Project is the directory that Tab narrows the list to.
@@ -67,7 +67,7 @@ type model struct {
 	keys          keyMap
 	list          list
 	preview       preview
-	waits         map[string]status.Wait // by path
+	waits         map[string]waitlist.Wait // by path
 	// notice tells the outcome of the last key.
 	notice string
 	chosen bool
@@ -86,7 +86,7 @@ type (
 func newModel(opts Options) *model {
 	m := &model{
 		query: newInput("> ", "Type to search", search.MaxQuery/4), name: newInput("Name: ", "", 4*rename.LongestName),
-		keys: newKeyMap(), list: newList(opts.Sessions, opts.Project), waits: map[string]status.Wait{},
+		keys: newKeyMap(), list: newList(opts.Sessions, opts.Project), waits: map[string]waitlist.Wait{},
 	}
 	for _, wait := range opts.Waits {
 		m.waits[wait.Path] = wait

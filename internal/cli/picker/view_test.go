@@ -8,7 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/pi-valet/pi-valet/internal/cli/status"
+	"github.com/pi-valet/pi-valet/internal/recovery/waitlist"
 	"github.com/pi-valet/pi-valet/internal/session/index"
 	"github.com/pi-valet/pi-valet/internal/session/search"
 )
@@ -18,7 +18,7 @@ func TestAWatchedWaitLooksDifferent(t *testing.T) {
 	stopped := func(path string) index.Session {
 		return index.Session{Path: path, State: index.Quota, ResetAt: now.Add(time.Hour)}
 	}
-	m := newModel(Options{Waits: []status.Wait{
+	m := newModel(Options{Waits: []waitlist.Wait{
 		{Session: stopped("watched"), Watched: true, ResumeAt: now.Add(61 * time.Minute)}, {Session: stopped("closed")},
 	}})
 	for path, want := range map[string]string{

@@ -14,7 +14,6 @@ import (
 	"github.com/pi-valet/pi-valet/internal/base/clock"
 	"github.com/pi-valet/pi-valet/internal/host"
 	"github.com/pi-valet/pi-valet/internal/protocol"
-	"github.com/pi-valet/pi-valet/internal/session/mirror"
 )
 
 // startTimeout leaves a host time to load a session of gigabytes.
@@ -31,16 +30,16 @@ type Options struct {
 	Extension string
 	// Trusted has OMP load ours as a trusted extension. OMP then exits if it cannot.
 	Trusted bool
+	// OnEntries is given the session's entries as it was opened. Next returns the later ones.
+	OnEntries func(protocol.Entries)
 	// Declined is told the title of each dialog that was turned down. It is called from another goroutine.
 	Declined func(title string)
 }
 
 // Host is a running host, with its session reported.
 type Host struct {
-	Hello  protocol.Hello
-	Opened protocol.Opened
-	// Mirror holds the session as it was opened. Entries that Next returns are the caller's to add.
-	Mirror  *mirror.Mirror
+	Hello   protocol.Hello
+	Opened  protocol.Opened
 	process *process
 	channel *channel
 	scratch string
@@ -48,7 +47,7 @@ type Host struct {
 
 // Start returns once all the host's extensions have started, and ours has reported the session.
 func Start(ctx context.Context, opts Options) (_ *Host, err error) {
-	h := &Host{Mirror: &mirror.Mirror{}}
+	h := &Host{}
 	defer func() {
 		if err != nil {
 			h.Close()
@@ -70,13 +69,13 @@ func Start(ctx context.Context, opts Options) (_ *Host, err error) {
 	if h.process, err = spawn(opts, packageDir, invitation); err != nil {
 		return nil, err
 	}
-	if err := h.awaitSession(ctx, opts.Kind); err != nil {
+	if err := h.awaitSession(ctx, opts.Kind, opts.OnEntries); err != nil {
 		return nil, err
 	}
 	return h, nil
 }
 
-func (h *Host) awaitSession(ctx context.Context, kind host.Kind) error {
+func (h *Host) awaitSession(ctx context.Context, kind host.Kind, onEntries func(protocol.Entries)) error {
 	for deadline := time.Now().Add(startTimeout); time.Now().Before(deadline); {
 		event, err := h.Next(ctx, deadline)
 		if err != nil {
@@ -88,9 +87,11 @@ func (h *Host) awaitSession(ctx context.Context, kind host.Kind) error {
 		case protocol.Fault:
 			return fmt.Errorf("pi-valet's extension failed in %s %s: %s", kind, h.Hello.HostVersion, event)
 		case protocol.Entries:
-			h.Mirror.Add(event)
+			if onEntries != nil {
+				onEntries(event)
+			}
 		case protocol.Opened:
-			h.Opened, h.Mirror.Using = event, event.Using
+			h.Opened = event
 			// A host answers once every extension has started. Until then one that restricts tools may not be active.
 			_, err := h.process.call(ctx, "get_state", time.Until(deadline))
 			return err

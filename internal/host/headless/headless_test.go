@@ -23,10 +23,12 @@ func TestAHostAnswersAndLeavesNothingBehind(t *testing.T) {
 	agent := hosttest.NewAgent(t, hosttest.Script{})
 	s := hosttest.NewSession(t, agent.Dir)
 	s.Stop()
-	h, err := Start(t.Context(), Options{Kind: host.Pi, AgentDir: agent.Dir, Dir: s.Cwd, Args: host.SessionArgs(host.Pi, s.Path)})
+	entries := 0
+	count := func(e protocol.Entries) { entries += len(e.Lines) }
+	h, err := Start(t.Context(), Options{Kind: host.Pi, AgentDir: agent.Dir, Dir: s.Cwd, Args: host.SessionArgs(host.Pi, s.Path), OnEntries: count})
 	must(t, err)
 	expect(t, agent.Logged("start"), "--mode rpc -e .*pi-valet --session .*"+s.ID)
-	expect(t, []any{h.Hello.HostVersion, h.Opened.SessionID, h.Mirror.Conversation.State(), filepath.Base(h.Opened.Cwd)}, "9.9", s.ID, "failed", filepath.Base(s.Cwd))
+	expect(t, []any{h.Hello.HostVersion, h.Opened.SessionID, entries, filepath.Base(h.Opened.Cwd)}, "9.9", s.ID+" 2 ", filepath.Base(s.Cwd))
 	if _, err := os.Stat(h.channel.invitation); err == nil {
 		t.Error("the invitation is still there for a host that a tool starts")
 	}

@@ -160,7 +160,7 @@ func (h *Host) finish(turn Turn) {
 		h.report(h.Session.AddReply(model, map[bool]string{true: "stop", false: "toolUse"}[turn == Answers], Answer))
 	}
 	if turn != KeepsRunning {
-		h.post(protocol.Settled{Guards: h.Opened.Guards})
+		h.post(protocol.Settled{})
 	}
 }
 

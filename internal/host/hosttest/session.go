@@ -38,7 +38,7 @@ func (s Session) Stop() record.Wait {
 	failure := s.add(map[string]any{"type": "message", "message": reply(Codex, "error", LimitError), "timestamp": time.Now().Add(-time.Minute).UTC()})
 	return record.Wait{
 		V: record.Version, SessionID: s.ID, FailureID: decoded[struct{ ID string }](failure).ID, Thinking: "high",
-		Guards: &record.Guards{Provider: Codex.Provider, Model: Codex.ID, Tools: Tools()},
+		Conditions: record.Conditions{Guards: &record.Guards{Provider: Codex.Provider, Model: Codex.ID, Tools: Tools()}},
 	}
 }
 

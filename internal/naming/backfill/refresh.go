@@ -23,9 +23,9 @@ type connection interface {
 
 // RefreshName makes the check that follows a resumed turn, in the host that has just finished that turn.
 // It asks nothing unless the structured style's periodic checks are on and the name is ours to replace.
-func RefreshName(ctx context.Context, h *headless.Host, agentDir string, say func(string)) {
+func RefreshName(ctx context.Context, h *headless.Host, seen *mirror.Mirror, agentDir string, say func(string)) {
 	settings, _ := config.LoadNaming(agentDir)
-	refreshName(ctx, h, h.Opened, h.Mirror, settings, say)
+	refreshName(ctx, h, h.Opened, seen, settings, say)
 }
 
 func refreshName(ctx context.Context, h connection, opened protocol.Opened, seen *mirror.Mirror, settings config.Naming, say func(string)) {

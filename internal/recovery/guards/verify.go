@@ -3,75 +3,75 @@ package guards
 import (
 	"errors"
 	"fmt"
-	"os"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/pi-valet/pi-valet/internal/host"
 	"github.com/pi-valet/pi-valet/internal/protocol"
+	"github.com/pi-valet/pi-valet/internal/session/record"
 )
 
-// Verify compares the plan with what a started host reports, since hosts fall back to their defaults silently.
-func (g Plan) Verify(opened protocol.Opened) error {
-	live, added := opened.Guards, g.addedTools(opened)
-	modes := g.kind.Descriptor().ApprovalModes
+// Obeyed sees that a started host has followed its command line, since hosts fall back to their defaults silently.
+func (l Launch) Obeyed(opened protocol.Opened) error {
+	live, modes := opened.Guards, l.kind.Descriptor().ApprovalModes
 	unreadable := opened.Lacks(protocol.ReadPermissions)
-	if needed := g.exampleArgs(unreadable && len(live.Tools) == 0, unreadable || live.ApprovalMode == ""); needed != "" {
+	if needed := l.exampleArgs(unreadable && len(live.Tools) == 0, unreadable || live.ApprovalMode == ""); needed != "" {
 		return errors.New("this host does not tell which tools and permissions it runs with, so they cannot be checked; " +
 			"give them yourself, for example: -- " + needed)
 	}
-	switch chosen := g.given.Value("--approval-mode"); {
-	case !g.given.Has(modelFlags...) && opened.Model != g.SessionModel():
-		return fmt.Errorf("the host cannot use the session's model, %s; log in again, or choose another: -- --model PROVIDER/ID", g.SessionModel())
-	case len(added) > 0:
-		return fmt.Errorf("the host now adds tools that the session did not have (%s); to accept them: -- --tools %s",
-			strings.Join(added, ", "), strings.Join(live.Tools, ","))
-	case !g.given.Has(trustFlags...) && g.Trusted != nil && live.Trusted != nil && *live.Trusted != *g.Trusted:
-		return fmt.Errorf("the host's trust in the project has changed; choose one: -- %s", strings.Join(trustFlags, " or "))
-	case !g.given.Has(approvalFlags...) && g.ApprovalMode != "" && live.ApprovalMode != g.ApprovalMode:
-		return fmt.Errorf("the host did not take the session's approval mode, %s; choose one: -- --approval-mode MODE", g.ApprovalMode)
+	switch chosen := l.given.Value("--approval-mode"); {
+	case !l.given.Has(modelFlags...) && opened.Model != l.UsedModel():
+		return fmt.Errorf("the host cannot use the session's model, %s; log in again, or choose another: -- --model PROVIDER/ID", l.UsedModel())
 	// OMP passes over a mode that it does not know, and asks nothing.
-	case g.given.Has("--approval-mode") && (chosen == "" || chosen != live.ApprovalMode) && !slices.Contains(modes, chosen):
+	case l.given.Has("--approval-mode") && (chosen == "" || chosen != live.ApprovalMode) && !slices.Contains(modes, chosen):
 		return fmt.Errorf("the host has no approval mode %q; choose one of: %s", chosen, strings.Join(modes, ", "))
 	}
-	return g.verifyExtensions(live.Extensions)
-}
-
-// ListTools reports whether a started host has added tools by default. If so, CommandLine names each tool from now on.
-func (g *Plan) ListTools(opened protocol.Opened) bool {
-	needed := !g.listTools && len(g.addedTools(opened)) > 0
-	g.listTools = g.listTools || needed
-	return needed
-}
-
-// addedTools are those that a host has, though the session did not and the user has not chosen.
-func (g Plan) addedTools(opened protocol.Opened) []string {
-	if g.given.Has(toolFlags...) {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(opened.Guards.Tools), func(tool string) bool { return slices.Contains(g.Tools, tool) })
-}
-
-// verifyExtensions is for OMP, which goes on without an extension that fails to load. Pi stops.
-func (g Plan) verifyExtensions(loaded []string) error {
-	for _, arg := range g.CommandLine() {
-		if len(loaded) == 0 || !strings.HasSuffix(arg.Flag, "-extension") || !filepath.IsAbs(arg.Value) {
-			continue
-		}
-		wanted, _ := os.Stat(arg.Value)
-		if !slices.ContainsFunc(loaded, func(path string) bool { return isWithin(path, wanted) }) {
+	// OMP goes on without an extension that fails to load. Pi stops.
+	for _, arg := range l.CommandLine() {
+		isLoaded := slices.ContainsFunc(live.Extensions, func(path string) bool { return isWithin(path, arg.Value) })
+		if len(live.Extensions) > 0 && strings.HasSuffix(arg.Flag, "-extension") && filepath.IsAbs(arg.Value) && !isLoaded && !isValet(arg.Value) && !l.anyway {
 			return fmt.Errorf("the host could not load the extension %s; mend it, or remove it and give another: -- --extension PATH", arg.Value)
 		}
 	}
 	return nil
 }
 
-// isWithin reports whether a path is a file, or lies under it, by whatever links.
-func isWithin(path string, file os.FileInfo) bool {
-	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
-		if info, err := os.Stat(path); err == nil && os.SameFile(info, file) {
-			return true
-		}
-	}
-	return false
+// ListTools reports whether a started host has added tools by default. If so, CommandLine names each tool from now on.
+func (l *Launch) ListTools(opened protocol.Opened) bool {
+	needed := !l.listTools && !l.given.Has(toolFlags...) && len(without(opened.Guards.Tools, l.Tools)) > 0
+	l.listTools = l.listTools || needed
+	return needed
 }
+
+// Granted returns what a turn may run under: what it had, but as the started host has it where the user has said so.
+func (l Launch) Granted(had, now record.Conditions) record.Conditions {
+	if l.anyway {
+		return now
+	}
+	if had = had.FilledFrom(now); now.Guards == nil {
+		// The user has stated them, or the host would not be started.
+		return record.Conditions{Place: had.Place}
+	}
+	granted, live := *had.Guards, now.Guards
+	granted.Args, granted.Withheld, granted.ValueChecks, granted.Extensions = live.Args, live.Withheld, live.ValueChecks, maps.Clone(granted.Extensions)
+	if l.given.Has(toolFlags...) {
+		granted.Tools = live.Tools
+	}
+	if l.given.Has(approvalFlags...) {
+		granted.ApprovalMode = live.ApprovalMode
+	}
+	if l.given.Has(trustFlags...) {
+		granted.Trusted = live.Trusted
+	}
+	if granted.Extensions == nil || l.given.Has("--no-extensions") || (l.given.Has(trustFlags...) && isTrue(live.Trusted) != isTrue(had.Guards.Trusted)) {
+		granted.Extensions = maps.Clone(live.Extensions)
+	}
+	for _, replaced := range slices.DeleteFunc(host.ParseArgs(l.kind, had.Guards.Args, ""), func(a host.Arg) bool { return !isGone(a) }) {
+		maps.DeleteFunc(granted.Extensions, func(path, _ string) bool { return isWithin(path, replaced.Value) })
+	}
+	return record.Conditions{Guards: &granted, Place: had.Place}
+}
+
+func isTrue(b *bool) bool { return b != nil && *b }

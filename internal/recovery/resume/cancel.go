@@ -1,10 +1,12 @@
 package resume
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/pi-valet/pi-valet/internal/base/proc"
@@ -21,63 +23,104 @@ const cancelTimeout = 10 * time.Second
 // ErrNotWaiting means that there is no wait to cancel.
 var ErrNotWaiting = errors.New("no turn of it is waiting for a quota")
 
-// Cancel ends a session's wait, and those of its subagents. A process that waits writes the cancellation itself.
-// A resumed turn that is running goes on, but starts no new wait.
-func Cancel(ctx context.Context, s index.Session) error {
-	entries := unfinished(s.ID)
-	// The parent must know before its subagent's failure sends it into the same limit.
-	slices.SortFunc(entries, func(a, b waitlist.Entry) int { return strings.Compare(a.Parent, b.Parent) })
-	for _, entry := range entries {
-		if err := entry.RequestCancel(); err != nil {
+// Cancellation is how the cancelling of one session's waits has gone.
+type Cancellation struct {
+	index.Session
+	// Err is nil only if the session's file no longer says that it waits, and nothing else will run its turn.
+	Err error
+	// StillRuns means that its resumed turn goes on, though it will start no new wait.
+	StillRuns bool
+	asked     []waitlist.Entry
+}
+
+// Cancel ends the waits of some sessions and their subagents. It writes to a closed session itself, one at a time,
+// and asks a process that has the session open to do so.
+func Cancel(ctx context.Context, sessions []index.Session) []*Cancellation {
+	list := waitlist.Load(nil, time.Now())
+	var all, pending []*Cancellation
+	for _, s := range sessions {
+		c := &Cancellation{Session: s, Err: ctx.Err()}
+		if all = append(all, c); !s.Waiting(time.Now()) && len(list.Active(s)) == 0 {
+			c.Err = ErrNotWaiting
+		} else if c.Err == nil && !c.try(list) {
+			pending = append(pending, c)
+		}
+	}
+	for deadline := time.Now().Add(cancelTimeout); len(pending) > 0 && time.Now().Before(deadline) && ctx.Err() == nil; {
+		time.Sleep(leasePoll)
+		list = waitlist.Load(nil, time.Now())
+		pending = slices.DeleteFunc(pending, func(c *Cancellation) bool { return c.try(list) })
+	}
+	return all
+}
+
+// try sets Err as things stand, and reports whether there is nothing more to wait for.
+func (c *Cancellation) try(list waitlist.List) (done bool) {
+	active := list.Active(c.Session)
+	c.StillRuns = slices.ContainsFunc(active, func(e waitlist.Entry) bool { return e.Stage == recovery.Running })
+	c.Err = c.record(active)
+	// The parent comes first: it must know before its subagent's failure sends it into the same limit.
+	for _, e := range active {
+		if !slices.ContainsFunc(c.asked, func(a waitlist.Entry) bool {
+			return a.Session == e.Session && a.Process == e.Process && a.FailureID == e.FailureID
+		}) {
+			if err := e.RequestCancel(); err != nil && (c.Err != nil || !c.speaksFor(e)) {
+				c.Err = fmt.Errorf("the process that waits cannot be told: %w", err)
+				return true
+			}
+			c.asked = append(c.asked, e)
+		}
+		if e.IsWaiting() && !c.speaksFor(e) {
+			c.Err = cmp.Or(c.Err, errNoAnswer)
+		}
+	}
+	return !errors.Is(c.Err, errNoAnswer) && (c.Err != nil || !slices.ContainsFunc(active, waitlist.Entry.IsWaiting))
+}
+
+var errNoAnswer = errors.New("the process that waits has not recorded the cancellation, so the wait may stand; if it is suspended, let it go on, or end it and cancel again")
+
+// speaksFor reports whether the session's file has ended a process's wait, which that process reads before any retry.
+func (c *Cancellation) speaksFor(e waitlist.Entry) bool {
+	return e.IsWaiting() && e.Parent == "" && c.Wait != nil && c.Wait.Ended != "" && c.Wait.FailureID == e.FailureID
+}
+
+// record sees that the session's file does not say that it waits.
+func (c *Cancellation) record(active []waitlist.Entry) error {
+	if info, err := os.Stat(c.Path); err == nil && info.Size() != c.Size {
+		now, err := index.Resolve(c.Path)
+		if err != nil {
 			return err
 		}
+		now.Copies = c.Copies
+		c.Session = now
 	}
-	for deadline := time.Now().Add(cancelTimeout); slices.ContainsFunc(unfinished(s.ID), waitlist.Entry.IsWaiting); {
-		if time.Now().After(deadline) {
-			return errors.New("the process that waits does not answer; if it is suspended, it cancels the wait when it goes on")
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(leasePoll):
-		}
-	}
-	switch {
-	case len(entries) > 0:
+	if !c.Waiting(time.Now()) {
 		return nil
-	case !s.Waiting(time.Now()):
-		return ErrNotWaiting
-	case s.OpenNow():
-		return errors.New("it is open in a host that cannot be asked; type /quota-resume cancel there")
 	}
-	return cancelClosed(s)
-}
-
-// IsRunning reports whether a session's resumed turn is running.
-func IsRunning(sessionID string) bool {
-	return slices.ContainsFunc(unfinished(sessionID), func(e waitlist.Entry) bool { return e.Stage == recovery.Running })
-}
-
-// unfinished returns the waits and the resumed turns of a session and its subagents.
-func unfinished(sessionID string) []waitlist.Entry {
-	return slices.DeleteFunc(waitlist.Read(time.Now()), func(e waitlist.Entry) bool {
-		return (e.Session != sessionID && e.Parent != sessionID) || e.Stage == recovery.Over
-	})
-}
-
-func cancelClosed(s index.Session) error {
-	turn, err := readStopped(s.Path)
+	if c.OpenNow() && len(active) > 0 {
+		return errNoAnswer
+	}
+	turn, err := readStopped(c.Path)
 	if err != nil {
 		return err
 	}
-	wait := record.Wait{FailureID: turn.ID}
-	if turn.Saved != nil {
-		wait = *turn.Saved
+	wait := *cmp.Or(turn.Saved, &record.Wait{FailureID: turn.ID})
+	wait.V, wait.SessionID, wait.Ended = record.Version, c.ID, string(recovery.Cancelled)
+	switch err := rename.AppendWait(c.Session, wait); {
+	case errors.Is(err, rename.SkipOpen) && len(active) > 0:
+		return errNoAnswer
+	case errors.Is(err, rename.SkipOpen):
+		return errors.New("it is open in a host that cannot be asked; type /quota-resume cancel there")
+	case err != nil:
+		return fmt.Errorf("the cancellation cannot be saved, so the wait stands: %w", err)
 	}
-	wait.V, wait.SessionID, wait.Ended = record.Version, s.ID, string(recovery.Cancelled)
-	if err := rename.AppendWait(s, wait); err != nil {
-		return err
+	c.Wait = &wait
+	entry := waitlist.Entry{Session: c.ID, File: c.Path, Process: proc.Self()}
+	if len(active) > 0 {
+		entry.Log = active[0].Log
 	}
-	outlook := recovery.Outlook{Stage: recovery.Over, Ended: recovery.Cancelled, FailureID: turn.ID, EndedAt: time.Now()}
-	return waitlist.Entry{Session: s.ID, Process: proc.Self(), Outlook: outlook}.Save()
+	// This is only for `pi-valet status`.
+	entry.Outlook = recovery.Outlook{Stage: recovery.Over, Ended: recovery.Cancelled, FailureID: turn.ID, EndedAt: time.Now()}
+	_ = entry.Save()
+	return nil
 }

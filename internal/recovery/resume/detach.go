@@ -10,7 +10,7 @@ import (
 
 	"github.com/pi-valet/pi-valet/internal/base/appdir"
 	"github.com/pi-valet/pi-valet/internal/base/proc"
-	"github.com/pi-valet/pi-valet/internal/host"
+	"github.com/pi-valet/pi-valet/internal/recovery/runner"
 	"github.com/pi-valet/pi-valet/internal/recovery/waitlist"
 	"github.com/pi-valet/pi-valet/internal/session/index"
 )
@@ -22,7 +22,7 @@ const logsKept = 14 * 24 * time.Hour
 
 // Detach starts `pi-valet resume` for some session files, in a process that outlives this one and its terminal.
 // It returns the path of that process's log. The environment is passed on, and is not stored.
-func Detach(files, hostArgs, env []string) (logPath string, err error) {
+func Detach(flagsAndFiles, hostArgs, env []string) (logPath string, err error) {
 	binary, err := os.Executable()
 	if err != nil {
 		return "", err
@@ -37,7 +37,7 @@ func Detach(files, hostArgs, env []string) (logPath string, err error) {
 		return "", err
 	}
 	defer log.Close()
-	cmd := exec.Command(binary, slices.Concat([]string{"resume", "--" + DetachedFlag, log.Name()}, files, []string{"--"}, hostArgs)...)
+	cmd := exec.Command(binary, slices.Concat([]string{"resume", "--" + DetachedFlag, log.Name()}, flagsAndFiles, []string{"--"}, hostArgs)...)
 	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = env, log, log, proc.Detached()
 	if err := cmd.Start(); err != nil {
 		return "", err
@@ -64,11 +64,11 @@ func removeOldLogs(dir string) {
 }
 
 // CheckDetach is Check for a background waiter, of which a session needs no second.
-func CheckDetach(session index.Session, hostArgs host.Args) error {
-	for _, waiter := range unfinished(session.ID) {
+func CheckDetach(list waitlist.List, session index.Session, opts Options) error {
+	for _, waiter := range list.Active(session) {
 		if waiter.Log != "" {
-			return fmt.Errorf("a background waiter has it already; its log is %s", waiter.Log)
+			return fmt.Errorf("a background waiter has it already; its log is %s, and `%s` ends it", waiter.Log, runner.Command("cancel", session.Argument()))
 		}
 	}
-	return Check(session, hostArgs)
+	return Check(session, opts)
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/pi-valet/pi-valet/internal/base/clock"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/recovery"
-	"github.com/pi-valet/pi-valet/internal/recovery/waitlist"
 	"github.com/pi-valet/pi-valet/internal/session/record"
 	"github.com/pi-valet/pi-valet/internal/session/rename"
 )
@@ -51,9 +50,6 @@ func (r *run) next(ctx context.Context) ([]protocol.Effect, error) {
 	case r.hasSession() && r.othersHaveSession():
 		return nil, errHandedOver
 	case event == nil:
-		if r.hasSession() && time.Since(r.subagentsSeenAt) >= waitlist.SubagentPoll {
-			r.tellOfSubagents()
-		}
 		return r.runner.Tick(), nil
 	}
 	return r.runner.Handle(r.translate(event)), nil
@@ -61,7 +57,10 @@ func (r *run) next(ctx context.Context) ([]protocol.Effect, error) {
 
 // translate returns nil for an event that is none of the machine's business.
 func (r *run) translate(event protocol.Event) recovery.Event {
-	meaning := r.runner.EventFor(event, r.host.Mirror.Observe(event))
+	if _, isReport := event.(protocol.GuardsChanged); isReport && !r.hasSession() {
+		return nil
+	}
+	meaning := r.runner.EventFor(event, r.mirror.Observe(event))
 	switch event := event.(type) {
 	case protocol.Fault:
 		r.screen.Say("An error in the extension: " + event.String())
@@ -77,7 +76,7 @@ func (r *run) translate(event protocol.Event) recovery.Event {
 	case protocol.ModelSwitched:
 		r.useModel(event.Model)
 	case protocol.Entries:
-		if tools := r.host.Mirror.Conversation.LastStep().Tools; len(tools) > 0 {
+		if tools := r.mirror.Conversation.LastStep().Tools; len(tools) > 0 {
 			r.screen.Status("running " + strings.Join(tools, ", "))
 		}
 	case protocol.Started:
@@ -97,7 +96,7 @@ func (r *run) translate(event protocol.Event) recovery.Event {
 
 // useModel has the hosts from now on start with a model.
 func (r *run) useModel(model protocol.Model) {
-	r.guards.Provider, r.guards.Model = model.Provider, model.ID
+	r.launch.Provider, r.launch.Model = model.Provider, model.ID
 }
 
 func (r *run) perform(ctx context.Context, effect protocol.Effect) error {
@@ -155,13 +154,20 @@ func (r *run) ask(ctx context.Context, question protocol.Effect, otherwise recov
 }
 
 func (r *run) retry(ctx context.Context, request protocol.Retry) error {
-	opened, err := r.openSession(ctx)
-	if _, mayPass := errors.AsType[startError](err); mayPass || (err == nil && !opened) {
-		r.closeHost()
-		r.answers = append(r.answers, recovery.Retried{Result: protocol.Busy})
-		return nil
+	starting, stop := r.untilCancelled(ctx)
+	opened, err := r.openSession(starting)
+	stop()
+	_, mayPass := errors.AsType[startError](err)
+	switch {
+	case r.runner.Listed.CancelRequested():
+		return r.decline(protocol.Stale)
+	case mayPass || (err == nil && !opened):
+		return r.decline(protocol.Busy)
+	case err != nil:
+		return err
 	}
-	if err != nil {
+	// The host that will run the turn has only now told what it allows, and its start took time.
+	if err := r.errorFor(r.runner.Check(r.runner.RanUnder())); err != nil {
 		return err
 	}
 	for _, kind := range slices.Sorted(maps.Keys(r.deferred)) {
@@ -169,6 +175,13 @@ func (r *run) retry(ctx context.Context, request protocol.Retry) error {
 	}
 	r.outcome = nil
 	r.host.Send(request)
+	return nil
+}
+
+// decline answers a request for a retry in the host's place.
+func (r *run) decline(result protocol.RetryResult) error {
+	r.closeHost()
+	r.answers = append(r.answers, recovery.Retried{Result: result})
 	return nil
 }
 
@@ -180,7 +193,7 @@ func (r *run) sendOnceOpen(kind string, effect protocol.Effect) {
 	}
 	delete(r.deferred, kind)
 	if entry, ok := effect.(protocol.Append); ok {
-		r.host.Mirror.Remember(entry)
+		r.mirror.Remember(entry)
 	}
 	r.host.Send(effect)
 }

@@ -14,8 +14,11 @@ import (
 	"github.com/pi-valet/pi-valet/internal/host"
 	"github.com/pi-valet/pi-valet/internal/host/headless"
 	"github.com/pi-valet/pi-valet/internal/protocol"
+	"github.com/pi-valet/pi-valet/internal/recovery/guards"
+	"github.com/pi-valet/pi-valet/internal/recovery/waitlist"
 	"github.com/pi-valet/pi-valet/internal/session/index"
 	"github.com/pi-valet/pi-valet/internal/session/lease"
+	"github.com/pi-valet/pi-valet/internal/session/mirror"
 )
 
 const (
@@ -35,7 +38,8 @@ var starting = make(chan struct{}, 2)
 
 // hosts is the one host that runs at a time, if any.
 type hosts struct {
-	host *headless.Host
+	host   *headless.Host
+	mirror *mirror.Mirror
 	// holders have a lease while that host has the session, and so say that it has.
 	holders []proc.Process
 	// unlockDir lets another session's turn run in the directory.
@@ -52,11 +56,11 @@ func (r *run) openWithoutSession(ctx context.Context) error {
 	if err := r.start(ctx, headless.Options{Args: []string{"--no-session"}}); err != nil {
 		return err
 	}
-	if r.guards.ListTools(r.host.Opened) {
+	if r.launch.ListTools(r.host.Opened) {
 		r.closeHost()
 		return r.openWithoutSession(ctx)
 	}
-	return r.guards.Verify(r.host.Opened)
+	return r.launch.Obeyed(r.host.Opened)
 }
 
 // openSession reports false while another session's turn runs in the same directory.
@@ -88,7 +92,8 @@ func (r *run) openSession(ctx context.Context) (bool, error) {
 	case r.host.Opened.SessionID != r.session.ID:
 		return false, fmt.Errorf("%s opened another session than %s", r.session.Host, r.session.Path)
 	}
-	return true, r.guards.Verify(r.host.Opened)
+	r.reportFromHost()
+	return true, r.launch.Obeyed(r.host.Opened)
 }
 
 // lockDirectory keeps two agents from editing one project at once, even if two commands run them.
@@ -119,26 +124,39 @@ func (r *run) start(ctx context.Context, opts headless.Options) (err error) {
 		return ctx.Err()
 	}
 	opts.Kind, opts.AgentDir, opts.Dir = r.session.Host, r.session.AgentDir, r.session.Cwd
-	opts.Args = append(opts.Args, r.guards.CommandLine().Words()...)
+	seen := &mirror.Mirror{}
+	opts.OnEntries = func(entries protocol.Entries) { seen.Add(entries) }
+	opts.Args = append(opts.Args, r.launch.CommandLine().Words()...)
 	if r.host, err = headless.Start(ctx, opts); err != nil {
 		return r.failedToStart(ctx, err)
 	}
-	r.failedStarts = 0
+	r.failedStarts, r.mirror, seen.Using = 0, seen, r.host.Opened.Using
 	for _, missing := range r.host.Opened.Missing {
 		if (protocol.Opened{Missing: []protocol.Missing{missing}}).Lacks(protocol.RetryTurns, protocol.ReadLogin) {
 			return fmt.Errorf("%s %s lacks %s, so %s; update pi-valet", r.session.Host, r.host.Hello.HostVersion, missing.Call, missing.Ability.Loss())
 		}
 	}
-	if r.runner != nil {
-		r.reportFrom(r.host)
-	}
 	return nil
 }
 
-// reportFrom has the runner speak of a host's session. A new wait's record leaves out the arguments that only a headless host has.
-func (r *run) reportFrom(h *headless.Host) {
-	r.runner.Mirror, r.runner.Live, r.runner.Args = h.Mirror, h.Opened.Guards, r.guards.CommandLine()
-	r.runner.LiveUnreadable = h.Opened.Lacks(protocol.ReadPermissions)
+// reportFromHost has the runner speak of the running host. A new wait's record leaves out the arguments that only a headless host has.
+func (r *run) reportFromHost() {
+	s, opened := r.session, r.host.Opened
+	r.runner.Mirror = r.mirror
+	r.runner.Host = guards.Host{Kind: s.Host, AgentDir: r.host.Hello.AgentDir, Args: r.launch.CommandLine(), Unreadable: opened.Lacks(protocol.ReadPermissions)}
+	r.runner.Host.Report(protocol.GuardsChanged{Guards: opened.Guards, Cwd: opened.Cwd, File: s.Path})
+}
+
+// untilCancelled returns a context that ends as soon as the wait is to be cancelled.
+func (r *run) untilCancelled(ctx context.Context) (context.Context, func()) {
+	ctx, stop := context.WithCancel(ctx)
+	go func(entry waitlist.Entry) {
+		defer stop()
+		for ctx.Err() == nil && !entry.CancelRequested() {
+			time.Sleep(leasePoll)
+		}
+	}(r.runner.Listed)
+	return ctx, stop
 }
 
 // failedToStart returns a startError if the host has started before, and may again.

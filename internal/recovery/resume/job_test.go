@@ -87,6 +87,8 @@ func (j *job) start(opts Options) *job {
 	return j
 }
 
+func (j *job) cancel() error { return Cancel(j.t.Context(), []index.Session{j.session()})[0].Err }
+
 // result returns the reply or the error, having checked that no host and no lease is left.
 func (j *job) result() string {
 	j.t.Helper()

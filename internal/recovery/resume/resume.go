@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/pi-valet/pi-valet/internal/base/proc"
@@ -25,6 +26,7 @@ import (
 	"github.com/pi-valet/pi-valet/internal/recovery/waitlist"
 	"github.com/pi-valet/pi-valet/internal/session/index"
 	"github.com/pi-valet/pi-valet/internal/session/lease"
+	"github.com/pi-valet/pi-valet/internal/session/mirror"
 	"github.com/pi-valet/pi-valet/internal/session/record"
 	"github.com/pi-valet/pi-valet/internal/session/rename"
 	"github.com/pi-valet/pi-valet/internal/usage/ledger"
@@ -44,10 +46,12 @@ type Screen interface {
 type Options struct {
 	// HostArgs go to the host, and overrule the tools and permissions on record.
 	HostArgs host.Args
+	// Anyway runs a turn that would be held, under the conditions of this moment.
+	Anyway bool
 	// Log is set in a background waiter, to the file that has its output.
 	Log string
-	// AfterTurn is given the host once the turn has succeeded.
-	AfterTurn func(context.Context, *headless.Host)
+	// AfterTurn is given the host and its session once the turn has succeeded.
+	AfterTurn func(context.Context, *headless.Host, *mirror.Mirror)
 }
 
 var (
@@ -62,7 +66,7 @@ type run struct {
 	opts    Options
 	screen  Screen
 	stopped stopped
-	guards  guards.Plan
+	launch  guards.Launch
 	// runner is nil until a host has started once.
 	runner *runner.Runner
 	hosts
@@ -75,35 +79,43 @@ type run struct {
 	// deferred is what was decided for the session while it was closed: the latest effect of each kind.
 	deferred map[string]protocol.Effect
 	// outcome is how the last run ended, if it has.
-	outcome         recovery.Event
-	subagents       *waitlist.Subagents
-	subagentsSeenAt time.Time
+	outcome recovery.Event
 }
 
+// heldError means that the check before a retry has failed.
+type heldError struct{ error }
+
 // Check returns what Run would refuse a session with at once, or nil. It starts no host.
-func Check(session index.Session, hostArgs host.Args) error {
-	r := &run{session: session, opts: Options{HostArgs: hostArgs}}
-	return r.prepare()
+func Check(session index.Session, opts Options) error {
+	return (&run{session: session, opts: opts}).prepare()
 }
 
 // Run returns the turn's final reply.
 func Run(ctx context.Context, session index.Session, opts Options, screen Screen) (reply string, err error) {
-	r := &run{session: session, opts: opts, screen: screen, deferred: map[string]protocol.Effect{}, subagents: waitlist.FollowSubagents(session.ID)}
+	r := &run{session: session, opts: opts, screen: screen, deferred: map[string]protocol.Effect{}}
+	// A refusal leaves no file behind, which under sudo the user could not remove. Only a log would hide it.
+	if err = r.prepare(); err != nil && opts.Log == "" {
+		return "", err
+	}
 	commands := &alert.Commands{Failed: screen.Say}
 	defer commands.Wait()
 	defer func() { r.finish(ctx, commands, err) }()
-	if err := r.prepare(); err != nil {
+	if err != nil {
 		return "", err
 	}
-	r.list(recovery.Outlook{Stage: recovery.WillResume, FailureID: r.stopped.ID, Note: "once its host has checked the quota"})
+	r.list(recovery.Outlook{Stage: recovery.WillResume, Note: "once its host has checked the quota"})
 	if err := r.openWithoutSession(ctx); err != nil {
 		return "", err
 	}
 	r.newRunner(commands, r.host.Opened.CanSwitchModel && !opts.HostArgs.Has("--model", "--provider"))
-	r.reportFrom(r.host)
+	r.reportFromHost()
+	granted := r.launch.Granted(r.stopped.Conditions, r.runner.Conditions())
+	if err := r.errorFor(r.runner.Check(r.stopped.ID, granted)); err != nil {
+		return "", err
+	}
 	screen.Say(fmt.Sprintf("Resuming %q in %s.", text.Cut(session.Label(), 60), session.Cwd))
 	screen.Say("Its tools will run unattended, and any dialog will be declined.")
-	r.answers = []recovery.Event{runner.FallbackIn(r.stopped.records, r.host.Opened.Model), r.firstEvent()}
+	r.answers = []recovery.Event{runner.FallbackIn(r.stopped.records, r.host.Opened.Model), r.firstEvent(granted)}
 	for len(r.answers) > 0 || r.runner.InEpisode() {
 		effects, err := r.next(ctx)
 		for i := 0; err == nil && i < len(effects); i++ {
@@ -126,17 +138,34 @@ func (r *run) prepare() (err error) {
 	if err := r.checkDirectory(); err != nil {
 		return err
 	}
-	if err := lease.Open().CheckWritable(); err != nil {
-		return fmt.Errorf("cannot mark the session as open while its turn runs: %w; make that folder writable", err)
-	}
 	if err := r.checkSettings(); err != nil {
 		return err
 	}
 	if wait := r.stopped.Saved; wait != nil {
-		r.stopped.Guards = wait.Guards
+		r.stopped.Conditions = wait.Conditions
 	}
-	r.guards, err = guards.NewPlan(r.session.Host, r.stopped.Guards, r.stopped.Model, r.opts.HostArgs)
+	s := r.session
+	if r.launch, err = guards.NewLaunch(s.Host, r.stopped.Guards, r.stopped.Model, r.opts.HostArgs, r.opts.Anyway); err != nil {
+		return err
+	}
+	// What a host would allow shows only once one has started.
+	now := record.Conditions{Place: guards.PlaceOf(s.Cwd, s.Path)}
+	turn := guards.Turn{Kind: s.Host, SessionID: s.ID, FailureID: r.stopped.ID, Conditions: r.launch.Granted(r.stopped.Conditions, now), Copies: s.Copies, MayRunTwice: r.opts.Anyway}
+	if err := r.errorFor(guards.Check(turn, now)); err != nil {
+		return err
+	}
+	if err := lease.Open().CheckWritable(); err != nil {
+		return fmt.Errorf("cannot mark the session as open while its turn runs: %w; make that folder writable", err)
+	}
+	_, err = host.Command(s.Host)
 	return err
+}
+
+func (r *run) errorFor(hold recovery.Hold) error {
+	if hold == (recovery.Hold{}) {
+		return nil
+	}
+	return heldError{errors.New(hold.Explain(runner.Command("resume", r.session.Argument())))}
 }
 
 func (r *run) checkDirectory() error {
@@ -164,18 +193,23 @@ func (r *run) checkSettings() error {
 func (r *run) newRunner(commands *alert.Commands, canSwitchModel bool) {
 	session := recovery.Session{
 		Member: ledger.MemberFor(r.session.ID), Mode: recovery.InCommand, CanRetry: true, CanSwitchModel: canSwitchModel, AgentDir: r.session.AgentDir,
+		ResumeCommand: runner.Command("resume", r.session.Argument()),
 	}
 	if r.stopped.Saved != nil {
 		session.StartedBy = r.stopped.Saved.StartedBy
 	}
-	r.runner = runner.New(session, config.Watch(r.session.AgentDir), commands)
+	r.runner = runner.New(session, r.session.Path, config.Watch(r.session.AgentDir), commands)
 	r.runner.WatchForCopies(r.session.Host, r.session.Path)
 	r.runner.Listed.Log, r.runner.Name = r.opts.Log, r.session.Label
+	if r.opts.Anyway {
+		r.runner.MayRunTwice = r.stopped.ID
+	}
 }
 
 // finish closes the host, and sees that an error which the machine knows nothing of reaches someone who is not watching.
 func (r *run) finish(ctx context.Context, commands *alert.Commands, err error) {
-	unfinished := r.runner != nil && r.runner.InEpisode()
+	_, isHeld := errors.AsType[heldError](err)
+	unfinished := isHeld || (r.runner != nil && r.runner.InEpisode())
 	if r.runner == nil {
 		unfinished = r.opts.Log != ""
 		r.newRunner(commands, false)
@@ -187,7 +221,7 @@ func (r *run) finish(ctx context.Context, commands *alert.Commands, err error) {
 	if !unfinished || err == nil || ctx.Err() != nil || wentOn || errors.Is(err, ErrTakenBack) || errors.Is(err, errHandedOver) || errors.Is(err, errOpen) {
 		return
 	}
-	why := "`pi-valet resume` has given up: " + text.Line(err.Error()) + "."
+	why := "`pi-valet resume` has given up: " + strings.TrimSuffix(text.Line(err.Error()), ".") + "."
 	r.list(recovery.Outlook{Stage: recovery.Over, Ended: recovery.GivenUp, Note: why, EndedAt: time.Now()})
 	for _, effect := range r.runner.Alert(why) {
 		r.screen.Alert(effect.(protocol.Alert).Sequence)
@@ -197,19 +231,19 @@ func (r *run) finish(ctx context.Context, commands *alert.Commands, err error) {
 // list shows the wait to `pi-valet status` at the times when there is no runner to do that.
 func (r *run) list(outlook recovery.Outlook) {
 	// Without the list, status still finds the wait in the session.
-	_ = waitlist.Entry{Session: r.session.ID, Process: proc.Self(), Log: r.opts.Log, Outlook: outlook}.Save()
+	_ = waitlist.Entry{Session: r.session.ID, File: r.session.Path, Process: proc.Self(), InCommand: true, Log: r.opts.Log, Outlook: outlook}.Save()
 }
 
-func (r *run) firstEvent() recovery.Event {
+func (r *run) firstEvent(granted record.Conditions) recovery.Event {
 	failure := r.stopped.Failure
-	failure.Guards, failure.Thinking = r.runner.Guards(), r.stopped.Thinking
-	if r.host.Opened.Model != r.guards.SessionModel() {
+	failure.Conditions = granted
+	if r.host.Opened.Model != r.launch.UsedModel() {
 		// The user has chosen another model, of which the limit says nothing.
 		return recovery.Now{Failure: &failure}
 	}
 	if failure.Saved != nil {
 		wait := r.reviveWait(*failure.Saved)
-		failure.Saved = &wait
+		wait.Conditions, failure.Saved = granted, &wait
 	}
 	return recovery.Failed{Failure: failure, Reopened: true}
 }
@@ -233,19 +267,19 @@ func (r *run) reviveWait(wait record.Wait) record.Wait {
 }
 
 func (r *run) result(ctx context.Context) (string, error) {
-	r.tellOfSubagents()
 	failed, isFailure := r.outcome.(recovery.Failed)
 	switch {
+	case r.runner.Outlook().Ended == recovery.NotSaved:
 	case r.outcome == recovery.Succeeded:
 		reply, err := r.host.LastReply()
 		if err == nil && r.opts.AfterTurn != nil {
-			r.opts.AfterTurn(ctx, r.host)
+			r.opts.AfterTurn(ctx, r.host, r.mirror)
 		}
 		return reply, err
 	case r.outcome == recovery.Aborted:
 		return "", errors.New("the turn was aborted")
 	case isFailure && !failed.Waitable() && r.hasSession():
-		message, _ := r.host.Mirror.Conversation.Failure()
+		message, _ := r.mirror.Conversation.Failure()
 		return "", fmt.Errorf("the turn failed: %s", text.Cut(redact.Secrets(text.Line(message.Error)), 500))
 	}
 	return "", ErrGaveUp

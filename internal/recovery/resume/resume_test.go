@@ -13,6 +13,9 @@ import (
 	"github.com/pi-valet/pi-valet/internal/host/headless"
 	"github.com/pi-valet/pi-valet/internal/host/hosttest"
 	"github.com/pi-valet/pi-valet/internal/protocol"
+	"github.com/pi-valet/pi-valet/internal/recovery/waitlist"
+	"github.com/pi-valet/pi-valet/internal/session/index"
+	"github.com/pi-valet/pi-valet/internal/session/mirror"
 	"github.com/pi-valet/pi-valet/internal/session/record"
 	"github.com/pi-valet/pi-valet/internal/session/sessiontest"
 )
@@ -30,13 +33,13 @@ func TestRunningTheTurn(t *testing.T) {
 		j := newJob(t, hosttest.Script{Provider: hosttest.Provider{BlockedUntil: time.Now().Add(2 * time.Second).Truncate(time.Second)}})
 		j.Configure(`{"resetSlackSeconds": 0}`)
 		var after string
-		j.start(Options{AfterTurn: func(_ context.Context, h *headless.Host) { after = h.Opened.SessionID }})
+		j.start(Options{AfterTurn: func(_ context.Context, h *headless.Host, _ *mirror.Mirror) { after = h.Opened.SessionID }})
 		expect(t, j.result()+after, "^"+hosttest.Answer+j.file.ID+"$")
 		expect(t, j.Logged("start"), "--no-session", "--session .*"+j.file.ID+".* --model openai-codex/gpt --tools read,bash$")
 		expect(t, j.Logged("run on"), "^run on openai-codex/gpt$")
 		expect(t, j.shown(), "run unattended", "Resuming the stopped turn", "alert: .*has finished")
 		expect(t, j.file.LastWait().Ended+j.listed(), "^succeededover, succeeded")
-		expect(t, Check(j.session(), nil), "not stopped on a quota")
+		expect(t, Check(j.session(), Options{}), "not stopped on a quota")
 	})
 	for turn, want := range map[hosttest.Turn][2]string{
 		hosttest.Fails:       {"the turn failed: 400 No such parameter", "another error"},
@@ -58,7 +61,7 @@ func TestRunningTheTurn(t *testing.T) {
 		expect(t, wait.Guards.Args, "!rpc|session|pi-valet")
 		j.interrupt()
 		expect(t, j.result(), "context canceled")
-		must(t, Check(j.session(), nil))
+		must(t, Check(j.session(), Options{}))
 	})
 	story(t, "the last attempt gives up, and says so", func(t *testing.T) {
 		j := newJob(t, retrying(hosttest.HitsLimit))
@@ -137,7 +140,7 @@ func TestTheHostsFaults(t *testing.T) {
 		j := newJob(t, hosttest.Script{Starts: []hosttest.Start{hosttest.Works, hosttest.DiesOnEffect}}).start(Options{})
 		expect(t, j.result(), "exit status 4|closed its connection")
 		expect(t, j.listed(), "over, given up")
-		must(t, Check(j.session(), nil))
+		must(t, Check(j.session(), Options{}))
 	})
 	story(t, "one that cannot retry is refused before the wait", func(t *testing.T) {
 		script := exhausted()
@@ -147,7 +150,7 @@ func TestTheHostsFaults(t *testing.T) {
 	story(t, "so is one that adds tools", func(t *testing.T) {
 		script := exhausted()
 		script.ExtraTools = []string{"write"}
-		expect(t, newJob(t, script).start(Options{}).result(), `adds tools .*\(write\)`)
+		expect(t, newJob(t, script).start(Options{}).result(), `more tools \(write\)`)
 	})
 }
 
@@ -193,7 +196,7 @@ func TestRefusalsComeAtOnce(t *testing.T) {
 		story(t, want, func(t *testing.T) {
 			j := newJob(t, hosttest.Script{})
 			prepare(j)
-			expect(t, Check(j.session(), nil), want)
+			expect(t, Check(j.session(), Options{}), want)
 			expect(t, j.start(Options{}).result(), want)
 			expect(t, append(j.Logged("start"), j.listed()), "^$")
 		})
@@ -202,35 +205,50 @@ func TestRefusalsComeAtOnce(t *testing.T) {
 
 func TestCancel(t *testing.T) {
 	t.Parallel()
-	story(t, "a waiter writes the cancellation itself", func(t *testing.T) {
+	story(t, "a waiter finds the cancellation in the session", func(t *testing.T) {
 		j := newJob(t, exhausted()).start(Options{}).awaitSleep()
-		must(t, Cancel(t.Context(), j.session()))
-		expect(t, j.result(), ErrGaveUp.Error())
+		must(t, j.cancel())
+		expect(t, j.result()+j.shown(), "cancelled")
 		expect(t, j.file.LastWait().Ended+j.listed(), "^cancelledover, cancelled")
+	})
+	story(t, "many are cancelled, one after another", func(t *testing.T) {
+		var sessions []index.Session
+		for range 100 {
+			sessions = append(sessions, newJob(t, exhausted()).session())
+		}
+		for _, c := range Cancel(t.Context(), sessions) {
+			must(t, c.Err)
+			expect(t, hosttest.Session{Path: c.Path}.LastWait().Ended, "^cancelled$")
+		}
+	})
+	story(t, "one that cannot be saved is no success", func(t *testing.T) {
+		j := newJob(t, exhausted())
+		sessiontest.Write(t, j.file.Path, sessiontest.Content(t, j.file.Path)+`{"type":"cus`)
+		expect(t, j.cancel(), "cannot be saved, so the wait stands")
 	})
 	story(t, "a background waiter needs no second, and is free again once cancelled", func(t *testing.T) {
 		j := newJob(t, exhausted()).start(Options{Log: "first.log"}).awaitSleep()
-		expect(t, CheckDetach(j.session(), nil), "already.*first.log")
-		must(t, Cancel(t.Context(), j.session()))
+		expect(t, CheckDetach(waitlist.Load(nil, time.Now()), j.session(), Options{}), "already.*first.log")
+		must(t, j.cancel())
 		j.result()
-		must(t, CheckDetach(j.session(), nil))
+		must(t, CheckDetach(waitlist.Load(nil, time.Now()), j.session(), Options{}))
 	})
-	story(t, "a waiter is cancelled even if a host has the session open too", func(t *testing.T) {
+	story(t, "a waiter is ended even if a host keeps the cancellation off the record", func(t *testing.T) {
 		j := newJob(t, exhausted()).start(Options{}).awaitSleep()
 		j.openElsewhere()
-		must(t, Cancel(t.Context(), j.session()))
+		expect(t, j.cancel(), "cannot be asked")
 		expect(t, j.result()+j.shown(), ErrGaveUp.Error(), "is cancelled")
 	})
 	story(t, "a closed session is written to, and keeps its record of tools", func(t *testing.T) {
 		j := newJob(t, exhausted())
-		must(t, Cancel(t.Context(), j.session()))
+		must(t, j.cancel())
 		expect(t, []any{j.file.LastWait().Ended, j.file.LastWait().Guards.Tools, j.listed()}, `cancelled \[read bash] over, cancelled`)
-		expect(t, Cancel(t.Context(), j.session()), ErrNotWaiting.Error())
+		expect(t, j.cancel(), ErrNotWaiting.Error())
 	})
 	story(t, "one that is open in a host which cannot be asked is left alone", func(t *testing.T) {
 		j := newJob(t, exhausted())
 		j.openElsewhere()
-		expect(t, Cancel(t.Context(), j.session()), "type /quota-resume cancel there")
+		expect(t, j.cancel(), "type /quota-resume cancel there")
 		expect(t, j.file.LastWait().Ended, "^$")
 	})
 }

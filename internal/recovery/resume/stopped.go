@@ -37,7 +37,7 @@ func readStopped(path string) (stopped, error) {
 	if !failed || !failure.Waitable() {
 		return stopped{}, fmt.Errorf("the session's last turn is not stopped on a quota: its state is %s", file.Conversation.State())
 	}
-	if file.NewestStepID != failure.ID || (failure.Saved != nil && recovery.Ended(failure.Saved.Ended) == recovery.Succeeded) {
+	if file.NewestStepID != failure.ID || (failure.Saved != nil && recovery.Reason(failure.Saved.Ended) == recovery.Succeeded) {
 		return stopped{}, errors.New("the stopped turn was carried on since, on another branch of the session; open the session to see that work")
 	}
 	return stopped{failure, file.Customs, info}, nil

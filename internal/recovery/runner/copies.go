@@ -3,7 +3,6 @@ package runner
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -38,7 +37,10 @@ func (r *Runner) MoveToCopy(moved protocol.MovedToCopy, resumeCommand string) []
 	r.Listed.Outlook = recovery.Outlook{}
 	// With no outlook this removes the old id's entry. One that is left behind goes with its process.
 	_ = r.Listed.Save()
-	r.Listed.Session = moved.SessionID
+	r.Listed.Session, r.Listed.File = moved.SessionID, moved.File
+	if !r.Subagents.LeftUnfinished() {
+		r.startFollowingSubagents()
+	}
 	return r.step(recovery.MovedToCopy{SessionID: moved.SessionID, ResumeCommand: resumeCommand})
 }
 
@@ -46,7 +48,8 @@ func (r *Runner) endIfTakenUpInCopy() []protocol.Effect {
 	if r.copies.file == "" || !r.Waiting() {
 		return nil
 	}
-	if id := r.copies.thatTookUp(r.WaitingFor()); id != "" {
+	failureID, _ := r.RanUnder()
+	if id := r.copies.thatTookUp(failureID); id != "" {
 		return r.step(recovery.TakenUpInCopy{SessionID: id})
 	}
 	return nil
@@ -77,9 +80,6 @@ func (c *copies) thatTookUp(failureID string) string {
 // tookUp also counts a copy that has made the wait its own, and so will run the turn.
 func tookUp(path, failureID string, isCopy bool) bool {
 	file, err := transcript.ReadFile(path)
-	if err != nil || !slices.ContainsFunc(file.Conversation, func(m transcript.Message) bool { return m.ID == failureID }) {
-		return false
-	}
 	wait, _ := record.WaitFor(file.Customs, failureID)
-	return file.Conversation.LastStep().ID != failureID || (isCopy && wait.SessionID == file.ID && wait.Ended == "")
+	return err == nil && (file.Conversation.WentOnFrom(failureID) || (isCopy && wait.SessionID == file.ID && wait.Ended == ""))
 }

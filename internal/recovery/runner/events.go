@@ -15,19 +15,26 @@ func (r *Runner) EventFor(event protocol.Event, news mirror.News) recovery.Event
 	switch event := event.(type) {
 	case protocol.Entries:
 		if news.Progressed && !event.Replay {
-			return recovery.Progressed{}
+			return recovery.CompletedMessage
 		}
 	case protocol.Settled:
-		r.Live = event.Guards
 		return r.outcome(event)
+	case protocol.GuardsChanged:
+		r.Host.Report(event)
+		return recovery.Tick{}
+	case protocol.Ping:
+		// OMP's subagents outlast their parent's run, and send this when they have news.
+		return recovery.Tick{}
+	case protocol.SaveFailed:
+		return recovery.SaveFailed(event)
 	case protocol.Input:
 		return recovery.NewInput
 	case protocol.Navigated:
 		return recovery.Navigated
 	case protocol.Started:
-		return recovery.Started(event)
+		return recovery.Started
 	case protocol.Output:
-		return recovery.Output(event)
+		return recovery.GaveOutput
 	case protocol.Compacted:
 		return recovery.Compacted(event)
 	case protocol.ModelChanged:
@@ -37,14 +44,14 @@ func (r *Runner) EventFor(event protocol.Event, news mirror.News) recovery.Event
 	case protocol.ModelSwitched:
 		return recovery.ModelSwitched(event)
 	case protocol.WentOnElsewhere:
-		return recovery.Superseded{}
+		return recovery.WentOnElsewhere
 	case protocol.Identified:
 		return recovery.Identified(event)
 	case protocol.UsageFetched:
 		return recovery.UsageFetched(event)
 	case protocol.Retried:
 		return recovery.Retried(event)
-	case protocol.Hello, protocol.Ping, protocol.Opening, protocol.Opened, protocol.Closed, protocol.Fault,
+	case protocol.Hello, protocol.Opening, protocol.Opened, protocol.Closed, protocol.Fault,
 		protocol.Renamed, protocol.Command, protocol.Completed, protocol.NameSet, protocol.UsageSeen, protocol.MovedToCopy, protocol.FailedInWorker:
 	}
 	return nil
@@ -58,13 +65,8 @@ func FallbackIn(records []transcript.Entry, selected protocol.Model) recovery.Ev
 	return nil
 }
 
-// Guards joins the host's command line to what it has reported. It is nil if that would not be the whole truth.
-func (r *Runner) Guards() *record.Guards {
-	if r.LiveUnreadable {
-		return nil
-	}
-	return record.GuardsOf(r.Mirror.Using.Model, r.Live, r.Args)
-}
+// Conditions are what a turn would run under now.
+func (r *Runner) Conditions() record.Conditions { return r.Host.Conditions(r.Mirror.Using.Model) }
 
 // LastFailure is nil unless the branch ends on a failed turn.
 func (r *Runner) LastFailure() *recovery.Failure { return r.failure(protocol.Settled{}) }
@@ -74,7 +76,7 @@ func (r *Runner) failure(refusal protocol.Settled) *recovery.Failure {
 	if !failed {
 		return nil
 	}
-	failure.Guards, failure.Thinking = r.Guards(), r.Mirror.Using.Thinking
+	failure.Conditions, failure.Thinking = r.Conditions(), r.Mirror.Using.Thinking
 	return &failure
 }
 
@@ -85,7 +87,7 @@ func (r *Runner) outcome(settled protocol.Settled) recovery.Event {
 	case state == transcript.Aborted:
 		return recovery.Aborted
 	// OMP's subagents hand in their result with a tool call.
-	case state == transcript.Unanswered && r.mode != recovery.InSubagent:
+	case state == transcript.Unanswered && !r.mode.HasParent:
 		return recovery.Unfinished
 	}
 	return recovery.Succeeded

@@ -1,36 +1,39 @@
-// Package runner drives a session's recovery machine with the clock, the settings, the shared ledger and the host's
-// events. It is the machine's only driver: the engine and `pi-valet resume` each have one.
+// Package runner drives a session's recovery machine with the clock, the settings, the shared ledger, the check before
+// a retry and the host's events. It is the machine's only driver: the engine and `pi-valet resume` each have one.
 package runner
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/pi-valet/pi-valet/internal/base/clock"
+	"github.com/pi-valet/pi-valet/internal/base/disk"
 	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/config"
-	"github.com/pi-valet/pi-valet/internal/host"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/recovery"
 	"github.com/pi-valet/pi-valet/internal/recovery/alert"
+	"github.com/pi-valet/pi-valet/internal/recovery/guards"
 	"github.com/pi-valet/pi-valet/internal/recovery/waitlist"
+	"github.com/pi-valet/pi-valet/internal/session/index"
 	"github.com/pi-valet/pi-valet/internal/session/mirror"
+	"github.com/pi-valet/pi-valet/internal/session/record"
 	"github.com/pi-valet/pi-valet/internal/usage/ledger"
 )
 
-// glanceInterval is how often a waiting session looks whether it was cancelled, or another process has learnt anything.
+// glanceInterval is how often a session with a wait looks whether it was cancelled, or another process has learnt anything.
 const glanceInterval = 2 * time.Second
 
 // Runner is the recovery machine of one session.
 type Runner struct {
 	*recovery.Machine
-	// Mirror is the session, as the host that has it open reports it. Its owner adds the entries.
+	Subagents *recovery.Subagents
+	// Mirror is the session, as the Host that has it open reports it. Its owner adds the entries.
 	Mirror *mirror.Mirror
-	// Args is that host's command line, and Live what it last reported of its tools and permissions.
-	Args host.Args
-	Live protocol.Guards
-	// LiveUnreadable means that the host cannot report those.
-	LiveUnreadable bool
+	Host   guards.Host
+	// MayRunTwice is the failed reply that the user has asked to have retried, whatever a copy or an unsaved run has done.
+	MayRunTwice string
 	// Listed is the session's entry in the list of waits. Its owner may set Parent and Log.
 	Listed waitlist.Entry
 	// Name returns what to call the session in an alert.
@@ -41,32 +44,39 @@ type Runner struct {
 	commands  *alert.Commands
 	ledger    ledger.Store
 	copies    copies
+	subagents []waitlist.Entry
 	steppedAt time.Time
 }
 
-// New returns a runner with nothing pending.
-func New(session recovery.Session, settings *config.Watcher, commands *alert.Commands) *Runner {
-	return &Runner{
-		Machine: recovery.New(session), Listed: waitlist.Entry{Session: session.Session, Process: session.Process},
+// New returns a runner with nothing pending. File is the session's, if it has one.
+func New(session recovery.Session, file string, settings *config.Watcher, commands *alert.Commands) *Runner {
+	r := &Runner{
+		Machine: recovery.New(session), Listed: waitlist.Entry{Session: session.Session, File: file, Process: session.Process, InCommand: session.Mode == recovery.InCommand},
 		mode: session.Mode, settings: settings, commands: commands,
 	}
+	r.startFollowingSubagents()
+	return r
 }
 
 // WakeAt is when the runner wants Tick to be called. It is zero while nothing is pending.
 func (r *Runner) WakeAt() time.Time {
-	if r.Waiting() {
-		return clock.Earliest(r.Machine.WakeAt(), time.Now().Add(glanceInterval))
+	at := clock.Earliest(r.Machine.WakeAt(), r.Subagents.WakeAt())
+	if r.InEpisode() || !r.Subagents.WakeAt().IsZero() {
+		return clock.Earliest(at, time.Now().Add(glanceInterval))
 	}
-	return r.Machine.WakeAt()
+	return at
 }
 
-// Tick steps the machine if its time has come, the clock was set back, or the ledger has news.
+// Tick does what is due, or follows from a clock that was set back or from news in the ledger.
 func (r *Runner) Tick() []protocol.Effect {
-	now, wakeAt := time.Now().Round(0), r.Machine.WakeAt()
-	if (!wakeAt.IsZero() && !now.Before(wakeAt)) || now.Before(r.steppedAt) || (r.Waiting() && r.ledger.Changed()) {
-		return r.Handle(recovery.Tick{})
+	now, effects := time.Now().Round(0), r.cancelIfRequested()
+	if at := r.Machine.WakeAt(); (!at.IsZero() && !now.Before(at)) || now.Before(r.steppedAt) || (r.Waiting() && r.ledger.Changed()) {
+		effects = append(effects, r.stepIfWanted(recovery.Tick{})...)
 	}
-	return r.cancelIfRequested()
+	if at := r.Subagents.WakeAt(); !at.IsZero() && (!now.Before(at) || at.Sub(now) > glanceInterval) {
+		effects = append(effects, r.followSubagents(recovery.Tick{})...)
+	}
+	return effects
 }
 
 func (r *Runner) cancelIfRequested() []protocol.Effect {
@@ -76,12 +86,26 @@ func (r *Runner) cancelIfRequested() []protocol.Effect {
 	return nil
 }
 
-// Handle steps the machine. While nothing is pending, only an event that can start something touches a file.
+// Handle takes an event, which may be nil.
 func (r *Runner) Handle(event recovery.Event) []protocol.Effect {
+	if _, isCancel := event.(recovery.Cancel); isCancel && !r.Pending() && r.Subagents.Describe(time.Now()) != "" {
+		return r.followSubagents(event)
+	}
+	return append(r.stepIfWanted(event), r.followSubagents(event)...)
+}
+
+// stepIfWanted touches no file while nothing is pending, unless the event can start something.
+func (r *Runner) stepIfWanted(event recovery.Event) []protocol.Effect {
 	if event == nil || !r.Wants(event) {
 		return nil
 	}
 	return slices.Concat(r.cancelIfRequested(), r.endIfTakenUpInCopy(), r.step(event))
+}
+
+// Check compares a turn's conditions with those of the host.
+func (r *Runner) Check(failureID string, ranUnder record.Conditions) recovery.Hold {
+	turn := guards.Turn{Kind: r.Host.Kind, SessionID: r.Listed.Session, FailureID: failureID, Conditions: ranUnder, MayRunTwice: failureID == r.MayRunTwice}
+	return guards.Check(turn, r.Conditions())
 }
 
 func (r *Runner) step(event recovery.Event) (effects []protocol.Effect) {
@@ -89,10 +113,46 @@ func (r *Runner) step(event recovery.Event) (effects []protocol.Effect) {
 	for _, problem := range problems {
 		effects = append(effects, protocol.Warning(problem))
 	}
+	world := recovery.World{Config: settings}
+	// A wait begins with a question to the host, so no retry comes in the step that begins it.
+	if r.InEpisode() {
+		world.Hold = r.Check(r.RanUnder())
+	}
 	var decided []protocol.Effect
 	r.ledger.Update(func(shared ledger.Ledger, now time.Time) {
-		decided, r.steppedAt = r.Step(recovery.World{Now: now, Config: settings, Ledger: shared}, event), now
+		world.Now, world.Ledger, r.steppedAt = now, shared, now
+		decided = r.Step(world, event)
 	})
+	for _, t := range r.Transitions() {
+		protocol.Log("wait", "from", t.From, "to", t.To, "why", t.Why)
+	}
+	if outlook := r.Outlook(); outlook != r.Listed.Outlook {
+		if r.Listed.Outlook = outlook; outlook.Ended == recovery.NotSaved {
+			waitlist.MarkUnsaved(r.Listed.Session, outlook.FailureID)
+		}
+		// Without the list, `pi-valet status` still finds the wait in the session.
+		_ = r.Listed.Save()
+	}
+	return append(effects, r.withAlertsRaised(r.withoutUnsavable(decided))...)
+}
+
+// withoutUnsavable keeps records from a file that would not take them, as the host would then be ahead of its file.
+func (r *Runner) withoutUnsavable(decided []protocol.Effect) (effects []protocol.Effect) {
+	for _, effect := range decided {
+		entry, isRecord := effect.(protocol.Append)
+		if !isRecord || r.Host.File() == "" {
+			effects = append(effects, effect)
+		} else if err := disk.CheckAppend(r.Host.File()); err == nil {
+			effects = append(effects, effect)
+		} else if wait, _ := entry.Data.(record.Wait); wait.Ended != "" {
+			waitlist.MarkUnsaved(wait.SessionID, wait.FailureID)
+			effects = append(effects, protocol.Warning(fmt.Sprintf("The end of the wait could not be saved in the session: %v.", index.WithoutPath(err))))
+		}
+	}
+	return effects
+}
+
+func (r *Runner) withAlertsRaised(decided []protocol.Effect) (effects []protocol.Effect) {
 	for _, effect := range decided {
 		if a, ok := effect.(protocol.Alert); ok {
 			effects = append(effects, r.Alert(a.Text)...)
@@ -100,18 +160,12 @@ func (r *Runner) step(event recovery.Event) (effects []protocol.Effect) {
 			effects = append(effects, effect)
 		}
 	}
-	if outlook := r.Outlook(); outlook != r.Listed.Outlook || r.LastSwitch() != r.Listed.LastSwitch {
-		r.Listed.Outlook, r.Listed.LastSwitch = outlook, r.LastSwitch()
-		// Without the list, `pi-valet status` still finds the wait in the ledger and in the session.
-		_ = r.Listed.Save()
-	}
 	return effects
 }
 
 // Alert runs notifyCommand, and returns the terminal's notification if the user wants one.
 func (r *Runner) Alert(message string) []protocol.Effect {
-	// A subagent's parent speaks for it.
-	if r.mode == recovery.InSubagent {
+	if r.mode.HasParent {
 		return nil
 	}
 	if name := text.Cut(r.Name(), 80); name != "" {

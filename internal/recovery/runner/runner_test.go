@@ -31,7 +31,7 @@ func runnerAfter(t *testing.T, mode recovery.Mode, stop string) *Runner {
 	s := hosttest.NewSession(t, dir)
 	s.AddUser("Fix it")
 	s.AddReply(hosttest.Spare, stop, hosttest.LimitError+" Try again in 60 minutes.")
-	r := New(recovery.Session{Member: ledger.MemberFor(s.ID), Mode: mode, CanRetry: true}, config.Watch(dir), &alert.Commands{})
+	r := New(recovery.Session{Member: ledger.MemberFor(s.ID), Mode: mode, CanRetry: true}, "", config.Watch(dir), &alert.Commands{})
 	r.Mirror, r.Name = &mirror.Mirror{}, func() string { return "Login form" }
 	r.Mirror.Add(protocol.Entries{Lines: s.Entries(), Using: protocol.Using{Model: hosttest.Spare, Thinking: "high"}})
 	return r
@@ -49,9 +49,10 @@ func TestAWaitIsListedAndCanBeCancelledFromOutside(t *testing.T) {
 		if files, _ := os.ReadDir(os.Getenv("HOME")); !r.WakeAt().IsZero() || len(files) > 1 {
 			t.Errorf("with nothing pending there is a timer at %v, or more than our own lock in %v", r.WakeAt(), files)
 		}
-		r.tell(protocol.Settled{Guards: protocol.Guards{Tools: []string{"read"}}})
+		r.tell(protocol.GuardsChanged{Guards: protocol.Guards{Tools: []string{"read"}}})
+		r.tell(protocol.Settled{})
 		expect(t, r.tell(protocol.Identified{Model: hosttest.Spare, Account: "a", Subscription: true}), "Usage limit reached", `Usage limit reached.*\(Login form\)`)
-		wait, _ := r.StandingWait()
+		wait := r.WaitToLeave()
 		expect(t, []any{wait.Guards.Tools, wait.Thinking, time.Until(r.WakeAt())}, `\[read] high 2s`)
 		time.Sleep(time.Until(r.WakeAt()))
 		expect(t, r.Tick(), `^\[]$`)
@@ -68,7 +69,7 @@ func TestHowARunEnded(t *testing.T) {
 	for _, c := range []struct {
 		mode recovery.Mode
 		stop string
-		want recovery.Ended
+		want recovery.Reason
 	}{
 		{recovery.InHost, "stop", recovery.Succeeded}, {recovery.InHost, "aborted", recovery.Aborted},
 		{recovery.InHost, "toolUse", recovery.Unfinished}, {recovery.InSubagent, "toolUse", recovery.Succeeded},
@@ -92,7 +93,7 @@ func TestEachEventOfTheSameNameReachesTheMachine(t *testing.T) {
 		expect(t, same, name)
 	}
 	progress := mirror.News{Progressed: true}
-	if r.EventFor(protocol.Entries{}, progress) != (recovery.Progressed{}) || r.EventFor(protocol.Entries{Replay: true}, progress) != nil {
+	if r.EventFor(protocol.Entries{}, progress) != (recovery.CompletedMessage) || r.EventFor(protocol.Entries{Replay: true}, progress) != nil {
 		t.Error("only a new reply is progress")
 	}
 }

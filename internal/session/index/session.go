@@ -40,6 +40,8 @@ type Session struct {
 	Wait *record.Wait
 	// CarriedOn means that another branch has work that is newer than the failed turn.
 	CarriedOn bool
+	// Copies are the other files with its id, as sync tools leave them. Only a listing finds them.
+	Copies []string
 	// Open means that a running host holds the session's lease, or that we cannot tell.
 	Open bool
 	// Pinned sessions come first in the picker and in a terminal's list.
@@ -86,12 +88,36 @@ func sessionsOf(readings []reading, warn func(error)) []Session {
 	// Sessions are large, so they are sorted before they are made.
 	slices.SortFunc(readings, newestFirst)
 	sessions := make([]Session, len(readings))
+	firstWith := make(map[string]int, len(readings))
 	for i, r := range readings {
 		sessions[i] = r.session()
+		if first, isCopy := firstWith[sessions[i].ID]; isCopy {
+			noteCopy(sessions[first : i+1])
+		} else {
+			firstWith[sessions[i].ID] = i
+		}
 		sessions[i].Open = leaseErr != nil || len(holders[sessions[i].ID]) > 0
 		sessions[i].Pinned = slices.Contains(pinned, sessions[i].ID)
 	}
 	return sessions
+}
+
+// noteCopy makes the last session known to those before it that have its id, and those to it.
+func noteCopy(sessions []Session) {
+	last := &sessions[len(sessions)-1]
+	for i := range sessions[:len(sessions)-1] {
+		if s := &sessions[i]; s.ID == last.ID {
+			s.Copies, last.Copies = append(s.Copies, last.Path), append(last.Copies, s.Path)
+		}
+	}
+}
+
+// Argument is what a command must be given to mean this session.
+func (s Session) Argument() string {
+	if len(s.Copies) > 0 {
+		return s.Path
+	}
+	return s.ID
 }
 
 func (r reading) session() Session {

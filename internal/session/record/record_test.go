@@ -55,36 +55,10 @@ func TestStoppedStep(t *testing.T) {
 	}
 }
 
-func TestALaterOpeningNeverWidensTheRecord(t *testing.T) {
-	recorded := Guards{Tools: []string{"read", "grep"}, ApprovalMode: "write", Args: []string{"-e", "/guard.ts"}}
-	for want, later := range map[string]*Guards{
-		"[read grep] false []": nil,
-		"[read] true []":       {Tools: []string{"read", "ask"}, ApprovalMode: "always-ask", Args: recorded.Args},
-		"[read grep] false [its list of tools its approval mode some of its command line]": {Tools: []string{"read", "grep", "bash"}, ApprovalMode: "yolo"},
-	} {
-		narrowed, changed := recorded.Narrowed(later)
-		if got := fmt.Sprint(narrowed.Tools, changed, recorded.LostIn(later)); got != want {
-			t.Errorf("got %s, want %s", got, want)
-		}
-	}
-}
-
 func TestAFailureIsStaleThreeDaysAfterItsReset(t *testing.T) {
 	now := time.Now()
 	ago := func(hours time.Duration) time.Time { return now.Add(-hours * time.Hour) }
 	if Stale(ago(200), ago(71), now) || Stale(ago(71), time.Time{}, now) || !Stale(ago(200), ago(73), now) || !Stale(ago(73), time.Time{}, now) {
 		t.Error("an age was misjudged")
-	}
-}
-
-func TestWhichApprovalModesAskLess(t *testing.T) {
-	for modes, want := range map[[2]string]bool{
-		{"always-ask", "always-ask-cached"}: true, {"always-ask-cached", "always-ask"}: true, {"always-ask-cached", "write"}: true,
-		{"always-ask-cached", "always-ask-cached"}: false, {"write", "always-ask-cached"}: false, {"yolo", "write"}: false,
-		{"write", "a later mode"}: true,
-	} {
-		if lost := (Guards{ApprovalMode: modes[0]}).LostIn(&Guards{ApprovalMode: modes[1]}); (lost != nil) != want {
-			t.Errorf("from %s to %s loses %q", modes[0], modes[1], lost)
-		}
 	}
 }

@@ -1,11 +1,9 @@
 package record
 
 import (
-	"slices"
 	"time"
 
 	"github.com/pi-valet/pi-valet/internal/base/clock"
-	"github.com/pi-valet/pi-valet/internal/host"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/session/transcript"
 )
@@ -22,8 +20,8 @@ type Wait struct {
 	// ResetAt is the best known reset, without slack.
 	ResetAt time.Time `json:"resetAt,omitzero"`
 	// Attempts counts the retries that the provider has refused in a row.
-	Attempts int     `json:"attempts,omitempty"`
-	Guards   *Guards `json:"guards,omitempty"`
+	Attempts int `json:"attempts,omitempty"`
+	Conditions
 	// AgentDir holds the settings that the session ran under, which a flag or a variable may have chosen.
 	AgentDir string `json:"agentDir,omitempty"`
 	// BlindRetries counts the refused retries that were made with no known reset.
@@ -67,71 +65,6 @@ type Fallback struct {
 	Unwatchable bool `json:"unwatchable,omitempty"`
 	// Ended means that the session is back on the user's model, or that they have picked another.
 	Ended bool `json:"ended,omitempty"`
-}
-
-// Guards are the tools and permissions that a session ran with, which reopening its file does not bring back.
-type Guards struct {
-	Provider string   `json:"provider"`
-	Model    string   `json:"model"`
-	Tools    []string `json:"tools"`
-	// Trusted is whether the host trusted the project. It is absent if there was nothing to trust, or the host does not ask.
-	Trusted *bool `json:"trusted,omitempty"`
-	// ApprovalMode is OMP's tool approval setting.
-	ApprovalMode string `json:"approvalMode,omitempty"`
-	// Planning is OMP's plan mode.
-	Planning bool `json:"planning,omitempty"`
-	// Args are the host arguments to repeat, such as -e, with absolute paths.
-	Args []string `json:"args,omitempty"`
-	// Withheld names the host flags that were given but whose values are not stored.
-	Withheld []string `json:"withheld,omitempty"`
-}
-
-// GuardsOf joins what a running host reports to what its command line says.
-func GuardsOf(model protocol.Model, live protocol.Guards, args host.Args) *Guards {
-	return &Guards{
-		Provider: model.Provider, Model: model.ID, Tools: live.Tools, Trusted: live.Trusted, ApprovalMode: live.ApprovalMode,
-		Planning: live.Planning, Args: args.Repeated().Words(), Withheld: args.Withheld(),
-	}
-}
-
-// UsedModel is the model that the session ran on.
-func (g Guards) UsedModel() protocol.Model { return protocol.Model{Provider: g.Provider, ID: g.Model} }
-
-// Narrowed returns the guards without the tools that a later opening did not have, and reports whether there were any.
-func (g Guards) Narrowed(later *Guards) (*Guards, bool) {
-	before := len(g.Tools)
-	g.Tools = slices.DeleteFunc(slices.Clone(g.Tools), func(tool string) bool { return later != nil && !slices.Contains(later.Tools, tool) })
-	return &g, len(g.Tools) < before
-}
-
-// LostIn names what a later opening lacks of these guards. Of added tools it counts those that change things,
-// as hosts add harmless ones in a terminal.
-func (g Guards) LostIn(later *Guards) (lost []string) {
-	if later == nil {
-		return nil
-	}
-	if slices.ContainsFunc([]string{"bash", "edit", "write", "eval"}, func(tool string) bool {
-		return slices.Contains(later.Tools, tool) && !slices.Contains(g.Tools, tool)
-	}) {
-		lost = append(lost, "its list of tools")
-	}
-	if asksLess(later.ApprovalMode, g.ApprovalMode) {
-		lost = append(lost, "its approval mode")
-	}
-	if slices.ContainsFunc(g.Args, func(word string) bool { return !slices.Contains(later.Args, word) }) {
-		lost = append(lost, "some of its command line")
-	}
-	return lost
-}
-
-// asksLess reports whether an approval mode of OMP's lets something pass that another would ask about.
-// The first two each do so, since one asks before a read and the other does not remember an answer.
-func asksLess(mode, than string) bool {
-	freedom := map[string]int{"always-ask": 1, "always-ask-cached": 1, "write": 2, "yolo": 3}
-	if freedom[mode] == 0 || freedom[than] == 0 {
-		return mode != than && mode != "always-ask"
-	}
-	return mode != than && freedom[mode] >= freedom[than]
 }
 
 // Stale reports whether a failure is so old that reopening its session no longer runs its work.

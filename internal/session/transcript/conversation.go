@@ -121,6 +121,11 @@ func (c Conversation) LastStep() Message {
 	return Message{}
 }
 
+// WentOnFrom reports whether it has a message, and a later step.
+func (c Conversation) WentOnFrom(id string) bool {
+	return c.LastStep().ID != id && slices.ContainsFunc(c, func(m Message) bool { return m.ID == id })
+}
+
 func (c Conversation) last() Message {
 	for _, m := range slices.Backward(c) {
 		if m.Role != Summary {

@@ -1,4 +1,4 @@
-package status
+package waitlist
 
 import (
 	"fmt"
@@ -7,10 +7,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pi-valet/pi-valet/internal/base/proc"
+	"github.com/pi-valet/pi-valet/internal/recovery"
 	"github.com/pi-valet/pi-valet/internal/session/index"
 	"github.com/pi-valet/pi-valet/internal/session/record"
 	"github.com/pi-valet/pi-valet/internal/session/sessiontest"
-	"github.com/pi-valet/pi-valet/internal/usage/ledger"
 )
 
 var noon = time.Date(2026, time.March, 10, 12, 0, 0, 0, time.UTC)
@@ -32,10 +33,10 @@ func TestWhoWaitsAndUntilWhen(t *testing.T) {
 		stopped("fork", time.Hour, time.Hour, record.Wait{SessionID: "closed"}),
 		stopped("stale", 80*time.Hour, -73*time.Hour, record.Wait{SessionID: "stale"}),
 	}
-	shared := ledger.Ledger{"a": {Waiters: []ledger.Waiter{{Member: ledger.Member{Session: "held"}, NotBefore: noon.Add(2 * time.Hour)}}}}
+	sessiontest.Must(t, Entry{Session: "held", Process: proc.Of(os.Getpid(), ""), Outlook: recovery.Outlook{Stage: recovery.WillResume, ResumeAt: noon.Add(2 * time.Hour)}}.Save())
 
 	got := ""
-	for _, w := range Waiting(sessions, shared, noon) {
+	for _, w := range Load(sessions, noon).Waiting() {
 		got += fmt.Sprintln(w.ID, w.ResumeAt.Format("15:04"), w.Watched)
 	}
 	if want := "closed 13:01 false\nheld 14:00 true\nnight 07:00 false\n"; got != want {

@@ -1,4 +1,4 @@
-package status
+package waitlist
 
 import (
 	"fmt"
@@ -11,7 +11,6 @@ import (
 	"github.com/pi-valet/pi-valet/internal/base/proc"
 	"github.com/pi-valet/pi-valet/internal/host/hosttest"
 	"github.com/pi-valet/pi-valet/internal/recovery"
-	"github.com/pi-valet/pi-valet/internal/recovery/waitlist"
 	"github.com/pi-valet/pi-valet/internal/session/index"
 	"github.com/pi-valet/pi-valet/internal/session/lease"
 	"github.com/pi-valet/pi-valet/internal/session/record"
@@ -23,7 +22,7 @@ type stopped struct {
 	hosttest.Session
 	t     *testing.T
 	wait  record.Wait
-	entry waitlist.Entry
+	entry Entry
 }
 
 func (s *stopped) list(o recovery.Outlook) {
@@ -31,7 +30,7 @@ func (s *stopped) list(o recovery.Outlook) {
 	sessiontest.Must(s.t, s.entry.Save())
 }
 
-func (s *stopped) end(reason recovery.Ended, note string) {
+func (s *stopped) end(reason recovery.Reason, note string) {
 	if reason != recovery.GivenUp {
 		s.wait.Ended = string(reason)
 		s.AddRecord(record.WaitType, s.wait)
@@ -68,12 +67,18 @@ func TestEachWaitIsInOneOfTheThreeParts(t *testing.T) {
 			s.entry.Session, s.entry.Parent = "child", s.ID
 			s.list(waiting.Interrupted(time.Now()))
 		}, `needs you: A subagent .* is cut off.* \[open ID]`},
-		"closed":                     {func(*stopped) {}, `needs you: Closed; it can resume .* \[resume ID]`},
-		"its waiter has died":        {func(s *stopped) { s.die(); s.list(waiting) }, `needs you: Closed.* \[resume ID]`},
-		"resume would refuse":        {func(s *stopped) { os.Remove(s.Cwd) }, `needs you: .*is gone.* \[open ID]`},
-		"open, with no wait":         {(*stopped).open, `needs you: It is open, but .* \[]`},
-		"held back":                  {func(s *stopped) { s.open(); s.list(recovery.Outlook{Stage: recovery.HeldBack, Note: "Too large."}) }, `needs you: Too large. \[]`},
-		"given up":                   {func(s *stopped) { s.end(recovery.GivenUp, "No reset.") }, `needs you: At .*: No reset. \[open ID]`},
+		"closed":              {func(*stopped) {}, `needs you: Closed; it can resume .* \[resume ID]`},
+		"its waiter has died": {func(s *stopped) { s.die(); s.list(waiting) }, `needs you: Closed.* \[resume ID]`},
+		"resume would refuse": {func(s *stopped) { os.Remove(s.Cwd) }, `needs you: .*no such file.* \[open ID]`},
+		"open, with no wait":  {(*stopped).open, `needs you: It is open, but .* \[]`},
+		"held back":           {func(s *stopped) { s.open(); s.list(recovery.Outlook{Stage: recovery.Held, Note: "Too large."}) }, `needs you: Too large. \[]`},
+		"given up":            {func(s *stopped) { s.end(recovery.GivenUp, "No reset.") }, `needs you: At .*: No reset. \[open ID]`},
+		"another model":       {func(s *stopped) { s.end(recovery.OtherModel, "Changed.") }, `needs you: Changed. \[open ID]`},
+		"cancelled behind a suspended waiter": {func(s *stopped) {
+			s.list(recovery.Outlook{Stage: recovery.WillResume, FailureID: s.wait.FailureID})
+			s.entry.File = s.Path
+			s.end(recovery.Cancelled, "")
+		}, `ended: .* cancelled \[]`},
 		"out of attempts":            {func(s *stopped) { s.end(recovery.OutOfTries, "Still refused.") }, `needs you: Still refused. \[open ID]`},
 		"killed in its turn":         {func(s *stopped) { s.reply("toolUse"); s.die(); s.list(running) }, `needs you: .*cut off.* \[open ID]`},
 		"killed, and finished since": {func(s *stopped) { s.reply("stop"); s.die(); s.list(running) }, `ended: .* resumed, .* finished since \[]`},
@@ -89,12 +94,12 @@ func TestEachWaitIsInOneOfTheThreeParts(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			sessiontest.NewHome(t)
 			s := &stopped{Session: hosttest.NewSession(t, filepath.Join(os.Getenv("HOME"), ".pi", "agent")), t: t}
-			s.wait, s.entry = s.Stop(), waitlist.Entry{Session: s.ID, Process: proc.Of(os.Getpid(), "")}
+			s.wait, s.entry = s.Stop(), Entry{Session: s.ID, Process: proc.Of(os.Getpid(), "")}
 			s.AddRecord(record.WaitType, s.wait)
 			c.happen(s)
 
 			sessions, now := index.List(sessiontest.Unexpected(t)), time.Now()
-			o, got := NewOverview(sessions, Waiting(sessions, nil, now), now), ""
+			o, got := Load(sessions, now).Overview(func(s index.Session) error { _, err := os.Stat(s.Cwd); return err }), ""
 			for part, rows := range map[string][]Row{"will resume": o.WillResume, "needs you": o.NeedsYou, "ended": o.Ended} {
 				for _, row := range rows {
 					got += fmt.Sprintf("%s: %s %s\n", part, row.Text, row.Command)

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/pi-valet/pi-valet/internal/host"
+	"github.com/pi-valet/pi-valet/internal/host/hosttest"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/session/index"
 	"github.com/pi-valet/pi-valet/internal/session/record"
@@ -20,8 +21,8 @@ func recorded(change func(*record.Guards)) *record.Guards {
 	return g
 }
 
-func plan(kind host.Kind, recorded *record.Guards, given string) (Plan, error) {
-	return NewPlan(kind, recorded, model, host.ParseArgs(kind, strings.Fields(given), ""))
+func launch(kind host.Kind, recorded *record.Guards, given string) (Launch, error) {
+	return NewLaunch(kind, recorded, model, host.ParseArgs(kind, strings.Fields(given), ""), false)
 }
 
 func TestTheCommandLineRestoresOrRefuses(t *testing.T) {
@@ -44,6 +45,7 @@ func TestTheCommandLineRestoresOrRefuses(t *testing.T) {
 		{"no tools", host.OMP, asking(recorded(func(g *record.Guards) { g.Tools = nil })), "", "--model p/m --approval-mode write --tools "},
 		{"distrust", host.Pi, recorded(func(g *record.Guards) { g.Trusted = new(false) }), "", "--model p/m --tools read,grep --no-approve"},
 		{"overruled", host.Pi, recorded(func(g *record.Guards) { g.Trusted = new(false) }), "-a -t bash --model q/n", "--approve --tools bash --model q/n"},
+		{"a pi-valet that is gone", host.Pi, withArgs("-e", "/gone/pi-valet"), "", "--model p/m --tools read,grep"},
 		{"one more extension", host.Pi, withArgs("-e", here), "-e npm:x", "--model p/m --tools read,grep --extension " + here + " --extension npm:x"},
 		{"a replaced extension", host.Pi, withArgs("-e", gone), "-e npm:x", "--model p/m --tools read,grep --extension npm:x"},
 		{"a record that would add a prompt or lift a guard", host.Pi, withArgs("--approve", "-p", "hello"), "", "--model p/m --tools read,grep"},
@@ -62,7 +64,7 @@ func TestTheCommandLineRestoresOrRefuses(t *testing.T) {
 		{"no approval mode on record", host.OMP, plain, "", "refused: -- --approval-mode always-ask"},
 		{"another session", host.Pi, plain, "-c", "refused: --continue cannot"},
 	} {
-		g, err := plan(c.kind, c.recorded, c.given)
+		g, err := launch(c.kind, c.recorded, c.given)
 		if reason, refused := strings.CutPrefix(c.want, "refused: "); refused {
 			if err == nil || !strings.Contains(err.Error(), reason) {
 				t.Errorf("%s: got %v, want a refusal with %q", c.name, err, reason)
@@ -73,31 +75,33 @@ func TestTheCommandLineRestoresOrRefuses(t *testing.T) {
 	}
 }
 
-func TestAHostThatFellBackIsRefused(t *testing.T) {
-	onRecord := recorded(func(g *record.Guards) { g.Trusted, g.ApprovalMode = new(true), "always-ask" })
-	for _, c := range []struct {
-		flag, overruling string
-		fallBack         func(*protocol.Opened)
-	}{
-		{"--model", "--model q/n", func(o *protocol.Opened) { o.Model.ID = "m-2" }},
-		{"--tools read,bash", "--tools read,bash", func(o *protocol.Opened) { o.Guards.Tools = []string{"read", "bash"} }},
-		{"--approve", "--no-approve", func(o *protocol.Opened) { o.Guards.Trusted = new(false) }},
-		{"--approval-mode", "--yolo", func(o *protocol.Opened) { o.Guards.ApprovalMode = "yolo" }},
-	} {
-		opened := protocol.Opened{Using: protocol.Using{Model: model}, Guards: protocol.Guards{Tools: []string{"read"}, ApprovalMode: "always-ask"}}
-		strict, _ := plan(host.OMP, onRecord, "")
-		if err := strict.Verify(opened); err != nil {
-			t.Fatalf("a host with fewer tools was refused: %v", err)
-		}
-		c.fallBack(&opened)
-		if err := strict.Verify(opened); err == nil || !strings.Contains(err.Error(), "-- "+c.flag) {
-			t.Errorf("got %v, want a refusal that names %s", err, c.flag)
-		}
-		overruled, _ := plan(host.OMP, onRecord, c.overruling)
-		if err := overruled.Verify(opened); err != nil {
-			t.Errorf("refused despite %s: %v", c.overruling, err)
+func TestAHostThatFellBackOnAnotherModelIsRefused(t *testing.T) {
+	opened := protocol.Opened{Using: protocol.Using{Model: protocol.Model{Provider: "p", ID: "m-2"}}}
+	for given, isRefused := range map[string]bool{"": true, "--model q/n": false} {
+		l, _ := launch(host.Pi, recorded(func(*record.Guards) {}), given)
+		if err := l.Obeyed(opened); (err != nil) != isRefused {
+			t.Errorf("given %q: %v", given, err)
 		}
 	}
+}
+
+func TestTheUserOverrulesOnlyWhatTheyName(t *testing.T) {
+	place := &record.Place{Dir: "/project", Branch: "feature"}
+	had := record.Conditions{Place: place, Guards: recorded(func(g *record.Guards) { g.Trusted, g.ApprovalMode = new(false), "always-ask" })}
+	now := record.Conditions{
+		Place:  &record.Place{Dir: "/project", Branch: "main"},
+		Guards: recorded(func(g *record.Guards) { g.Tools, g.Trusted, g.ApprovalMode = []string{"bash"}, new(true), "yolo" }),
+	}
+	for given, left := range map[string][]string{
+		"": {"bash", "yolo", "trusted", "main"}, "--tools bash": {"!bash", "yolo", "trusted", "main"},
+		"--yolo": {"bash", "!yolo", "trusted", "main"}, "--approve": {"bash", "yolo", "!trusted", "main"},
+	} {
+		l, _ := launch(host.OMP, had.Guards, given)
+		hosttest.Expect(t, Check(Turn{Kind: host.OMP, Conditions: l.Granted(had, now)}, now), left...)
+	}
+	had.Guards.Withheld, had.Guards.Planning = []string{"--read-only"}, true
+	anyway, err := NewLaunch(host.OMP, had.Guards, model, nil, true)
+	hosttest.Expect(t, []any{err, Check(Turn{Kind: host.OMP, Conditions: anyway.Granted(had, now)}, now)}, `^\[<nil> {  }]$`)
 }
 
 func TestAHostThatDoesNotTellItsPermissionsIsRefused(t *testing.T) {
@@ -118,29 +122,14 @@ func TestAHostThatDoesNotTellItsPermissionsIsRefused(t *testing.T) {
 		{host.Pi, protocol.Guards{}, lacking, "", "-- --tools"},
 		{host.Pi, protocol.Guards{}, lacking, "--tools read", ""},
 	} {
-		g, _ := plan(c.kind, recorded(func(g *record.Guards) {
+		g, _ := launch(c.kind, recorded(func(g *record.Guards) {
 			if c.kind == host.OMP {
 				g.ApprovalMode = "yolo"
 			}
 		}), c.given)
-		err := g.Verify(protocol.Opened{Using: protocol.Using{Model: model}, Guards: c.live, Missing: c.missing})
+		err := g.Obeyed(protocol.Opened{Using: protocol.Using{Model: model}, Guards: c.live, Missing: c.missing})
 		if (err == nil) != (c.refusal == "") || err != nil && !strings.Contains(err.Error(), c.refusal) {
 			t.Errorf("%+v: got %v", c, err)
-		}
-	}
-}
-
-func TestCheckForeseesARefusal(t *testing.T) {
-	here := t.TempDir()
-	wait := &record.Wait{Guards: recorded(func(*record.Guards) {})}
-	for want, s := range map[string]index.Session{
-		"":              {Host: host.Pi, Cwd: here, Wait: wait},
-		"is gone":       {Host: host.Pi, Cwd: filepath.Join(here, "gone"), Wait: wait},
-		"no record":     {Host: host.Pi, Cwd: here},
-		"approval mode": {Host: host.OMP, Cwd: here, Wait: wait},
-	} {
-		if err := Check(s); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
 		}
 	}
 }
@@ -149,14 +138,14 @@ func TestAPersonsHostGetsTheGuardsThatWereTyped(t *testing.T) {
 	onRecord := recorded(func(g *record.Guards) {
 		g.ApprovalMode, g.Args = "always-ask", []string{"--tools", "read", "--max-time", "60", "--no-skills"}
 	})
-	got := strings.Join(Words(index.Session{Host: host.OMP, Wait: &record.Wait{Guards: onRecord}}), " ")
+	got := strings.Join(ArgsForPerson(index.Session{Host: host.OMP, Wait: &record.Wait{Conditions: record.Conditions{Guards: onRecord}}}), " ")
 	if want := "--approval-mode always-ask --tools read --no-skills"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
 func TestAPersonsHostAsksIfTheApprovalModeIsUnknown(t *testing.T) {
-	got := strings.Join(Words(index.Session{Host: host.OMP, Wait: &record.Wait{Guards: recorded(func(*record.Guards) {})}}), " ")
+	got := strings.Join(ArgsForPerson(index.Session{Host: host.OMP, Wait: &record.Wait{Conditions: record.Conditions{Guards: recorded(func(*record.Guards) {})}}}), " ")
 	if want := "--approval-mode always-ask"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

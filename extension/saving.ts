@@ -1,0 +1,47 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Host } from "./hosts/host.ts";
+import type { SessionFile } from "./session-file.ts";
+
+/** OMP holds entries back for a moment while it rewrites its file. */
+const lateWritePolls = 10;
+const lateWritePollMs = 100;
+
+/** Stops a retried turn that the host fails to save, as its work would be lost, and then be done again. */
+export class SaveWatch {
+	private readonly host: Host;
+	private readonly file: SessionFile;
+	private readonly report: (cause: string) => void;
+	private unhook?: () => void;
+
+	constructor(host: Host, file: SessionFile, report: (cause: string) => void) {
+		this.host = host;
+		this.file = file;
+		this.report = report;
+	}
+
+	start(): void {
+		this.unhook ??= this.host.onSaveFailure((error) => this.failed((error as Error)?.message ?? String(error)));
+	}
+
+	stop(): void {
+		this.unhook = void this.unhook?.();
+	}
+
+	/** Whether the file lacks the turn's last message, which no host notices if the file was replaced or deleted. */
+	isBehind(): boolean {
+		return this.unhook !== undefined && !this.file.hasLastMessage();
+	}
+
+	async awaitWrite(): Promise<void> {
+		for (let polls = 0; this.isBehind(); polls++) {
+			if (polls === lateWritePolls) return this.failed("the session's file lacks its last message");
+			await sleep(lateWritePollMs);
+		}
+	}
+
+	private failed(cause: string): void {
+		this.stop();
+		this.report(cause);
+		if (!this.host.ctx.isIdle()) this.host.ctx.abort();
+	}
+}

@@ -1,0 +1,49 @@
+// Package git finds a directory's repository, and what is checked out in it.
+package git
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// Root is the top of the work tree around a directory, or "".
+func Root(dir string) string {
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return dir
+		}
+	}
+	return ""
+}
+
+// Head names the branch that is checked out, or else the commit. It is empty outside a repository.
+// It reads git's files, since it is asked often, and git refuses the repositories of other users.
+func Head(dir string) string {
+	root := Root(dir)
+	if root == "" {
+		return ""
+	}
+	gitDir := filepath.Join(root, ".git")
+	if link, isLinked := strings.CutPrefix(read(gitDir), "gitdir: "); isLinked {
+		if gitDir = link; !filepath.IsAbs(link) {
+			gitDir = filepath.Join(root, link)
+		}
+	}
+	head := strings.TrimPrefix(read(filepath.Join(gitDir, "HEAD")), "ref: refs/heads/")
+	if head != ".invalid" {
+		return head
+	}
+	// The references are in a reftable, which only git can read.
+	named, err := exec.Command("git", "-C", root, "symbolic-ref", "--short", "HEAD").Output()
+	if err != nil {
+		named, _ = exec.Command("git", "-C", root, "rev-parse", "HEAD").Output()
+	}
+	return strings.TrimSpace(string(named))
+}
+
+func read(path string) string {
+	data, _ := os.ReadFile(path)
+	return strings.TrimSpace(string(data))
+}

@@ -1,0 +1,83 @@
+package recovery
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/pi-valet/pi-valet/internal/protocol"
+	"github.com/pi-valet/pi-valet/internal/session/record"
+	"github.com/pi-valet/pi-valet/internal/usage/failure"
+	"github.com/pi-valet/pi-valet/internal/usage/plans"
+)
+
+// checkingCause means that an error speaks of money, itself or in the host's chain before it. Vendors word some
+// used-up windows so, and usage is therefore checked before the failure is taken up.
+type checkingCause struct {
+	failed Failed
+	last   attempt
+	// model is the one being checked, once the host has named its login.
+	model protocol.Model
+}
+
+func (*checkingCause) step(m *Machine, event turnEvent) {
+	switch event.(type) {
+	case Failed, Reason, Cancel, Now, Progress, ModelSwitched, Retried, Compacted:
+		m.stepWhileStopped(event)
+	case ModelChanged, Identified:
+		// The wait that follows the check ends if the user has selected another model meanwhile.
+	}
+}
+
+func (s *checkingCause) advance(m *Machine) {
+	f, since := &s.failed, m.episode.enteredAt
+	for len(f.chainMoneyErrors) > 0 {
+		left := f.chainMoneyErrors[0]
+		verdict, _, done := s.verdictOn(m, left.Model)
+		if !done {
+			return
+		}
+		if isFullWindow(verdict) {
+			// The user's own model has to stay first.
+			f.Chain = slices.Insert(f.Chain, min(left.place, len(f.Chain)), record.OtherModel{Model: left.Model, ResetAt: verdict.ResetAt, InChain: true})
+		}
+		f.chainMoneyErrors, s.model = f.chainMoneyErrors[1:], protocol.Model{}
+	}
+	if f.Kind.Incurable() {
+		verdict, unreadable, done := s.verdictOn(m, protocol.Model{})
+		if !done {
+			return
+		}
+		if f.usageUnreadable = unreadable; isFullWindow(verdict) {
+			f.Kind, f.ResetAt = failure.Window, verdict.ResetAt
+		}
+	}
+	m.takeFailure(*f, s.last)
+	if _, waits := m.state.(awaitingLogin); waits {
+		// The check serves the wait too.
+		m.episode.reset.exhaustedAt, m.episode.model = since, cmp.Or(m.episode.model, s.model)
+	}
+}
+
+func isFullWindow(v plans.Verdict) bool { return v.State == plans.Blocked && v.Cap == "" }
+
+// verdictOn has a model's usage checked, and is done once that has told all that it can. The zero model is the selected one.
+func (s *checkingCause) verdictOn(m *Machine, model protocol.Model) (verdict plans.Verdict, unreadable, done bool) {
+	if s.model == (protocol.Model{}) {
+		if isWatched := m.watch(model); !m.usage.FreshLogin() || !isWatched {
+			return verdict, true, m.usage.BackingOff()
+		}
+		s.model = m.usage.Login().Model
+	}
+	if !m.usage.CanCheck() {
+		return verdict, false, true
+	}
+	a, since := m.usage.Account(), m.episode.enteredAt
+	switch known := a.Verdict(m.usage.Login().Physical().ID); {
+	case isFullWindow(known) && known.ResetAt.After(m.Now), !a.UsageAt.Before(since):
+		return known, known.State == plans.Unknown, true
+	case m.usage.BackingOff(), !a.CheckedAt.Before(since):
+		return verdict, true, true
+	}
+	m.usage.Check()
+	return verdict, false, false
+}

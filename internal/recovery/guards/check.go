@@ -1,0 +1,191 @@
+package guards
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pi-valet/pi-valet/internal/base/disk"
+	"github.com/pi-valet/pi-valet/internal/base/redact"
+	"github.com/pi-valet/pi-valet/internal/base/text"
+	"github.com/pi-valet/pi-valet/internal/host"
+	"github.com/pi-valet/pi-valet/internal/recovery"
+	"github.com/pi-valet/pi-valet/internal/recovery/waitlist"
+	"github.com/pi-valet/pi-valet/internal/session/index"
+	"github.com/pi-valet/pi-valet/internal/session/record"
+)
+
+// Turn is a stopped turn, and what it ran under.
+type Turn struct {
+	Kind                 host.Kind
+	SessionID, FailureID string
+	record.Conditions
+	// Copies are other files that are known to hold the session.
+	Copies []string
+	// MayRunTwice means that the user has asked for the turn, whatever a copy or an unsaved run has done.
+	MayRunTwice bool
+}
+
+// Check is made before every retry that the user has not asked for, by whatever route.
+// It compares what the turn ran under with what it would run under now.
+func Check(turn Turn, now record.Conditions) (hold recovery.Hold) {
+	place := placeDifferences(turn.Place, now.Place)
+	if file := now.Place.File; file != "" {
+		if err := disk.CheckAppend(file); err != nil {
+			hold.CannotSave = fmt.Sprintf("%v (%s)", index.WithoutPath(err), index.ShortPath(file))
+		}
+		if !turn.MayRunTwice {
+			place = append(place, turn.rivals(file)...)
+		}
+	}
+	if !turn.MayRunTwice && waitlist.IsUnsaved(turn.SessionID, turn.FailureID) {
+		place = append(place, "its last run, or the end of its wait, could not be saved")
+	}
+	switch had := turn.Guards; {
+	case had == nil:
+	case now.Guards == nil:
+		hold.Permissions = "this host does not tell which tools and permissions it runs with"
+	default:
+		lost, changed := extensionDifferences(had.Extensions, now.Guards.Extensions, now.Place.Dir)
+		place = append(place, changed...)
+		hold.Permissions = strings.Join(slices.Concat(widerPermissions(turn.Kind, had, now.Guards), flagDifferences(turn.Kind, had, now.Guards), lost), "; ")
+	}
+	hold.Place = strings.Join(place, "; ")
+	return hold
+}
+
+func placeDifferences(had, now *record.Place) (found []string) {
+	if had == nil {
+		return nil
+	}
+	// Any other user may do less than root.
+	if now.User != had.User && had.User != 0 {
+		who := fmt.Sprint("user ", now.User)
+		if now.User == 0 {
+			who = "root"
+		}
+		found = append(found, fmt.Sprintf("it would run as %s, not as user %d", who, had.User))
+	}
+	switch {
+	case !isWithin(now.Dir, had.Dir) || !isWithin(had.Dir, now.Dir):
+		found = append(found, fmt.Sprintf("it would run in %s, not in %s", index.ShortPath(now.Dir), index.ShortPath(had.Dir)))
+	case had.Branch != "" && now.Branch == "":
+		found = append(found, fmt.Sprintf("it ran on git's %s, and the repository is gone", had.Branch))
+	case had.Branch != "" && now.Branch != had.Branch:
+		found = append(found, fmt.Sprintf("git has %s checked out, not %s", now.Branch, had.Branch))
+	}
+	return found
+}
+
+func widerPermissions(kind host.Kind, had, now *record.Guards) (found []string) {
+	if added := without(now.Tools, had.Tools, kind.Descriptor().TerminalTools); len(added) > 0 {
+		found = append(found, "it would have more tools ("+strings.Join(added, ", ")+")")
+	}
+	if asksLess(kind, now.ApprovalMode, had.ApprovalMode) {
+		before := ", not " + had.ApprovalMode
+		if had.ApprovalMode == "" {
+			before = ", and the earlier one is not known"
+		}
+		found = append(found, "its approval mode would be "+now.ApprovalMode+before)
+	}
+	if isTrue(now.Trusted) && !isTrue(had.Trusted) {
+		found = append(found, "the project is now trusted")
+	}
+	if had.Planning && !now.Planning {
+		found = append(found, "it would not be in plan mode")
+	}
+	return found
+}
+
+// asksLess reports whether an approval mode lets something pass that another would ask about. Each of always-ask
+// and always-ask-cached does so, since one asks before a read and the other does not remember an answer.
+func asksLess(kind host.Kind, mode, than string) bool {
+	modes := kind.Descriptor().ApprovalModes
+	freedom := func(mode string) int { return slices.Index(modes, strings.TrimSuffix(mode, "-cached")) }
+	if freedom(mode) < 0 || freedom(than) < 0 {
+		return mode != than && slices.Index(modes, mode) != 0
+	}
+	return mode != than && freedom(mode) >= freedom(than)
+}
+
+func flagDifferences(kind host.Kind, had, now *record.Guards) (found []string) {
+	before, after := host.ParseArgs(kind, had.Args, ""), host.ParseArgs(kind, now.Args, "")
+	lost, gained := without(had.Withheld, now.Withheld), without(now.Withheld, had.Withheld)
+	for _, arg := range before {
+		switch {
+		case arg.OnlyAdds(), slices.ContainsFunc(after, func(a host.Arg) bool { return a.Flag == arg.Flag && isSameValue(a.Value, arg.Value) }):
+		case arg.Flag == "--extension" && (isValet(arg.Value) || (had.Extensions != nil && now.Extensions != nil)):
+		case arg.Flag == "--trusted-extension" && isValet(arg.Value) && after.Has(arg.Flag):
+		// A typed list of tools limits OMP beyond what its active tools show. A shorter one does so too.
+		case slices.Contains(toolFlags, arg.Flag) && after.Has(toolFlags...) && len(without(typedTools(after), typedTools(before))) == 0:
+		default:
+			lost = append(lost, describe(arg))
+		}
+	}
+	for _, arg := range after {
+		if arg.Widens() && !slices.Contains(before, arg) {
+			gained = append(gained, describe(arg))
+		}
+	}
+	if len(lost) > 0 {
+		found = append(found, "it would run without "+strings.Join(lost, ", "))
+	}
+	// Nothing tells whether an extension's flag limits the agent or frees it.
+	if len(gained) > 0 {
+		found = append(found, "it would run with "+strings.Join(gained, ", "))
+	}
+	for _, flag := range slices.Sorted(maps.Keys(had.ValueChecks)) {
+		if check, hasValue := now.ValueChecks[flag]; hasValue && check != had.ValueChecks[flag] {
+			found = append(found, flag+" has another value")
+		}
+	}
+	return found
+}
+
+func isSameValue(a, b string) bool { return resolved(a) == resolved(b) }
+
+func typedTools(args host.Args) []string {
+	return strings.FieldsFunc(args.Value("--tools"), func(r rune) bool { return r == ',' })
+}
+
+func describe(arg host.Arg) string {
+	if filepath.IsAbs(arg.Value) && !strings.Contains(arg.Value, "\n") {
+		return arg.Flag + " " + index.ShortPath(arg.Value)
+	}
+	return strings.TrimSpace(arg.Flag + " " + text.Cut(text.Line(redact.Secrets(arg.Value)), 40))
+}
+
+// extensionDifferences returns those that the host has merely not loaded, and those that are gone, changed or new.
+// One that the user has added outside the project is left to the comparison of the tools.
+func extensionDifferences(had, now map[string]string, project string) (notLoaded, changed []string) {
+	if had == nil || now == nil {
+		return nil, nil
+	}
+	name := func(path string) string {
+		return index.ShortPath(strings.TrimPrefix(redact.Secrets(path), project+string(filepath.Separator)))
+	}
+	for _, path := range slices.Sorted(maps.Keys(had)) {
+		_, err := os.Stat(path)
+		switch code, isLoaded := now[path]; {
+		case !isLoaded && err == nil:
+			notLoaded = append(notLoaded, "the extension "+name(path)+" is not loaded")
+		case !isLoaded:
+			changed = append(changed, "the extension "+name(path)+" is gone")
+		case code != had[path]:
+			changed = append(changed, "the extension "+name(path)+" has changed")
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(now)) {
+		if _, wasLoaded := had[path]; !wasLoaded && now[path] != "" && strings.HasPrefix(name(path), ".") {
+			changed = append(changed, "the project has a new extension, "+name(path))
+		}
+	}
+	return notLoaded, changed
+}
+
+func without(all []string, lists ...[]string) []string {
+	return slices.DeleteFunc(slices.Clone(all), func(s string) bool { return slices.Contains(slices.Concat(lists...), s) })
+}

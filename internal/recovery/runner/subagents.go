@@ -1,0 +1,54 @@
+package runner
+
+import (
+	"slices"
+	"time"
+
+	"github.com/pi-valet/pi-valet/internal/base/text"
+	"github.com/pi-valet/pi-valet/internal/protocol"
+	"github.com/pi-valet/pi-valet/internal/recovery"
+	"github.com/pi-valet/pi-valet/internal/recovery/waitlist"
+)
+
+// A subagent waits for its quota with a runner of its own. Its parent learns of that from the list of waits.
+
+func (r *Runner) startFollowingSubagents() {
+	cancel := "/quota-resume cancel"
+	if r.mode != recovery.InHost {
+		cancel = "`" + Command("cancel", r.Listed.Session) + "`"
+	}
+	r.Subagents = recovery.FollowSubagents(r.listSubagents(), cancel)
+}
+
+func (r *Runner) listSubagents() (listed []recovery.Subagent) {
+	r.subagents = slices.DeleteFunc(waitlist.Read(time.Now()), func(e waitlist.Entry) bool { return e.Parent == "" || e.Parent != r.Listed.Session })
+	for _, entry := range r.subagents {
+		listed = append(listed, recovery.Subagent{Session: entry.Session, Outlook: entry.Outlook})
+	}
+	return listed
+}
+
+func (r *Runner) followSubagents(event recovery.Event) []protocol.Effect {
+	// The subagents of a plain print-mode run do not wait.
+	if r.mode == recovery.InPrintMode {
+		return nil
+	}
+	do := r.Subagents.Step(time.Now().Round(0), event, r.listSubagents)
+	effects := r.withAlertsRaised(do.Effects)
+	for _, entry := range r.subagents {
+		if slices.Contains(do.Forget, entry.Session) {
+			// One that cannot be removed goes after a day.
+			entry.Stage = ""
+			_ = entry.Save()
+		}
+		if slices.Contains(do.Cancel, entry.Session) {
+			if err := entry.RequestCancel(); err != nil {
+				effects = append(effects, protocol.Warning("A subagent's wait cannot be cancelled: "+text.Line(err.Error())))
+			}
+		}
+	}
+	if do.CancelOwnWait && r.Waiting() {
+		effects = append(effects, r.step(recovery.Cancel{})...)
+	}
+	return effects
+}

@@ -1,0 +1,147 @@
+package recovery
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/pi-valet/pi-valet/internal/base/text"
+	"github.com/pi-valet/pi-valet/internal/protocol"
+)
+
+// subagentPoll is how often a parent looks at its subagents' waits while there may be news.
+const subagentPoll = 2 * time.Second
+
+// Subagent is a subagent's wait, as its own machine last listed it.
+type Subagent struct {
+	Session string
+	Outlook
+}
+
+// Subagents follows the waits of one session's subagents. Nobody sees their own notices, so the parent speaks for them.
+type Subagents struct {
+	// cancelCommand is what stops their waits.
+	cancelCommand string
+	seen          map[string]Outlook
+	waiting       []Subagent
+	// cancelled is set from the cancelling of a subagent's wait until the next prompt, or until a run succeeds.
+	cancelled bool
+	// interrupted is set from the cutting off of a subagent's wait until the next run. A host does that just before it leaves a session.
+	interrupted bool
+	// parentRuns is set during a run, when one may start to wait at any time. StartedAt is when the last run started.
+	parentRuns          bool
+	startedAt, lookedAt time.Time
+	footer              string
+}
+
+// SubagentActions is what the parent is to do about its subagents.
+type SubagentActions struct {
+	Effects []protocol.Effect
+	// Cancel has the sessions whose waits are to be cancelled, and Forget those to take off the list.
+	Cancel, Forget []string
+	// CancelOwnWait means that a cancelled subagent's failure has sent the parent into the same limit.
+	CancelOwnWait bool
+}
+
+// FollowSubagents starts from the list as it is, so that nothing earlier counts as news.
+func FollowSubagents(listed []Subagent, cancelCommand string) *Subagents {
+	s := &Subagents{cancelCommand: cancelCommand, seen: map[string]Outlook{}}
+	for _, child := range listed {
+		s.seen[child.Session] = child.Outlook
+	}
+	return s
+}
+
+// WakeAt is when the next Tick is due. It is zero while there can be no news.
+func (s *Subagents) WakeAt() time.Time {
+	if !s.parentRuns && len(s.waiting) == 0 {
+		return time.Time{}
+	}
+	return s.lookedAt.Add(subagentPoll)
+}
+
+// Step takes one of the parent's events. It calls list only if that could have news.
+func (s *Subagents) Step(now time.Time, event Event, list func() []Subagent) (do SubagentActions) {
+	failed, isFailure := event.(Failed)
+	_, isCancel := event.(Cancel)
+	switch {
+	case event == Started:
+		s.parentRuns, s.interrupted, s.startedAt, s.lookedAt = true, false, now, now
+	case event == NewInput:
+		s.cancelled = false
+	case event == Tick{}:
+		do = s.look(now, list())
+	case event == Succeeded, event == Aborted, event == Unfinished, isFailure && !failed.Reopened:
+		s.parentRuns = false
+		do = s.look(now, list())
+		s.cancelled, do.CancelOwnWait = s.cancelled && event != Succeeded, s.cancelled && isFailure
+	}
+	if (isCancel || event == Aborted) && len(s.waiting) > 0 {
+		for _, child := range s.waiting {
+			do.Cancel = append(do.Cancel, child.Session)
+		}
+		if isCancel {
+			do.Effects = append(do.Effects, protocol.Notify{Level: "info", Code: "subagents cancelled", Text: "The subagents' waits are cancelled, so they will fail."})
+		}
+	}
+	return do
+}
+
+func (s *Subagents) look(now time.Time, listed []Subagent) (do SubagentActions) {
+	tell := func(code, message string) {
+		do.Effects = append(do.Effects, protocol.Notify{Level: "warning", Code: code, Text: message}, protocol.Alert{Code: code, Text: message})
+	}
+	waitedBefore := len(s.waiting) > 0
+	s.waiting, s.lookedAt = nil, now
+	for _, child := range listed {
+		before := s.seen[child.Session]
+		s.seen[child.Session] = child.Outlook
+		if child.LastSwitch != before.LastSwitch {
+			do.Effects = append(do.Effects, protocol.Notify{Level: "warning", Code: "subagent switched", Text: "In a subagent: " + text.Line(child.LastSwitch)})
+		}
+		switch justEnded := !child.EndedAt.Equal(before.EndedAt); {
+		case child.IsWaiting():
+			s.waiting = append(s.waiting, child)
+		case child.Ended == Interrupted:
+			// `pi-valet status` shows it until the parent's next run.
+			if s.interrupted = s.interrupted || justEnded; !child.EndedAt.After(s.startedAt) {
+				do.Forget = append(do.Forget, child.Session)
+			}
+		case justEnded && child.Ended == Cancelled:
+			s.cancelled = true
+		case justEnded && child.Ended.NeedsUser():
+			tell("subagent gave up", "A subagent's wait has ended. "+text.Line(child.Note))
+		}
+	}
+	footer := ""
+	if len(s.waiting) > 0 {
+		footer = fmt.Sprintf("quota: %s waiting, first resumes %s", text.Count(len(s.waiting), "subagent"), s.first().When(now))
+		if !waitedBefore {
+			tell("subagent waits", s.Describe(now)+" "+s.cancelCommand+" stops that.")
+		}
+	}
+	if footer != s.footer {
+		s.footer = footer
+		do.Effects = append(do.Effects, protocol.Footer{Key: "subagents", Text: footer})
+	}
+	return do
+}
+
+// LeftUnfinished reports whether leaving the session now leaves a subagent's task undone.
+func (s *Subagents) LeftUnfinished() bool { return len(s.waiting) > 0 || s.interrupted }
+
+func (s *Subagents) first() Subagent {
+	return slices.MinFunc(s.waiting, func(a, b Subagent) int { return a.ResumeAt.Compare(b.ResumeAt) })
+}
+
+// Describe is a line on those that wait. It is empty if none does.
+func (s *Subagents) Describe(now time.Time) string {
+	switch n := len(s.waiting); n {
+	case 0:
+		return ""
+	case 1:
+		return "A subagent has hit a usage limit, and resumes " + s.first().When(now) + "."
+	default:
+		return fmt.Sprintf("%d subagents have hit a usage limit. The first resumes %s.", n, s.first().When(now))
+	}
+}

@@ -1,0 +1,138 @@
+package waitlist
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pi-valet/pi-valet/internal/base/text"
+	"github.com/pi-valet/pi-valet/internal/recovery"
+	"github.com/pi-valet/pi-valet/internal/session/index"
+	"github.com/pi-valet/pi-valet/internal/session/transcript"
+)
+
+// Row is a session, and what there is to say of its wait.
+type Row struct {
+	index.Session
+	Text string
+	// Command is what the user can run about it, if anything.
+	Command []string
+	Listed  Entry
+}
+
+// Overview sorts the waits of the last day by what they ask of the user.
+type Overview struct {
+	WillResume, NeedsYou, Ended []Row
+}
+
+// Overview is given resume's own check, so that it recommends that command only where it would not refuse at once.
+func (l List) Overview(checkResume func(index.Session) error) (o Overview) {
+	waits := map[string]bool{}
+	for _, w := range l.Waiting() {
+		if waits[w.ID+w.Path] = true; w.Watched {
+			o.WillResume = append(o.WillResume, Row{Session: w.Session, Text: w.Listed.When(l.now), Listed: w.Listed})
+		} else {
+			o.NeedsYou = append(o.NeedsYou, w.whyNot(l.now, checkResume))
+		}
+	}
+	var rows []Row
+	for _, s := range l.Sessions {
+		for _, entry := range l.entriesOf(s) {
+			if entry.Parent != "" || (entry == l.latest(s) && !waits[s.ID+s.Path]) {
+				rows = append(rows, Row{Session: s, Listed: entry})
+			}
+		}
+	}
+	slices.SortStableFunc(rows, func(a, b Row) int { return cmp.Or(a.Listed.EndedAt, l.now).Compare(cmp.Or(b.Listed.EndedAt, l.now)) })
+	for _, row := range rows {
+		o.add(row, l.now)
+	}
+	return o
+}
+
+func (o *Overview) add(row Row, now time.Time) {
+	s, entry := row.Session, row.Listed
+	switch isSubagent := entry.Parent != ""; {
+	case isSubagent && entry.IsWaiting():
+		row.Text = "a subagent, " + entry.When(now)
+		o.WillResume = append(o.WillResume, row)
+	case isSubagent && entry.Stage == recovery.Over && entry.Ended != recovery.Interrupted:
+		row.Text = "a subagent: " + howItWent(s, entry, now)
+		o.Ended = append(o.Ended, row)
+	case isSubagent:
+		listed := slices.ContainsFunc(o.NeedsYou, func(r Row) bool { return r.ID == s.ID })
+		if entry.Ended == recovery.Interrupted && !listed && !hasLaterStep(s, entry) {
+			row.Text, row.Command, row.Listed.Note = recovery.SubagentCutOff, openCommand(s), recovery.SubagentCutOff
+			o.NeedsYou = append(o.NeedsYou, row)
+		}
+	case entry.Stage != recovery.Over:
+		row.Text = entry.When(now)
+		o.WillResume = append(o.WillResume, row)
+	case entry.Ended.NeedsUser() && !wentOnSince(s, entry):
+		row.Text, row.Command = entry.Note, openCommand(s)
+		o.NeedsYou = append(o.NeedsYou, row)
+	default:
+		row.Text = howItWent(s, entry, now)
+		o.Ended = append(o.Ended, row)
+	}
+}
+
+// wentOnSince reports whether the task no longer stands where the wait left it.
+func wentOnSince(s index.Session, entry Entry) bool {
+	return s.State == transcript.Done || hasLaterStep(s, entry) || (entry.Ended != recovery.Interrupted && s.FailedAt.After(entry.EndedAt))
+}
+
+// hasLaterStep allows for what a host writes as it aborts a run.
+func hasLaterStep(s index.Session, entry Entry) bool {
+	return s.LastStepAt.After(entry.EndedAt.Add(time.Minute))
+}
+
+func openCommand(s index.Session) []string {
+	if s.Open {
+		return nil
+	}
+	return []string{"open", s.Argument()}
+}
+
+func (w Wait) whyNot(now time.Time, checkResume func(index.Session) error) Row {
+	row := Row{Session: w.Session, Listed: w.Listed, Command: openCommand(w.Session)}
+	gaveUp := w.Listed.Ended == recovery.GivenUp && w.Listed.EndedAt.After(w.FailedAt)
+	switch {
+	case w.Listed.Stage == recovery.Held:
+		row.Text = w.Listed.Note
+	case gaveUp:
+		// The cause may have been mended since.
+		row.Text = "At " + text.Clock(w.Listed.EndedAt, now) + ": " + w.Listed.Note
+	case w.Open:
+		row.Text = "It is open, but nothing there will resume it. /quota-resume status in it says more."
+	default:
+		if err := checkResume(w.Session); err != nil {
+			row.Text = "Closed, and it cannot be resumed from here as it is: " + strings.TrimSuffix(text.Line(err.Error()), ".") + "."
+			break
+		}
+		when := recovery.Outlook{ResumeAt: w.ResumeAt, Note: "when a check shows that the quota is back"}.When(now)
+		row.Text, row.Command = "Closed; it can resume "+when+".", []string{"resume", w.Argument()}
+	}
+	return row
+}
+
+func howItWent(s index.Session, entry Entry, now time.Time) string {
+	how := string(entry.Ended)
+	switch {
+	case entry.Ended == recovery.Succeeded:
+		how = "finished"
+	case entry.Ended == recovery.Aborted && entry.Parent != "":
+		// OMP may abort a subagent that has handed in its result, so this is no sign of trouble.
+		how = "ended"
+	case entry.Ended == recovery.Interrupted && s.State == transcript.Done:
+		how = "finished since"
+	case entry.Ended == recovery.NewInput || entry.Ended == recovery.OtherModel:
+		how = "ended by " + how
+	}
+	how = text.Clock(entry.EndedAt, now) + " " + how
+	if entry.ResumedAt.IsZero() {
+		return how
+	}
+	return text.Clock(entry.ResumedAt, now) + " resumed, " + how
+}
