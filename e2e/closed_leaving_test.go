@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -67,7 +68,7 @@ func TestQuittingBeforeARetryHasOutputLeavesTheWait(t *testing.T) {
 	})
 }
 
-func TestASessionThatOMPHasMovedIsFinishedInTheBackground(t *testing.T) {
+func TestASessionThatOMPHasMovedIsHeld(t *testing.T) {
 	t.Parallel()
 	w := quickWorld(t, harness.OMP, harness.Claude)
 	notifyingConfig(w, `"resumeWhenClosed": true,`)
@@ -83,12 +84,10 @@ func TestASessionThatOMPHasMovedIsFinishedInTheBackground(t *testing.T) {
 	term.AwaitScreen("Moved to")
 	term.Submit("/quit")
 	file := w.SessionFiles()[0]
-	log := awaitBackgroundWaiter(w, file)
+	w.Await("the session to need its user", func() bool { return strings.Contains(statusPart(w, "Needs you"), "it would run in") })
 
 	w.Provider.Recover()
-	checkUsage(t, w)
-	awaitWaiterGone(t, w, log)
-	awaitWaitEnded(w, file, "succeeded")
+	expectResult(t, w.Valet("resume", "--anyway", idOf(file)), 0)
 }
 
 func TestOpeningTakesBackAWaitThatWasOnceCancelled(t *testing.T) {

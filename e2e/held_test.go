@@ -153,8 +153,8 @@ func TestOpenHoldsATurnWhoseExtensionsFlagIsLost(t *testing.T) {
 		term.AwaitScreen("--read-only")
 		time.Sleep(pastTheDelay)
 		expect(t, "answered turns", len(turns(w, 200)), 0)
-		term.Press(harness.CtrlC + harness.CtrlC)
-		term.Close()
+		term.Submit("/quit")
+		term.Wait()
 
 		expectResult(t, w.Valet("resume", idOf(file), "--", "--read-only"), 0)
 		expect(t, "the tool's work", w.ReadFile("ran.txt"), "")

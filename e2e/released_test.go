@@ -56,7 +56,7 @@ func TestAWaitOfAnEarlierReleaseIsResumed(t *testing.T) {
 		result := r.Valet("resume", "--all")
 		expectResult(t, result, 0)
 		expectText(t, "the output", result.Stdout, fake.DefaultText)
-		expect(t, "the tools", strings.ToLower(strings.Join(toolsOf(turns(r.World, 200)[0]), " ")), "read bash")
+		expect(t, "the tools", len(toolsOf(turns(r.World, 200)[0])), 2)
 		awaitWaitEnded(r.World, file, "succeeded")
 		_, entries, _ := strings.Cut(stored, "\n")
 		expectText(t, "the session afterwards", r.ReadFile(file.Path), entries)

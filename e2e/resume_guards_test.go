@@ -117,11 +117,7 @@ func TestGuardsWhenAPersonReopensAWait(t *testing.T) {
 		file := w.SessionFiles()[0]
 
 		s := w.Start(harness.Open(file), harness.Args("--tools", "read"))
-		expectText(t, "the warning", s.AwaitNotice("will resume here without").Text, "command line", "pi-valet resume")
-		w.Await("the narrower record", func() bool {
-			waits := file.Customs("pi-valet-wait")
-			return !strings.Contains(waits[len(waits)-1].Get("data.guards.tools").Raw, "grep")
-		})
+		expectText(t, "the notice", s.AwaitNotice("is held").Text, "--append-system-prompt", "pi-valet resume")
 		s.Close()
 
 		w.Provider.Recover()

@@ -35,7 +35,7 @@ func (s *session) quotaCommand(args string) {
 			s.sayOfQuota(protocol.Warning("Another process had this session open first, and any wait is its own. Cancel it there."))
 			return
 		}
-		s.recover(recovery.Cancel{Failure: s.waiter.LastFailure()})
+		s.recover(recovery.Cancel{Failure: s.waiter.LastFailure(), SubagentsWait: subagents != ""})
 	case "now":
 		s.recover(recovery.Now{Failure: s.waiter.LastFailure(), Shared: len(s.otherHolders()) > 0})
 	case "on":

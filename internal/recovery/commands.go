@@ -84,11 +84,11 @@ func (m *Machine) reportRows() [][]line {
 	return [][]line{{setting}, {m.line("report: stopped")}}
 }
 
-func (m *Machine) cancelBeforeWaiting(f *Failure) {
+func (m *Machine) cancelBeforeWaiting(c Cancel) {
 	// Print mode does not wait, but the next opening would.
-	if m.session.Mode.exits && f != nil && f.Waitable() {
-		m.endAt(*f, Cancelled)
-	} else {
+	if m.session.Mode.exits && c.Failure != nil && c.Failure.Waitable() {
+		m.endAt(*c.Failure, Cancelled)
+	} else if !c.SubagentsWait {
 		m.inform(m.line("nothing to cancel"))
 	}
 }
@@ -110,7 +110,9 @@ func (m *Machine) retryNow(now Now) {
 			// The record tells the other process that the turn is being run, before any reply is in the file.
 			m.emit(protocol.Append{CustomType: record.WaitType, Data: m.wait("")})
 		}
-		m.episode.toldOf = Hold{}
+		if m.episode.toldOf = (Hold{}); m.episode.notice == reopeningNotice {
+			m.episode.notice = noNotice
+		}
 		m.requestRetry(byUser)
 	}
 }

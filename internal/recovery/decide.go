@@ -17,6 +17,15 @@ type Hold struct {
 	CannotSave string
 }
 
+func (h Hold) reason() Reason {
+	if h.CannotSave != "" {
+		return cannotSave
+	} else if h != (Hold{}) {
+		return conditionsDiffer
+	}
+	return ""
+}
+
 type action int
 
 const (
@@ -84,10 +93,8 @@ func decide(f *facts) decision {
 // held says why only the user can have the turn resume, if that is so.
 func (f *facts) held() Reason {
 	switch {
-	case f.Hold.CannotSave != "":
-		return cannotSave
 	case f.Hold != Hold{}:
-		return conditionsDiffer
+		return f.Hold.reason()
 	case f.Config.Unusable != "":
 		return settingsUnusable
 	case f.exceedsLimit(f.failure.Tokens):

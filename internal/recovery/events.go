@@ -79,7 +79,11 @@ type (
 		Subagents string
 	}
 	// Cancel ends the wait. Failure is the last turn's, if that failed.
-	Cancel struct{ Failure *Failure }
+	Cancel struct {
+		Failure *Failure
+		// SubagentsWait means that there is something to cancel even if no turn waits here.
+		SubagentsWait bool
+	}
 	// Now asks for a retry at once, even of a turn that is held. Failure is nil if the last turn did not fail.
 	Now struct {
 		Failure *Failure

@@ -187,5 +187,8 @@ func (m *Machine) retryLost(f Failure, last attempt) {
 		delay = clock.Backoff(15*time.Second, 10*time.Minute, e.lostRetries)
 	}
 	e.failure.ID, e.failure.Conditions, e.reset.exhaustedAt, e.notBefore = f.ID, f.Conditions, m.Now, clock.Latest(m.Now.Add(delay), f.RetryAt)
+	if last.cause == byUser {
+		m.warn(m.line("wait goes on"))
+	}
 	m.goOnWaiting(&waiting{}, "the request was lost")
 }

@@ -19,6 +19,7 @@ func TestFallbackKeepsItsPromises(t *testing.T) {
 		"model claude turns real", "model claude turns refused", "model claude turns 500", "model key turns 400", "model key turns real",
 		"A works 2m", "A works 2m", "A works 2m", "A works 0s", "A fails-through claude", "A selects gpt", "A selects claude", "A selects small",
 		"A cancel", "A check", "A status", "A now", "A opens", "A is-resumed", "A host idle", "A host busy", "A host fails-to-switch",
+		"A host slow", "A host slow", "until-a-switch", "until-a-switch", "A token expired", "A token valid", "A token valid", "A differs in-permissions", "A differs not",
 	}
 	switches := 0
 	rapid.Check(t, func(t *rapid.T) {
@@ -42,6 +43,7 @@ func TestFallbackKeepsItsPromises(t *testing.T) {
 			switch e := effect.(type) {
 			case protocol.Retry:
 				check(allowed(who.login.Model), "a retry on a model that the user has not allowed")
+				check(e.Model == nil || who.hold == Hold{}, "a retry has passed a failed check")
 			case protocol.SwitchModel:
 				switches++
 				inARow++
@@ -54,9 +56,15 @@ func TestFallbackKeepsItsPromises(t *testing.T) {
 			default:
 			}
 		}
-		s.onStep = func(event Event, waited bool, effects []protocol.Effect) {
-			notices := slices.DeleteFunc(slices.Clone(effects), func(e protocol.Effect) bool { return protocol.Method(e) != "Notify" })
-			check(!waited || who.machine.InEpisode() || event == Closed{} || len(notices) == 1, "a wait has ended with no line, or with several")
+		selected := own
+		s.onStep = func(event Event, stood bool, _ *simSession, effects []protocol.Effect) {
+			check(!stood || who.machine.InEpisode() || event == Closed{} || isToldOrRecorded(effects), "a wait has ended with no line and no record")
+			if switched, ok := event.(ModelSwitched); ok && switched.Model != own && who.host != "fails-to-switch" {
+				way := who.machine.WayBack()
+				check(way != nil && way.Own.Model == own, "a switch has left no way back")
+				check(switched.Model == selected || isToldOrRecorded(effects), "a switch was not told of")
+			}
+			selected = who.login.Model
 			check(!who.machine.Waiting() || !who.machine.WakeAt().IsZero(), "a wait has no timer")
 		}
 		play := func(line string) {
@@ -87,12 +95,11 @@ func TestFallbackKeepsItsPromises(t *testing.T) {
 		}
 
 		s.others = otherSimModels()
-		for _, line := range []string{"A host idle", "usage real", "blocked-for 0s", "jump 6h", "wait 12m"} {
+		for _, line := range []string{"A host idle", "A token valid", "A differs not", "usage real", "blocked-for 0s", "jump 6h", "wait 12m"} {
 			play(line)
 		}
 		check(!who.machine.InEpisode(), "every model has quota, and the turn still waits")
 	})
-	t.Log(switches)
 	if switches < 20 {
 		t.Errorf("only %d switches were seen, too few to show anything", switches)
 	}

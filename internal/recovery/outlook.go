@@ -89,7 +89,7 @@ func (m *Machine) showOutlook() {
 		footer = m.render(s.decided)
 	default:
 		if m.usage.LacksToken() {
-			footer = m.render(decision{reason: unreachable})
+			footer = m.render(decision{reason: cmp.Or(m.Hold.reason(), unreachable)})
 		} else if m.outlook.Stage == Running || (m.outlook.Stage == "" && m.session.Mode.startsHosts) {
 			m.expect(WillResume, afterCheck)
 		}

@@ -5,12 +5,14 @@ import (
 	"flag"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 
 	"github.com/pi-valet/pi-valet/internal/protocol"
+	"github.com/pi-valet/pi-valet/internal/session/record"
 	"github.com/pi-valet/pi-valet/internal/session/transcript"
 )
 
@@ -32,7 +34,8 @@ func TestRetriesKeepTheirPromises(t *testing.T) {
 	}
 	actions := []string{
 		"fails", "fails", "fails " + limitText + " Try again in ~5 min.", "types", "cancel", "check", "status", "navigates",
-		"opens", "is-killed", "host busy", "host idle", "host idle",
+		"opens", "is-killed", "host busy", "host idle", "host idle", "host slow", "token expired", "token valid", "token valid", "now",
+		"differs in-place", "differs on-disk", "differs not", "differs not", "differs not",
 	}
 	retries := 0
 	rapid.Check(t, func(t *rapid.T) {
@@ -42,16 +45,29 @@ func TestRetriesKeepTheirPromises(t *testing.T) {
 		calledOff := map[*simSession]int{}
 		// episodeStart is where the latest failure that no retry caused stands.
 		episodeStart := map[*simSession]int{}
-		s.onRetry = func(who *simSession, _ protocol.Retry) {
+		s.onStep = func(event Event, stood bool, who *simSession, effects []protocol.Effect) {
+			if stood && !who.machine.InEpisode() && !isToldOrRecorded(effects) && event != (Closed{}) {
+				t.Fatalf("a wait of %s has ended with no line and no record:\n%s", who.name, strings.Join(s.log, "\n"))
+			}
+		}
+		s.onRetry = func(who *simSession, request protocol.Retry) {
+			if request.Model == nil {
+				// The user's own retry starts the count anew, even of a turn that they had called off.
+				episodeStart[who], calledOff[who] = len(who.conversation), 0
+				return
+			}
 			retries++
 			story := strings.Join(s.log, "\n")
+			if who.hold != (Hold{}) {
+				t.Fatalf("a retry in %s has passed a failed check:\n%s", who.name, story)
+			}
 			if who.running {
 				t.Fatalf("two retries at once in %s:\n%s", who.name, story)
 			}
 			if who.conversation.State() != transcript.Failed || calledOff[who] > episodeStart[who] {
 				t.Fatalf("a retry in %s after success, new input or a cancel:\n%s", who.name, story)
 			}
-			if n := refusalsInARow(who.conversation[episodeStart[who]+1:]); n >= s.config.MaxResumesPerEpisode {
+			if n := refusalsInARow(who.conversation[episodeStart[who]:]); n >= s.config.MaxResumesPerEpisode {
 				t.Fatalf("a retry in %s after %d refusals:\n%s", who.name, n, story)
 			}
 		}
@@ -72,6 +88,7 @@ func TestRetriesKeepTheirPromises(t *testing.T) {
 				}
 				line = fmt.Sprint(who.name, " ", action)
 			}
+			s.log = append(s.log, "> "+line)
 			if err := s.play(line); err != nil {
 				t.Fatal(err)
 			}
@@ -82,7 +99,17 @@ func TestRetriesKeepTheirPromises(t *testing.T) {
 	}
 }
 
-func refusalsInARow(c transcript.Conversation) (n int) {
+func isToldOrRecorded(effects []protocol.Effect) bool {
+	return slices.ContainsFunc(effects, func(effect protocol.Effect) bool {
+		entry, _ := effect.(protocol.Append)
+		wait, _ := entry.Data.(record.Wait)
+		return wait.Ended != "" || protocol.Method(effect) == "Notify"
+	})
+}
+
+// refusalsInARow does not count the first, which starts the wait or answers the user's own retry.
+func refusalsInARow(c transcript.Conversation) int {
+	n := -1
 	for _, m := range c {
 		if m.Stop == "stop" {
 			// The failure that follows progress starts the count; it is no refusal.

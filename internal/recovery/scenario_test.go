@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,19 +13,22 @@ import (
 
 	"github.com/cockroachdb/datadriven"
 
+	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/session/transcript"
 )
 
-// TestScenarios plays the stories in testdata. Each starts afresh on Friday 26 March 2027 at noon in Berlin,
+// TestScenarios plays the stories in testdata/scenarios. Each starts afresh on Friday 26 March 2027 at noon in Berlin,
 // two days before the clocks go forward. Regenerate them with -rewrite, and review the difference.
 // A story's arguments choose what is shown: "alerts" adds those, "brief" leaves out records and usage requests,
-// and "only-retries" all but retries.
+// and "only-retries" all but retries. A notice is shown as its codes, times and models; its words are in testdata/wording.
 func TestScenarios(t *testing.T) {
 	t.Parallel()
-	datadriven.Walk(t, "testdata", func(t *testing.T, path string) {
+	all, files := newSeen(), 0
+	datadriven.Walk(t, "testdata/scenarios", func(t *testing.T, path string) {
+		files++
 		datadriven.RunTest(t, path, func(t *testing.T, d *datadriven.TestData) string {
 			s := newSim()
-			s.showAlerts = d.HasArg("alerts")
+			s.showAlerts, s.seen = d.HasArg("alerts"), all
 			for line := range strings.Lines(d.Input) {
 				if err := s.play(strings.TrimSpace(line)); err != nil {
 					d.Fatalf(t, "%q: %v", line, err)
@@ -38,6 +42,10 @@ func TestScenarios(t *testing.T) {
 			return s.summary(d.HasArg("only-retries"))
 		})
 	})
+	if every, _ := os.ReadDir("testdata/scenarios"); files == len(every) && !t.Failed() {
+		all.compareWording(t)
+		all.compareDiagram(t)
+	}
 }
 
 func (s *sim) play(line string) (err error) {
@@ -71,12 +79,20 @@ func (s *sim) play(line string) (err error) {
 				s.run(time.Second / 2)
 			}
 		}
+	case "until-a-switch":
+		for range 60 {
+			if !slices.ContainsFunc(s.sessions, func(who *simSession) bool { return who.machine != nil && who.machine.wayBack.unanswered > 0 }) {
+				s.run(time.Second)
+			}
+		}
 	case "jump":
 		// A sleeping laptop, or a clock that is set. The engine's timer then fires within a minute.
 		s.now, err = s.now.Add(duration), badDuration
 		for _, who := range s.sessions {
 			s.step(who, Tick{})
 		}
+	case "a-person-takes-over":
+		s.takeOver(s.session("H"), strings.Fields(rest))
 	case "twenty-fail-every":
 		for i := range 20 {
 			s.fail(s.session(fmt.Sprintf("S%02d", i+1)), limitText)
@@ -91,6 +107,7 @@ func (s *sim) play(line string) (err error) {
 }
 
 func (s *sim) act(who *simSession, action, argument string) (err error) {
+	who.userActs++
 	simple := map[string]Event{"status": Status{}, "check": Status{Check: true}, "navigates": Navigated, "is-superseded": WentOnElsewhere}
 	switch action {
 	case "fails":
@@ -122,7 +139,28 @@ func (s *sim) act(who *simSession, action, argument string) (err error) {
 		if f, ok := s.failure(who); ok {
 			last = &f
 		}
-		s.step(who, map[string]Event{"now": Now{Failure: last}, "cancel": Cancel{last}}[action])
+		s.step(who, map[string]Event{"now": Now{Failure: last}, "cancel": Cancel{Failure: last, SubagentsWait: who.subagents != nil}}[action])
+	case "token":
+		who.hasNoToken = argument == "expired"
+	case "differs":
+		who.hold = map[string]Hold{
+			"in-place": {Place: "git has main checked out, not feature"}, "in-permissions": {Permissions: "it would have more tools (bash)"},
+			"on-disk": {CannotSave: "the disk is full"},
+		}[argument]
+	case "fails-to-save":
+		who.running = false
+		s.agenda = slices.DeleteFunc(s.agenda, func(a appointment) bool { return a.session == who })
+		s.step(who, SaveFailed{Cause: "no space left"})
+	case "delegates":
+		s.delegate(who)
+	case "starts-a-run":
+		who.running = true
+		s.step(who, Started)
+		s.after(time.Second, who, func() { s.answerTurn(who) })
+	case "backgrounds":
+		s.step(who, Background{Wait: who.machine.WaitToLeave()})
+	case "leaves":
+		s.leave(who, argument)
 	case "escapes":
 		who.escapes = true
 	case "compacts":
@@ -167,6 +205,19 @@ func (s *sim) act(who *simSession, action, argument string) (err error) {
 		s.step(who, simple[action])
 	}
 	return err
+}
+
+// leave closes a session, for another that may be "for-a-fork", or while it is "open-elsewhere".
+func (s *sim) leave(who *simSession, how string) {
+	if left := who.machine.WaitToLeave(); left != nil {
+		left.OpenElsewhere = how == "open-elsewhere"
+		if left.LeaveFor(protocol.Opened{Forked: how == "for-a-fork", CreatedAt: s.now}) {
+			s.say(who, "BACKGROUND WAITER")
+		}
+		s.perform(who, left.Notice("pi-valet status"))
+	}
+	s.step(who, Closed{})
+	s.kill(who)
 }
 
 // summary is the log, with long runs of usage requests folded, and what is left pending.

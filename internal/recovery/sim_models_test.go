@@ -116,7 +116,7 @@ func (s *sim) describeModels(who *simSession, wanted []protocol.Model) {
 		}
 	}
 	if who.host != "ignores-models" {
-		s.after(0, who, func() { s.step(who, answer) })
+		s.after(who.delay(), who, func() { s.step(who, answer) })
 	}
 }
 

@@ -42,12 +42,14 @@ type sim struct {
 	hints      bool
 	showAlerts bool
 	log        []string
+	// seen collects the wording and the transitions, if it is set.
+	seen *seen
 	// onRetry sees every Retry before the host does.
 	onRetry func(*simSession, protocol.Retry)
 	// onEffect sees every effect.
 	onEffect func(*simSession, protocol.Effect)
-	// onStep sees every step, and whether a turn was waiting before it.
-	onStep func(event Event, waited bool, effects []protocol.Effect)
+	// onStep sees every step, and whether a wait stood before it.
+	onStep func(event Event, stood bool, who *simSession, effects []protocol.Effect)
 }
 
 type appointment struct {
@@ -62,7 +64,7 @@ type simSession struct {
 	pid          int
 	mode         Mode
 	login        protocol.Identified
-	host         string // "", busy, refuses, cannot-retry, cannot-switch, fails-to-switch or ignores-models
+	host         string // "", busy, refuses, cannot-retry, cannot-switch, fails-to-switch, ignores-models or slow
 	running      bool
 	escapes      bool // from the host's own retries, at each failure
 	conversation transcript.Conversation
@@ -70,6 +72,13 @@ type simSession struct {
 	brief        string
 	thinking     string
 	wayBack      protocol.ReturnToModel
+	hasNoToken   bool
+	// subagents is set in the parent of all the sessions that run as subagents.
+	subagents *Subagents
+	// hold is what the check makes of the turn.
+	hold Hold
+	// userActs counts what the user has done, for a slow host to tell that a retry is stale.
+	userActs int
 	// refusal is what the host adds to the next failure.
 	refusal protocol.Settled
 }
@@ -135,7 +144,8 @@ func (s *sim) fail(who *simSession, text string) {
 	if who.machine == nil {
 		s.start(who, time.Time{})
 	}
-	who.running = false
+	// What the run had is what the turn has had from now on.
+	who.running, who.hold = false, Hold{CannotSave: who.hold.CannotSave}
 	s.add(who, transcript.Message{Role: transcript.Assistant, Stop: "error", Error: text})
 	f, _ := s.failure(who)
 	who.refusal = protocol.Settled{}
@@ -153,13 +163,15 @@ func (s *sim) step(who *simSession, event Event) {
 	s.ledger.Tidy(s.now, func(p proc.Process) bool {
 		return slices.ContainsFunc(s.sessions, func(o *simSession) bool { return o.pid == p.PID })
 	})
-	waited := who.machine.stands() && who.machine.Waiting()
-	effects := who.machine.Step(World{Now: s.now, Config: s.config, Ledger: s.ledger}, event)
+	stood := who.machine.stands()
+	effects := who.machine.Step(World{Now: s.now, Config: s.config, Ledger: s.ledger, Hold: who.hold}, event)
+	s.seen.addTransitions(who.machine.Transitions())
 	for _, effect := range effects {
 		s.perform(who, effect)
 	}
+	s.followSubagents(who, event)
 	if s.onStep != nil {
-		s.onStep(event, waited, effects)
+		s.onStep(event, stood, who, effects)
 	}
 }
 
@@ -170,17 +182,17 @@ func (s *sim) perform(who *simSession, effect protocol.Effect) {
 	switch e := effect.(type) {
 	case protocol.Alert:
 		if s.showAlerts {
-			s.say(who, "alert: %s", e.Text)
+			s.say(who, "alert: %s", s.seen.brief(e.Code, e.Text))
 		}
 	case protocol.Notify:
-		s.say(who, "%s: %s", e.Level, e.Text)
+		s.say(who, "%s: %s", e.Level, s.seen.brief(e.Code, e.Text))
 	case protocol.Footer:
 		// The countdown alone changes every minute, and so does the time of a frequent check.
-		if e.Key != "" {
-			s.say(who, "%s footer: %q", e.Key, e.Text)
-		} else if brief := e.Brief; brief != who.brief && !strings.HasPrefix(brief, "next check") && brief != "checking usage" {
-			s.say(who, "footer: %q", e.Text)
-			who.brief = brief
+		if s.seen.addWording("footer", e.Text); e.Key != "" {
+			s.say(who, "%s footer: %q", e.Key, strings.TrimPrefix(e.Text, "quota: "))
+		} else if e.Brief != who.brief && !strings.HasPrefix(e.Brief, "next check") && e.Brief != "checking usage" {
+			s.say(who, "footer: %q", e.Brief)
+			who.brief = e.Brief
 		}
 	case protocol.Append:
 		data, _ := json.Marshal(e.Data)
@@ -195,7 +207,13 @@ func (s *sim) perform(who *simSession, effect protocol.Effect) {
 		}
 		s.say(who, "saved: %s reset=%s attempts=%d ended=%q", wait.FailureID, reset, wait.Attempts, wait.Ended)
 	case protocol.Identify:
-		s.after(0, who, func() { s.step(who, Identified(s.loginOf(who, e.Model))) })
+		s.after(who.delay(), who, func() {
+			if who.hasNoToken {
+				s.step(who, Identified{Failed: true})
+			} else {
+				s.step(who, Identified(s.loginOf(who, e.Model)))
+			}
+		})
 	case protocol.FetchUsage:
 		s.usageRequests++
 		login := s.loginOf(who, e.Model)
@@ -210,14 +228,21 @@ func (s *sim) perform(who *simSession, effect protocol.Effect) {
 		if s.onRetry != nil {
 			s.onRetry(who, e)
 		}
-		s.retry(who, e)
+		if acts := who.userActs; who.delay() == 0 {
+			s.retry(who, e)
+		} else {
+			s.after(who.delay(), who, func() { s.retryLate(who, e, who.userActs != acts) })
+		}
 	case protocol.DescribeModels:
 		s.describeModels(who, e.Models)
 	case protocol.SwitchModel:
-		s.after(0, who, func() { s.switchModel(who, e.Using) })
+		s.after(who.delay(), who, func() { s.switchModel(who, e.Using) })
 	case protocol.ReturnToModel:
 		who.wayBack = e
 	case protocol.KeepOpen:
+		if e.Failed && !e.On {
+			s.say(who, "the script fails")
+		}
 	default:
 		s.say(who, "UNEXPECTED %s", protocol.Method(e))
 	}
@@ -261,6 +286,22 @@ func (s *sim) usageReplies() []protocol.UsageReply {
 	return []protocol.UsageReply{truth}
 }
 
+// delay is how long the host takes to answer.
+func (who *simSession) delay() time.Duration {
+	if who.host == "slow" {
+		return 10 * time.Second
+	}
+	return 0
+}
+
+func (s *sim) retryLate(who *simSession, request protocol.Retry, isStale bool) {
+	if isStale {
+		s.step(who, Retried{Result: protocol.Stale})
+	} else {
+		s.retry(who, request)
+	}
+}
+
 func (s *sim) retry(who *simSession, request protocol.Retry) {
 	result := protocol.Accepted
 	switch {
@@ -297,6 +338,9 @@ func (s *sim) refuse(who *simSession) bool {
 	}[turns]
 	if message == "" && (turns == "refused" || s.now.Before(s.blockedUntilOf(who.login))) {
 		message = s.limitError(who.login)
+	}
+	if who.hasNoToken {
+		message = "No API key found"
 	}
 	if message != "" {
 		s.fail(who, message)

@@ -1,6 +1,7 @@
 package recovery
 
 import (
+	"cmp"
 	"reflect"
 
 	"github.com/pi-valet/pi-valet/internal/protocol"
@@ -39,7 +40,7 @@ func (idle) step(m *Machine, event turnEvent) {
 	case Failed:
 		m.failed(e)
 	case Cancel:
-		m.cancelBeforeWaiting(e.Failure)
+		m.cancelBeforeWaiting(e)
 	case Now:
 		m.retryNow(e)
 	case ModelChanged:
@@ -69,6 +70,7 @@ func (m *Machine) stepWhileStopped(event turnEvent) {
 			m.run(attempt{cause: byUser, progress: Started}, "someone else starts a run")
 		}
 	case ModelChanged:
+		m.episode.model = cmp.Or(m.episode.model, m.episode.failure.Guards.UsedModel())
 		m.endUnlessOn(e.Model)
 	case Identified:
 		m.endUnlessOn(e.Model)

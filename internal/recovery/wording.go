@@ -128,10 +128,13 @@ type line struct {
 	text   string
 }
 
+func templateOf(reason Reason) string {
+	return cmp.Or(sentences[reason], strings.TrimSpace(endings[reason].sentence+" "+endings[reason].remedy))
+}
+
 // line words a reason. What is filled in stays text, since it is not looked at again.
 func (m *Machine) line(reason Reason, details ...string) line {
-	template := cmp.Or(sentences[reason], strings.TrimSpace(endings[reason].sentence+" "+endings[reason].remedy))
-	return line{reason, os.Expand(template, func(name string) string {
+	return line{reason, os.Expand(templateOf(reason), func(name string) string {
 		if n, err := strconv.Atoi(name); err == nil {
 			return text.Line(details[n-1])
 		}
@@ -212,7 +215,7 @@ func (m *Machine) howToOverrule() string {
 // Explain words a hold for `pi-valet resume` and `pi-valet status`, where no machine runs.
 func (h Hold) Explain(resumeCommand string) string {
 	m := &Machine{session: Session{Mode: InCommand, ResumeCommand: resumeCommand}, World: World{Hold: h}}
-	return m.line((&facts{World: &m.World}).held()).text
+	return m.line(h.reason()).text
 }
 
 func joined(lines []line) protocol.Notify {

@@ -97,7 +97,9 @@ func (c *Cancellation) record(active []waitlist.Entry) error {
 	if !c.Waiting(time.Now()) {
 		return nil
 	}
-	if c.OpenNow() && len(active) > 0 {
+	// A process leaves the list just before its host writes the record.
+	isAsked := len(active)+len(c.asked) > 0
+	if isAsked && c.OpenNow() {
 		return errNoAnswer
 	}
 	turn, err := readStopped(c.Path)
@@ -107,7 +109,7 @@ func (c *Cancellation) record(active []waitlist.Entry) error {
 	wait := *cmp.Or(turn.Saved, &record.Wait{FailureID: turn.ID})
 	wait.V, wait.SessionID, wait.Ended = record.Version, c.ID, string(recovery.Cancelled)
 	switch err := rename.AppendWait(c.Session, wait); {
-	case errors.Is(err, rename.SkipOpen) && len(active) > 0:
+	case errors.Is(err, rename.SkipOpen) && isAsked:
 		return errNoAnswer
 	case errors.Is(err, rename.SkipOpen):
 		return errors.New("it is open in a host that cannot be asked; type /quota-resume cancel there")

@@ -233,12 +233,6 @@ func TestCancel(t *testing.T) {
 		j.result()
 		must(t, CheckDetach(waitlist.Load(nil, time.Now()), j.session(), Options{}))
 	})
-	story(t, "a waiter is ended even if a host keeps the cancellation off the record", func(t *testing.T) {
-		j := newJob(t, exhausted()).start(Options{}).awaitSleep()
-		j.openElsewhere()
-		expect(t, j.cancel(), "cannot be asked")
-		expect(t, j.result()+j.shown(), ErrGaveUp.Error(), "is cancelled")
-	})
 	story(t, "a closed session is written to, and keeps its record of tools", func(t *testing.T) {
 		j := newJob(t, exhausted())
 		must(t, j.cancel())

@@ -88,9 +88,6 @@ func (r *Runner) cancelIfRequested() []protocol.Effect {
 
 // Handle takes an event, which may be nil.
 func (r *Runner) Handle(event recovery.Event) []protocol.Effect {
-	if _, isCancel := event.(recovery.Cancel); isCancel && !r.Pending() && r.Subagents.Describe(time.Now()) != "" {
-		return r.followSubagents(event)
-	}
 	return append(r.stepIfWanted(event), r.followSubagents(event)...)
 }
 

@@ -89,7 +89,7 @@ func TestEachEventOfTheSameNameReachesTheMachine(t *testing.T) {
 			same = append(same, protocol.Method(event))
 		}
 	}
-	for name := range strings.FieldsSeq("Started Output Compacted ModelChanged Identified UsageFetched Retried ModelsDescribed ModelSwitched") {
+	for name := range strings.FieldsSeq("SaveFailed Compacted ModelChanged Identified UsageFetched Retried ModelsDescribed ModelSwitched") {
 		expect(t, same, name)
 	}
 	progress := mirror.News{Progressed: true}
