@@ -34,7 +34,7 @@ function failIfSuccessful(code: number): void {
 /** Performs one engine's effects on one session. */
 export class Effector {
 	/** What to show instead of taking input. */
-	held?: string;
+	inputBlocked?: string;
 	keepOpen = false;
 	exitNotice = "";
 	readonly saving: SaveWatch;
@@ -67,7 +67,7 @@ export class Effector {
 	stop(): void {
 		this.stopped = true;
 		this.keepOpen = false;
-		this.held = this.wayBack = undefined;
+		this.inputBlocked = this.wayBack = undefined;
 		this.exitNotice = "";
 		for (const call of this.calls.values()) call.abort();
 		for (const key of this.footerKeys) this.footer({ key, text: "" });
@@ -123,12 +123,12 @@ export class Effector {
 				this.keepOpen = params.on;
 				if (params.failed) process.once("exit", failIfSuccessful);
 				return;
-			case "HoldInput":
-				this.held = params.text;
+			case "BlockInput":
+				this.inputBlocked = params.text;
 				return;
 			case "Reload":
 				await host.reload();
-				// Another extension may have cancelled the switch. The engine then ends the hold.
+				// Another extension may have cancelled the switch. The engine then lets input through.
 				return this.stopped ? shared().owner?.session?.showNewestWork?.(params.notice) : undefined;
 			case "Welcome":
 			case "Ack":
@@ -151,8 +151,8 @@ export class Effector {
 		if (!this.stopped) this.link.post(method, params);
 	}
 
-	private footer({ key = "", text }: Footer): void {
-		if (key === "" && text) this.watch ??= setInterval(() => this.lookAround(), watchMs).unref();
+	private footer({ key = "", text, watch }: Footer): void {
+		if (watch) this.watch ??= setInterval(() => this.lookAround(), watchMs).unref();
 		else if (key === "") this.watch = void clearInterval(this.watch);
 		this.footerKeys.add(key);
 		this.footerUi ??= this.host.ctx.ui;
@@ -163,7 +163,7 @@ export class Effector {
 		try {
 			this.reportChanges();
 			this.link.post("Ping", {});
-			if (this.held || this.wentOnElsewhere() || (await this.reloadAfterOutsideNotes())) return;
+			if (this.inputBlocked || this.wentOnElsewhere() || (await this.reloadAfterOutsideNotes())) return;
 			// In case the host has not said so.
 			if (this.host.ctx.isIdle() && !this.switching) this.link.post("ModelChanged", using(this.host));
 		} catch (error) {
@@ -267,7 +267,7 @@ export class Effector {
 				headers: vendorHeaders(model, this.host.ctx.sessionManager.getSessionId()),
 			});
 			if (reply.stopReason === "error" || reply.stopReason === "aborted") throw new Error(reply.errorMessage);
-			if (!this.stopped && !this.held && this.file.outsideWrites() !== "work") this.host.recordUsage(reply);
+			if (!this.stopped && !this.inputBlocked && this.file.outsideWrites() !== "work") this.host.recordUsage(reply);
 			const text = reply.content.map((block) => (block.type === "text" ? block.text : "")).join("");
 			return { ...result, text, truncated: reply.stopReason === "length" };
 		} catch (error) {

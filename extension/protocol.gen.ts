@@ -127,7 +127,7 @@ export interface Effects {
 	Identify: Identify;
 	FetchUsage: FetchUsage;
 	Retry: Retry;
-	HoldInput: HoldInput;
+	BlockInput: BlockInput;
 	Reload: Reload;
 	ShowNewestWork: ShowNewestWork;
 	KeepOpen: KeepOpen;
@@ -335,6 +335,7 @@ export interface Footer {
 	key?: string;
 	text: string;
 	brief?: string;
+	watch?: boolean;
 }
 
 export interface Append {
@@ -383,7 +384,7 @@ export interface Retry {
 	model?: Model;
 }
 
-export interface HoldInput {
+export interface BlockInput {
 	text: string;
 }
 

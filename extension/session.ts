@@ -196,7 +196,7 @@ export class Session implements Listener {
 		this.tell("Command", { name, args, ...using(this.host) });
 		this.lastCommand = { name, seq: this.link.seq };
 		await this.finishHeadlessWork();
-		this.exitIfHeldWithoutUi();
+		this.exitIfBlockedWithoutUi();
 	}
 
 	/** Print mode exits as soon as its handlers return, which would lose the notice and the saved wait. */
@@ -205,16 +205,16 @@ export class Session implements Listener {
 	}
 
 	/** Whether input must not reach the agent now. If so, the user is told and gets the text back. */
-	async holds(text: string): Promise<boolean> {
+	async blocks(text: string): Promise<boolean> {
 		if (this.mayBeRunElsewhere) await this.link.drained(longestWaitMs);
 		this.mayBeRunElsewhere = false;
-		const { held } = this.effector;
-		if (!held) return false;
-		this.exitIfHeldWithoutUi();
+		const { inputBlocked } = this.effector;
+		if (!inputBlocked) return false;
+		this.exitIfBlockedWithoutUi();
 		// The host clears its editor once the input counts as handled, and the notice has it draw the text again.
 		this.later("input", () => {
 			this.host.ctx.ui.setEditorText?.(text);
-			this.effector.notify({ text: held, level: "warning" });
+			this.effector.notify({ text: inputBlocked, level: "warning" });
 		});
 		return true;
 	}
@@ -273,10 +273,10 @@ export class Session implements Listener {
 	}
 
 	/** Print mode would report success, and OMP's exit hook would append to a file that another OMP is writing. */
-	private exitIfHeldWithoutUi(): void {
-		const { held } = this.effector;
-		if (!held || this.host.ctx.hasUI) return;
-		this.effector.notify({ text: held, level: "warning" });
+	private exitIfBlockedWithoutUi(): void {
+		const { inputBlocked } = this.effector;
+		if (!inputBlocked || this.host.ctx.hasUI) return;
+		this.effector.notify({ text: inputBlocked, level: "warning" });
 		(process as unknown as { reallyExit(code: number): never }).reallyExit(1);
 	}
 

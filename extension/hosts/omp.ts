@@ -146,12 +146,12 @@ export function attach(pi: Pi.ExtensionAPI): void {
 	on("session_compact", () => valet.session?.tell("Compacted", {}));
 	on("input", async ({ text }, ctx) => {
 		typed = { text, queued: !ctx.isIdle() };
-		return { handled: await valet.session?.holds(text) };
+		return { handled: await valet.session?.blocks(text) };
 	});
 	on("before_agent_start", async ({ prompt, reason }, ctx) => {
 		if (reason === "revive" || (host?.instructions === "gathering" && prompt === "")) return;
-		// Print mode has no input event to hold, and neither has RPC in older releases.
-		if (await valet.session?.holds(prompt)) return ctx.abort();
+		// Print mode has no input event to block, and neither has RPC in older releases.
+		if (await valet.session?.blocks(prompt)) return ctx.abort();
 		host?.prompted();
 		const raw = typed?.text ?? heard.prompt;
 		// A queued message has this event too, in the middle of a run.

@@ -69,7 +69,7 @@ export function attach(pi: Pi.ExtensionAPI): void {
 		if (!host?.isEcho(name)) valet.session?.tell("Renamed", { name, hostAuto: false });
 	});
 	on("input", async ({ text, source, streamingBehavior }) => {
-		if (await valet.session?.holds(text)) return { action: "handled" };
+		if (await valet.session?.blocks(text)) return { action: "handled" };
 		host?.postponed.deliver(pi);
 		const injected = source === "extension" || streamingBehavior !== undefined;
 		valet.session?.tell("Input", { slash: text.startsWith("/") ? text : undefined, injected });

@@ -85,16 +85,16 @@ func runName(ctx context.Context, opts nameOptions) error {
 		return nil
 	}
 	progress.Status("Reading " + text.Count(len(sessions), "session") + "…")
-	plan, err := backfill.NewPlan(ctx, sessions, opts.Options, progress)
+	work, err := backfill.NewWork(ctx, sessions, opts.Options, progress)
 	progress.Status("")
 	if err != nil {
 		return err
 	}
-	if err := opts.confirm(ctx, plan.Models()); err != nil {
+	if err := opts.confirm(ctx, work.Models()); err != nil {
 		return err
 	}
 	progress.draw()
-	err = plan.Run(ctx)
+	err = work.Run(ctx)
 	progress.Status("")
 	progress.Say(progress.summary())
 	if err == nil && progress.failed > 0 {

@@ -233,7 +233,7 @@ func TestAWrongValueThatHoldsPiValetBackMakesItsFileUnusable(t *testing.T) {
 	for content, want := range map[string]bool{
 		`{"model": "local",,}`: true, `{"enabled": "no"}`: true, `{"model": "lokal"}`: true, `{"redact": 1}`: true,
 		`{"model": "local", "checkEveryTurns": -1, "colour": 1}`: false,
-		`{"enable": false}`: true, `{"disabled": true}`: true, `{"modle": "local"}`: true, `{"namingModel": "local"}`: true, `{"redactSecrets": true}`: true,
+		`{"enable": false}`: true, `{"disabled": true}`: true, `{"mdoel": "local"}`: true, `{"namingModel": "local"}`: true, `{"redactSecrets": true}`: true,
 		`{"model": "local", "modelComment": "private"}`: false, `{"styel": "short"}`: false, `{"fallbackModels": []}`: false,
 	} {
 		if got, _ := LoadNaming(dirWith(t, namingName, content)); (got.Unusable != "") != want {

@@ -122,7 +122,7 @@ func TestTakingOverFromResume(t *testing.T) {
 		h, s := w.start(), w.stoppedSession()
 		h.Opened.Missing = missing
 		letGo = w.holdElsewhere(s, true)
-		expect(w, h.open(s), `HoldInput {"text":"[^"]`, "taking over")
+		expect(w, h.open(s), `BlockInput {"text":"[^"]`, "taking over")
 		return h, letGo
 	}
 	play(t, "input is held until the command has let go and the host has reloaded", func(w world) {
@@ -131,36 +131,36 @@ func TestTakingOverFromResume(t *testing.T) {
 		h.Session.AddReply(hosttest.Codex, "stop", hosttest.Answer)
 		letGo()
 		expect(w, h.after(time.Second), "^Reload .*Took this session over.*$")
-		expect(w, h.open(h.Session)+h.after(time.Hour), "!HoldInput|Reload|Retry")
+		expect(w, h.open(h.Session)+h.after(time.Hour), "!BlockInput|Reload|Retry")
 	})
 	play(t, "a command that does not let go holds input for 30 s, and causes one reload", func(w world) {
 		h, _ := opened(w)
 		expect(w, h.after(29*time.Second), "^$")
 		expect(w, h.after(2*time.Second), "Reload .*has not let go")
-		expect(w, h.open(h.Session)+h.after(time.Hour), "!HoldInput|Reload|Retry")
+		expect(w, h.open(h.Session)+h.after(time.Hour), "!BlockInput|Reload|Retry")
 	})
 	play(t, "a host that does not reload gets its input back", func(w world) {
 		h, letGo := opened(w)
 		letGo()
-		expect(w, h.after(16*time.Second), "Reload", `HoldInput {"text":""}`, "Open it again before you type")
+		expect(w, h.after(16*time.Second), "Reload", `BlockInput {"text":""}`, "Open it again before you type")
 		expect(w, h.after(time.Hour), "^$")
 	})
 	play(t, "so does one that cannot", func(w world) {
 		h, letGo := opened(w, protocol.Missing{Call: "switchSession", Ability: protocol.ReloadSession})
 		letGo()
-		expect(w, h.after(time.Second), `HoldInput {"text":""}`, "Open it again before you type", "!Reload")
+		expect(w, h.after(time.Second), `BlockInput {"text":""}`, "Open it again before you type", "!Reload")
 	})
 	play(t, "a host that has missed work reloads once", func(w world) {
 		h := w.start()
 		h.Opened.Behind = true
-		expect(w, h.open(w.newSession())+h.after(time.Second), "HoldInput", "Reload")
-		expect(w, h.open(h.Session)+h.after(time.Minute), "!HoldInput|Reload")
+		expect(w, h.open(w.newSession())+h.after(time.Second), "BlockInput", "Reload")
+		expect(w, h.open(h.Session)+h.after(time.Minute), "!BlockInput|Reload")
 	})
 	play(t, "print mode is refused, and leaves the command alone", func(w world) {
 		h, s := w.start("-p"), w.stoppedSession()
 		h.Opened.Mode = "print"
 		w.holdElsewhere(s, true)
-		expect(w, h.open(s), "HoldInput .*the prompt was not sent")
+		expect(w, h.open(s), "BlockInput .*the prompt was not sent")
 		expect(w, w.holders(s), "^1$")
 	})
 }

@@ -21,7 +21,7 @@ func (s *session) refuseInPrintMode() bool {
 	if s.opened.Mode.HasUI() || !slices.ContainsFunc(holders, isHeadless) {
 		return false
 	}
-	s.send(protocol.HoldInput{Text: "[pi-valet] `pi-valet resume` is running this session, so the prompt was not sent. Wait for it, or open the session to take over."})
+	s.send(protocol.BlockInput{Text: "[pi-valet] `pi-valet resume` is running this session, so the prompt was not sent. Wait for it, or open the session to take over."})
 	return true
 }
 

@@ -137,7 +137,7 @@ func (s *session) tick() {
 func (s *session) handle(event protocol.Event) {
 	if s.handover != nil {
 		if _, isCommand := event.(protocol.Command); isCommand {
-			s.send(protocol.Warning(recovery.InputHeld))
+			s.send(protocol.Warning(recovery.InputBlocked))
 		}
 		return
 	}

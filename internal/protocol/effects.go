@@ -8,7 +8,7 @@ type Effect interface{ effect() }
 // Effects lists every effect. On the wire each goes by its type's name.
 var Effects = []Effect{
 	Welcome{}, Ack{}, Notify{}, Footer{}, Append{}, Complete{}, Cancel{}, SetName{}, HostTitler{},
-	Identify{}, FetchUsage{}, Retry{}, HoldInput{}, Reload{}, ShowNewestWork{}, KeepOpen{}, Alert{}, ExitNotice{},
+	Identify{}, FetchUsage{}, Retry{}, BlockInput{}, Reload{}, ShowNewestWork{}, KeepOpen{}, Alert{}, ExitNotice{},
 	DescribeModels{}, SwitchModel{}, ReturnToModel{},
 }
 
@@ -41,6 +41,8 @@ type Footer struct {
 	Text string `json:"text"`
 	// Brief is the status without its countdown, for a sidebar.
 	Brief string `json:"brief,omitempty"`
+	// Watch, in the wait's status, has the extension look now and then for what no event tells.
+	Watch bool `json:"watch,omitempty"`
 }
 
 // Append stores a custom entry in the session.
@@ -85,8 +87,8 @@ type Retry struct {
 	Model *Model `json:"model,omitempty"`
 }
 
-// HoldInput keeps input back and shows Text instead, until the session is reloaded or an empty Text ends that.
-type HoldInput struct {
+// BlockInput keeps input back and shows Text instead, until the session is reloaded or an empty Text ends that.
+type BlockInput struct {
 	Text string `json:"text"`
 }
 
@@ -134,7 +136,7 @@ func (HostTitler) effect()     {}
 func (Identify) effect()       {}
 func (FetchUsage) effect()     {}
 func (Retry) effect()          {}
-func (HoldInput) effect()      {}
+func (BlockInput) effect()     {}
 func (ShowNewestWork) effect() {}
 func (KeepOpen) effect()       {}
 func (Alert) effect()          {}

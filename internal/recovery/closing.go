@@ -29,8 +29,8 @@ type LeftWait struct {
 // stands reports whether closing the session would leave a wait. That includes a retry that has had no output yet.
 func (m *Machine) stands() bool {
 	_, isChecking := m.state.(*checkingCause)
-	a := m.attempt()
-	return m.episode.onRecord() && !isChecking && (a == nil || (a.progress < GaveOutput && !a.cancelled))
+	a := m.lastAttempt()
+	return m.episode.onRecord() && !isChecking && a.progress < GaveOutput && !a.cancelled
 }
 
 // WaitToLeave describes what a user would leave behind by closing the session now, or returns nil.

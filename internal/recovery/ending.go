@@ -189,7 +189,7 @@ func (m *Machine) endSaying(reason Reason, lines ...line) {
 
 // closed leaves the record as it is. Unless a resumed turn has had output, the wait therefore stands.
 func (m *Machine) closed() {
-	if a := m.attempt(); (a != nil && a.progress >= GaveOutput) || m.session.Mode.HasParent {
+	if m.lastAttempt().progress >= GaveOutput || m.session.Mode.HasParent {
 		m.end(Interrupted)
 	}
 	m.end(leftOnRecord)

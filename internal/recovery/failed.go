@@ -14,10 +14,7 @@ import (
 
 // failed takes a failure that is news, in any state.
 func (m *Machine) failed(f Failed) {
-	var last attempt
-	if a := m.attempt(); a != nil {
-		last = *a
-	}
+	last := m.lastAttempt()
 	// A window that is full at a reopening says nothing of the error, and no record tells what the turn was allowed.
 	if speaksOfMoney := f.Kind.Incurable() || len(f.chainMoneyErrors) > 0; !speaksOfMoney || f.Reopened || f.Stopped || last.cancelled || !m.Config.Enabled {
 		m.takeFailure(f, last)

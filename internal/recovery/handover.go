@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	// InputHeld is shown in place of taking input during a handover.
-	InputHeld = "`pi-valet resume` is handing this session over. Send that again in a moment."
+	// InputBlocked is shown in place of taking input during a handover.
+	InputBlocked = "`pi-valet resume` is handing this session over. Send that again in a moment."
 	// HandoverPoll is the time between two calls of Poll.
 	HandoverPoll = 100 * time.Millisecond
 	// longestHandover limits the wait for `pi-valet resume` to stop, and longestReload the wait for the host to reload.
@@ -29,7 +29,7 @@ type Handover struct {
 // StartHandover keeps the host's input back.
 func StartHandover(canReload bool) (*Handover, []protocol.Effect) {
 	return &Handover{pollsLeft: int(longestHandover / HandoverPoll), canReload: canReload},
-		[]protocol.Effect{protocol.HoldInput{Text: InputHeld}, protocol.Footer{Text: "taking over from pi-valet resume…"}}
+		[]protocol.Effect{protocol.BlockInput{Text: InputBlocked}, protocol.Footer{Text: "taking over from pi-valet resume…", Watch: true}}
 }
 
 // Poll is told whether the command still has the session. It reports whether the handover has failed, and is over.
@@ -38,7 +38,7 @@ func (h *Handover) Poll(stillRuns bool) (effects []protocol.Effect, failed bool)
 	case h.pollsLeft > 0 && (stillRuns || h.Reloading):
 		return nil, false
 	case h.Reloading || !h.canReload:
-		return []protocol.Effect{protocol.HoldInput{}, protocol.Footer{}, protocol.Notify{Level: "warning", Code: "not reloaded",
+		return []protocol.Effect{protocol.BlockInput{}, protocol.Footer{}, protocol.Notify{Level: "warning", Code: "not reloaded",
 			Text: "Another process has worked in this session, and the host did not read it again. Open it again before you type, or that work will be hidden."}}, true
 	}
 	notice := "Took this session over from `pi-valet resume`. Its finished work is here; a step in progress was aborted."

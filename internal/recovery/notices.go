@@ -33,7 +33,7 @@ func (m *Machine) announce(d decision, isInformed bool) {
 
 // withNextStep adds what happens next to some lines.
 func (m *Machine) withNextStep(d decision, lines ...line) []line {
-	if d.action >= hold && !d.at.IsZero() {
+	if (d.action == hold || d.action == giveUp) && !d.at.IsZero() {
 		lines = append(lines, m.line("resets", timeAndCountdown(d.at, m.Now)))
 	}
 	return append(lines, m.line(d.reason, d.model.describe()))

@@ -131,5 +131,5 @@ func (m *Machine) render(d decision) protocol.Footer {
 		brief, more = brief+text.Cut(text.Line(m.fill("differences")), 70), " · /quota-resume now"
 	default:
 	}
-	return protocol.Footer{Text: "quota: " + brief + more, Brief: brief}
+	return protocol.Footer{Text: "quota: " + brief + more, Brief: brief, Watch: true}
 }

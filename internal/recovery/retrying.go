@@ -1,6 +1,7 @@
 package recovery
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/pi-valet/pi-valet/internal/base/clock"
@@ -36,6 +37,9 @@ func (m *Machine) attempt() *attempt {
 	}
 	return nil
 }
+
+// lastAttempt is a copy of that, or zero.
+func (m *Machine) lastAttempt() attempt { return *cmp.Or(m.attempt(), &attempt{}) }
 
 // retrying means that the host has been asked to retry, and has not answered.
 type retrying struct{ attempt }
@@ -132,6 +136,7 @@ func (a *attempt) advance(m *Machine) {
 	}
 }
 
+// step is that of the running state.
 func (a *attempt) step(m *Machine, event turnEvent) {
 	switch e := event.(type) {
 	case Failed:

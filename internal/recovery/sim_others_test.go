@@ -54,7 +54,7 @@ func (s *sim) takeOver(who *simSession, words []string) {
 	for letsGoAt, failed := s.now.Add(letsGoAfter), false; ; s.now = s.now.Add(HandoverPoll) {
 		for _, effect := range effects {
 			switch e := effect.(type) {
-			case protocol.HoldInput:
+			case protocol.BlockInput:
 				s.say(who, "input is taken: %t", e.Text == "")
 			case protocol.Reload:
 				s.say(who, "RELOAD: %.45s", e.Notice)

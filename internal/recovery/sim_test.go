@@ -231,7 +231,9 @@ func (s *sim) perform(who *simSession, effect protocol.Effect) {
 		if acts := who.userActs; who.delay() == 0 {
 			s.retry(who, e)
 		} else {
-			s.after(who.delay(), who, func() { s.retryLate(who, e, who.userActs != acts) })
+			// A host that waits sends a Ping now and then, so a request does not outlast a sleep either.
+			staleAt := s.now.Add(time.Minute)
+			s.after(who.delay(), who, func() { s.retryLate(who, e, who.userActs != acts || s.now.After(staleAt)) })
 		}
 	case protocol.DescribeModels:
 		s.describeModels(who, e.Models)

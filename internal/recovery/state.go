@@ -7,7 +7,7 @@ import (
 	"github.com/pi-valet/pi-valet/internal/protocol"
 )
 
-// state is where a session's recovery stands. Each state is in the file of its name, and end leaves any of them for idle.
+// state is where a session's recovery stands. end leaves any of them for idle.
 type state interface {
 	// step handles an event.
 	step(*Machine, turnEvent)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pi-valet/pi-valet/internal/protocol"
+	"github.com/pi-valet/pi-valet/internal/session/record"
 	"github.com/pi-valet/pi-valet/internal/usage/ledger"
 	"github.com/pi-valet/pi-valet/internal/usage/plans"
 )
@@ -62,6 +63,10 @@ func (w *waiting) advance(m *Machine) {
 	m.readLedger()
 	m.save("")
 	if e.toldOf != (Hold{}) && m.Hold == (Hold{}) {
+		if e.toldOf.CannotSave != "" {
+			// The file may lack the record.
+			m.emit(protocol.Append{CustomType: record.WaitType, Data: e.saved})
+		}
 		e.toldOf, e.notBefore = m.Hold, m.Now.Add(m.minDelay())
 		m.warn(m.line("no longer held"))
 	}
@@ -153,11 +158,7 @@ func (m *Machine) readLedger() {
 }
 
 func (m *Machine) leaveQueue() {
-	var last attempt
-	if a := m.attempt(); a != nil {
-		last = *a
-	}
-	m.letNextRetry(last)
+	m.letNextRetry(m.lastAttempt())
 	m.account().Dequeue(m.session.Member)
 }
 

@@ -85,7 +85,7 @@ func build(platform install.Platform) ([]byte, error) {
 }
 
 func platformArchive(platform install.Platform, binary []byte) (name string, archive []byte, err error) {
-	contents, err := read("LICENSE", "README.md", "docs/*.*")
+	contents, err := read("LICENSE", "README.md", "CHANGELOG.md", "docs/*.*")
 	if err != nil {
 		return "", nil, err
 	}

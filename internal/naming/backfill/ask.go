@@ -60,7 +60,7 @@ type request struct {
 
 // asker puts a batch's questions to its host, a few at a time.
 type asker struct {
-	*Plan
+	*Work
 	host     connection
 	queue    []task
 	inFlight []request
@@ -71,7 +71,7 @@ type asker struct {
 	stop error
 }
 
-func (p *Plan) ask(ctx context.Context, b batch) error {
+func (w *Work) ask(ctx context.Context, b batch) error {
 	h, err := headless.Start(ctx, headless.Options{Kind: b.kind, AgentDir: b.agentDir, Args: []string{"--no-session"}})
 	if err != nil {
 		return fmt.Errorf("%w\n--local names sessions without a host", err)
@@ -80,11 +80,11 @@ func (p *Plan) ask(ctx context.Context, b batch) error {
 	if h.Opened.Lacks(protocol.AskModel) {
 		return fmt.Errorf("this release of %s gives pi-valet no way to ask a model\n--local names sessions without one", b.kind)
 	}
-	return p.askThrough(ctx, h, b.tasks)
+	return w.askThrough(ctx, h, b.tasks)
 }
 
-func (p *Plan) askThrough(ctx context.Context, h connection, tasks []task) error {
-	a := &asker{Plan: p, host: h, queue: tasks, atOnce: mostAtOnce}
+func (w *Work) askThrough(ctx context.Context, h connection, tasks []task) error {
+	a := &asker{Work: w, host: h, queue: tasks, atOnce: mostAtOnce}
 	for a.fill(); len(a.inFlight) > 0; a.fill() {
 		first := slices.MinFunc(a.inFlight, func(x, y request) int { return x.deadline.Compare(y.deadline) })
 		event, err := h.Next(ctx, first.deadline)

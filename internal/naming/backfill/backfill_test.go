@@ -120,13 +120,13 @@ func TestAskingForNames(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var got results
-			plan, err := NewPlan(t.Context(), closedSessions(t, c.sessions, topicOnly), Options{Model: c.model}, &got)
-			if err != nil || len(plan.tasks) != c.sessions {
+			work, err := NewWork(t.Context(), closedSessions(t, c.sessions, topicOnly), Options{Model: c.model}, &got)
+			if err != nil || len(work.tasks) != c.sessions {
 				t.Fatalf("planned %v: %v", got, err)
 			}
 			synctest.Test(t, func(t *testing.T) {
 				h := &scriptedHost{script: c.script}
-				err := plan.askThrough(t.Context(), h, plan.tasks)
+				err := work.askThrough(t.Context(), h, work.tasks)
 				if strings.Join(got, ";") != c.want || h.asked != c.asked || (err == nil) != (c.stop == "") || !strings.Contains(fmt.Sprint(err), c.stop) {
 					t.Errorf("got %q after %d requests, and %v", got, h.asked, err)
 				}
@@ -139,21 +139,21 @@ func TestPlanning(t *testing.T) {
 	var got results
 	sessions := closedSessions(t, 2, `{"model": "local",, }`)
 	for _, model := range []string{"", "a/b"} {
-		if _, err := NewPlan(t.Context(), sessions, Options{Model: model}, &got); err == nil || !strings.Contains(err.Error(), "session-namer.json") {
+		if _, err := NewWork(t.Context(), sessions, Options{Model: model}, &got); err == nil || !strings.Contains(err.Error(), "session-namer.json") {
 			t.Errorf("broken settings and the model %q gave %v", model, err)
 		}
 	}
-	plan, err := NewPlan(t.Context(), sessions, Options{Model: config.Local}, &got)
-	if err != nil || len(plan.Models()) != 0 || plan.Run(t.Context()) != nil || len(got) != 2 || !strings.HasSuffix(got[0], "｜Fix｜Login page") {
+	work, err := NewWork(t.Context(), sessions, Options{Model: config.Local}, &got)
+	if err != nil || len(work.Models()) != 0 || work.Run(t.Context()) != nil || len(got) != 2 || !strings.HasSuffix(got[0], "｜Fix｜Login page") {
 		t.Errorf("--local gave %q, %v", got, err)
 	}
 
-	plan, err = NewPlan(t.Context(), closedSessions(t, 2, `{}`), Options{}, &got)
-	if err != nil || plan.Models()[ownModel] != 2 {
-		t.Fatalf("would ask %v, %v", plan.Models(), err)
+	work, err = NewWork(t.Context(), closedSessions(t, 2, `{}`), Options{}, &got)
+	if err != nil || work.Models()[ownModel] != 2 {
+		t.Fatalf("would ask %v, %v", work.Models(), err)
 	}
 	t.Setenv("PATH", t.TempDir())
-	if err := plan.Run(t.Context()); err == nil || !strings.Contains(err.Error(), "--local") {
+	if err := work.Run(t.Context()); err == nil || !strings.Contains(err.Error(), "--local") {
 		t.Errorf("without a host: %v", err)
 	}
 }

@@ -49,7 +49,7 @@ func Check(turn Turn, now record.Conditions) (hold recovery.Hold) {
 	case now.Guards == nil:
 		hold.Permissions = "this host does not tell which tools and permissions it runs with"
 	default:
-		lost, changed := extensionDifferences(had.Extensions, now.Guards.Extensions, now.Place.Dir)
+		lost, changed := extensionDifferences(had.Extensions, now.Guards.Extensions, now.Guards.Args, now.Place.Dir)
 		place = append(place, changed...)
 		hold.Permissions = strings.Join(slices.Concat(widerPermissions(turn.Kind, had, now.Guards), flagDifferences(turn.Kind, had, now.Guards), lost), "; ")
 	}
@@ -159,13 +159,13 @@ func describe(arg host.Arg) string {
 }
 
 // extensionDifferences returns those that the host has merely not loaded, and those that are gone, changed or new.
-// One that the user has added outside the project is left to the comparison of the tools.
-func extensionDifferences(had, now map[string]string, project string) (notLoaded, changed []string) {
+// One that the user has installed or given with a flag is left to the comparison of the tools.
+func extensionDifferences(had, now map[string]string, args []string, project string) (notLoaded, changed []string) {
 	if had == nil || now == nil {
 		return nil, nil
 	}
 	name := func(path string) string {
-		return index.ShortPath(strings.TrimPrefix(redact.Secrets(path), project+string(filepath.Separator)))
+		return index.ShortPath(strings.TrimPrefix(path, project+string(filepath.Separator)))
 	}
 	for _, path := range slices.Sorted(maps.Keys(had)) {
 		_, err := os.Stat(path)
@@ -179,7 +179,10 @@ func extensionDifferences(had, now map[string]string, project string) (notLoaded
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(now)) {
-		if _, wasLoaded := had[path]; !wasLoaded && now[path] != "" && strings.HasPrefix(name(path), ".") {
+		isGiven := slices.ContainsFunc(args, func(word string) bool {
+			return filepath.IsAbs(word) && isWithin(path, word) && !isWithin(project, word)
+		})
+		if _, wasLoaded := had[path]; !wasLoaded && !isGiven && strings.HasPrefix(now[path], projectsOwn) {
 			changed = append(changed, "the project has a new extension, "+name(path))
 		}
 	}

@@ -108,16 +108,18 @@ func TestWhatHoldsATurn(t *testing.T) {
 		"a new limit":       {host.OMP, typed("--add-dir /tmp --offline"), typed("--max-cost 1"), passes},
 		"a new directory":   {host.OMP, nothing, typed("--add-dir /etc"), "with --add-dir /etc"},
 
-		"a lost -e":            {host.Pi, func(o *opening) { o.args = "-e " + o.write("HOME/gate.ts", "") }, typed(""), "gate.ts is not loaded"},
-		"one more -e":          {host.Pi, nothing, typed("-e npm:gate"), passes},
-		"a changed extension":  {host.Pi, gate, writes("PROJECT/.pi/extensions/gate.ts", "allow"), "gate.ts has changed"},
-		"a new extension":      {host.Pi, gate, writes("PROJECT/.pi/extensions/new/index.ts", ""), "new extension, .pi/extensions/new"},
-		"no extensions":        {host.Pi, installed, typed("-ne"), "gate is not loaded"},
-		"one that is off":      {host.Pi, installed, writes("HOME/settings.json", `{"extensions": ["-extensions/gate/index.ts"]}`), "gate is not loaded"},
-		"an updated one":       {host.Pi, installed, writes("HOME/extensions/gate/index.ts", "newer"), passes},
-		"a removed package":    {host.Pi, packages, writes("HOME/settings.json", `{}`), "^{ the extension npm:gate is gone }$"},
-		"a filtered package":   {host.Pi, packages, writes("HOME/settings.json", `{"packages": [{"source": "npm:gate", "extensions": []}]}`), "npm:gate has changed"},
-		"one that OMP skipped": {host.OMP, func(o *opening) { o.live.Extensions = []string{o.write("HOME/gate.ts", ""), "<a>"} }, func(o *opening) { o.live.Extensions = []string{"<b>"} }, "^{the extension [^;]*gate.ts is not loaded  }$"},
+		"a lost -e":               {host.Pi, func(o *opening) { o.args = "-e " + o.write("HOME/gate.ts", "") }, typed(""), "gate.ts is not loaded"},
+		"one more -e":             {host.Pi, nothing, typed("-e npm:gate"), passes},
+		"a changed extension":     {host.Pi, gate, writes("PROJECT/.pi/extensions/gate.ts", "allow"), "gate.ts has changed"},
+		"a new extension":         {host.Pi, gate, writes("PROJECT/.pi/extensions/new/index.ts", ""), "new extension, .pi/extensions/new"},
+		"a project's new package": {host.Pi, gate, writes("PROJECT/.pi/settings.json", `{"packages": ["npm:new"]}`), "new extension, npm:new"},
+		"a -e in the project":     {host.Pi, nothing, func(o *opening) { o.args = "-e " + o.write("PROJECT/gate.ts", "") }, passes},
+		"no extensions":           {host.Pi, installed, typed("-ne"), "gate is not loaded"},
+		"one that is off":         {host.Pi, installed, writes("HOME/settings.json", `{"extensions": ["-extensions/gate/index.ts"]}`), "gate is not loaded"},
+		"an updated one":          {host.Pi, installed, writes("HOME/extensions/gate/index.ts", "newer"), passes},
+		"a removed package":       {host.Pi, packages, writes("HOME/settings.json", `{}`), "^{ the extension npm:gate is gone }$"},
+		"a filtered package":      {host.Pi, packages, writes("HOME/settings.json", `{"packages": [{"source": "npm:gate", "extensions": []}]}`), "npm:gate has changed"},
+		"one that OMP skipped":    {host.OMP, func(o *opening) { o.live.Extensions = []string{o.write("HOME/gate.ts", ""), "<a>"} }, func(o *opening) { o.live.Extensions = []string{"<b>"} }, "^{the extension [^;]*gate.ts is not loaded  }$"},
 		"pi-valet from elsewhere": {host.Pi, func(o *opening) {
 			o.args = "-e " + filepath.Dir(o.write("HOME/checkout/package.json", `{"name": "pi-valet"}`))
 		},
@@ -131,6 +133,13 @@ func TestWhatHoldsATurn(t *testing.T) {
 			hosttest.Expect(t, Check(Turn{Kind: c.kind, Conditions: had}, o.conditions()), c.want)
 		})
 	}
+}
+
+func TestTheRecordHasNoSecret(t *testing.T) {
+	o := newOpening(t, host.Pi)
+	o.write("HOME/settings.json", `{"packages": ["git:https://me:hunter2hunter2@example.com/gate"]}`)
+	o.args = "--service-token=swordfish"
+	hosttest.Expect(t, *o.conditions().Guards, "--service-token", "example.com/gate", "!hunter2|swordfish")
 }
 
 func TestUsersAndOlderRecords(t *testing.T) {

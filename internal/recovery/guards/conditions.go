@@ -11,11 +11,15 @@ import (
 
 	"github.com/pi-valet/pi-valet/internal/base/git"
 	"github.com/pi-valet/pi-valet/internal/base/proc"
+	"github.com/pi-valet/pi-valet/internal/base/redact"
 	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/host"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/session/record"
 )
+
+// projectsOwn starts the hash of an extension that belongs to the project.
+const projectsOwn = "project:"
 
 // Host is a running host, as far as it bears on what a turn may do.
 type Host struct {
@@ -65,6 +69,7 @@ func PlaceOf(dir, file string) *record.Place {
 // findExtensions returns nil if they cannot be told.
 func (h *Host) findExtensions() map[string]string {
 	live, project, listed := h.reported.Guards, h.reported.Cwd, map[string]string{}
+	var ofProject map[string]string
 	if h.Kind.Descriptor().ReportsExtensions {
 		if len(live.Extensions) == 0 {
 			return nil
@@ -78,7 +83,8 @@ func (h *Host) findExtensions() map[string]string {
 	} else {
 		if !h.Args.Has("--no-extensions") {
 			if listed = host.PiExtensions(h.AgentDir); isTrue(live.Trusted) {
-				maps.Copy(listed, host.PiExtensions(filepath.Join(project, ".pi")))
+				ofProject = host.PiExtensions(filepath.Join(project, ".pi"))
+				maps.Copy(listed, ofProject)
 			}
 		}
 		for _, arg := range h.Args {
@@ -92,10 +98,14 @@ func (h *Host) findExtensions() map[string]string {
 		if isValet(path) {
 			continue
 		}
-		if path = resolved(path); isWithin(path, project) && !isWithin(path, h.AgentDir) {
-			filter = proc.Digest(filter + codeOf(path))[:12]
+		if _, isListed := ofProject[path]; isListed || (isWithin(path, project) && !isWithin(path, h.AgentDir)) {
+			filter = projectsOwn + proc.Digest(filter + codeOf(path))[:12]
 		}
-		found[path] = filter
+		if !filepath.IsAbs(path) {
+			// A package's address may have a token in it.
+			path = redact.Secrets(path)
+		}
+		found[resolved(path)] = filter
 	}
 	return found
 }

@@ -132,7 +132,7 @@ func (r *run) perform(ctx context.Context, effect protocol.Effect) error {
 		return r.ask(ctx, effect, recovery.ModelsDescribed{})
 	case protocol.Retry:
 		return r.retry(ctx, effect)
-	case protocol.Welcome, protocol.Ack, protocol.Complete, protocol.Cancel, protocol.SetName, protocol.HostTitler, protocol.HoldInput,
+	case protocol.Welcome, protocol.Ack, protocol.Complete, protocol.Cancel, protocol.SetName, protocol.HostTitler, protocol.BlockInput,
 		protocol.Reload, protocol.ShowNewestWork, protocol.KeepOpen, protocol.ExitNotice:
 		return fmt.Errorf("the recovery machine does not ask for %s", protocol.Method(effect))
 	}

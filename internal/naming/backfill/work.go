@@ -60,47 +60,47 @@ type task struct {
 	question *naming.Question
 }
 
-// Plan is the work that some sessions need.
-type Plan struct {
+// Work is what some sessions need to be named.
+type Work struct {
 	opts   Options
 	report Reporter
 	tasks  []task
 }
 
-// NewPlan reads the sessions, and reports at once those that it will leave alone.
-func NewPlan(ctx context.Context, sessions []index.Session, opts Options, report Reporter) (*Plan, error) {
-	p := &Plan{opts: opts, report: report}
+// NewWork reads the sessions, and reports at once those that it will leave alone.
+func NewWork(ctx context.Context, sessions []index.Session, opts Options, report Reporter) (*Work, error) {
+	w := &Work{opts: opts, report: report}
 	settingsIn := map[string]config.Naming{}
 	for _, s := range sessions {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 		if _, read := settingsIn[s.AgentDir]; !read {
-			settingsIn[s.AgentDir] = p.loadSettings(s.AgentDir)
+			settingsIn[s.AgentDir] = w.loadSettings(s.AgentDir)
 		}
 		// The broken file may be the one that says to send nothing.
 		if reason := settingsIn[s.AgentDir].Unusable; reason != "" && opts.Model != config.Local {
 			return nil, fmt.Errorf("nothing was named: %s\nMend the file, or add --local to ask no model", strings.TrimSuffix(reason, "."))
 		}
-		if t, err := p.prepare(s, settingsIn[s.AgentDir]); err != nil {
+		if t, err := w.prepare(s, settingsIn[s.AgentDir]); err != nil {
 			report.Done(Result{Session: s, Err: err})
 		} else {
-			p.tasks = append(p.tasks, t)
+			w.tasks = append(w.tasks, t)
 		}
 	}
-	return p, nil
+	return w, nil
 }
 
-func (p *Plan) loadSettings(agentDir string) config.Naming {
+func (w *Work) loadSettings(agentDir string) config.Naming {
 	settings, problems := config.LoadNaming(agentDir)
 	for _, problem := range problems {
-		p.report.Warn(problem.Message)
+		w.report.Warn(problem.Message)
 	}
-	settings.Model = cmp.Or(p.opts.Model, settings.Model)
+	settings.Model = cmp.Or(w.opts.Model, settings.Model)
 	return settings
 }
 
-func (p *Plan) prepare(s index.Session, settings config.Naming) (task, error) {
+func (w *Work) prepare(s index.Session, settings config.Naming) (task, error) {
 	if err := rename.Check(s); err != nil {
 		return task{}, err
 	}
@@ -111,7 +111,7 @@ func (p *Plan) prepare(s index.Session, settings config.Naming) (task, error) {
 	t := task{session: s, settings: settings}
 	t.local, _ = local.Title(settings, file.Conversation)
 	if settings.Model != config.Local {
-		t.question = p.question(prompt.Input{Config: settings, Conversation: file.Conversation, Cwd: s.Cwd})
+		t.question = w.question(prompt.Input{Config: settings, Conversation: file.Conversation, Cwd: s.Cwd})
 	}
 	if t.question == nil && t.local == (title.Title{}) {
 		return task{}, skipNoTask
@@ -120,10 +120,10 @@ func (p *Plan) prepare(s index.Session, settings config.Naming) (task, error) {
 }
 
 // question is nil if there is nothing to ask, or nobody: a session that never had a reply has no model of its own.
-func (p *Plan) question(in prompt.Input) *naming.Question {
+func (w *Work) question(in prompt.Input) *naming.Question {
 	using := protocol.Using{Thinking: "off"}
 	for _, message := range in.Conversation {
-		if message.Model != "" && p.opts.Model == "" {
+		if message.Model != "" && w.opts.Model == "" {
 			using.Model = protocol.Model{Provider: message.Provider, ID: message.Model}
 		}
 	}
@@ -136,10 +136,10 @@ func (p *Plan) question(in prompt.Input) *naming.Question {
 }
 
 // Models lists the models that will be asked, with the number of sessions for each.
-func (p *Plan) Models() map[protocol.Model]int {
+func (w *Work) Models() map[protocol.Model]int {
 	counts := map[protocol.Model]int{}
-	for _, t := range p.tasks {
-		if t.question != nil && !p.opts.DryRun {
+	for _, t := range w.tasks {
+		if t.question != nil && !w.opts.DryRun {
 			counts[t.question.Models[0]]++
 		}
 	}
@@ -147,16 +147,16 @@ func (p *Plan) Models() map[protocol.Model]int {
 }
 
 // Run names the sessions. What it has named stays named if it stops, so running again goes on from there.
-func (p *Plan) Run(ctx context.Context) error {
+func (w *Work) Run(ctx context.Context) error {
 	var asked []task
-	for _, t := range p.tasks {
+	for _, t := range w.tasks {
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case t.question == nil:
-			p.apply(t, t.local, true, "")
-		case p.opts.DryRun:
-			p.report.Done(Result{Session: t.session, Model: t.question.Models[0]})
+			w.apply(t, t.local, true, "")
+		case w.opts.DryRun:
+			w.report.Done(Result{Session: t.session, Model: t.question.Models[0]})
 		default:
 			asked = append(asked, t)
 		}
@@ -164,7 +164,7 @@ func (p *Plan) Run(ctx context.Context) error {
 	var failures []error
 	for _, batch := range byLogin(asked) {
 		// The next host may work even if this one has failed.
-		failures = append(failures, p.ask(ctx, batch))
+		failures = append(failures, w.ask(ctx, batch))
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -172,11 +172,11 @@ func (p *Plan) Run(ctx context.Context) error {
 	return errors.Join(failures...)
 }
 
-func (p *Plan) apply(t task, found title.Title, isLocal bool, note string) {
+func (w *Work) apply(t task, found title.Title, isLocal bool, note string) {
 	result := Result{Session: t.session, Name: title.Render(t.settings, found, t.session.CreatedAt), Note: note}
-	if !p.opts.DryRun {
+	if !w.opts.DryRun {
 		record := record.Name{Type: found.Type, Topic: found.Topic, Progress: found.Progress, Local: isLocal}
 		result.Name, result.Err = rename.Automatic(t.session, result.Name, record)
 	}
-	p.report.Done(result)
+	w.report.Done(result)
 }
