@@ -102,11 +102,12 @@ func (s *seen) tryEverything(t *testing.T) {
 	for _, start := range []string{
 		"A host slow;" + money, "A host slow;A fails", "A fails;wait 1m", "A fails;wait 1m;A host slow;A now", "A fails;wait 1m;A now",
 		`config {"fallbackModels":["anthropic/claude"]};A fails;wait 1s;A host slow;wait 20s`,
+		"blocked-for 1m;A fails;wait 64s;A host slow;wait 12s", "turns never-start;A fails;wait 1m;A now", "A fails other;A host slow;A now",
 		"A token expired;A fails;A closes;A opens;A host slow;A now", "A token expired;A fails;A closes;A opens;A now",
 	} {
 		for _, next := range []string{
 			"wait 1h", "A fails", money, "A fails fetch failed", "A fails-through claude", "model key turns 400;A fails-through key", "A cancel", "A now", "A types",
-			"A starts-a-run", "A compacts", "A selects other", "A status", "A host busy", "A host refuses", "turns never-start",
+			"A starts-a-run", "A compacts", "A selects other", "A status", "A host busy", "A host refuses", "turns never-start", "jump 1h", "A opens-in-a-run",
 		} {
 			world := newSim()
 			world.blockedUntil, world.seen = world.now.Add(2*time.Hour), &seen{map[string]bool{}, s.transitions}
@@ -119,33 +120,41 @@ func (s *seen) tryEverything(t *testing.T) {
 	}
 }
 
-// compareDiagram draws the transitions. Those that most states have would hide the rest, so they go into a table.
+// compareDiagram draws the scenarios' transitions. The rarer ones would hide those, so they go into a table.
 func (s *seen) compareDiagram(t *testing.T) {
+	usual := maps.Clone(s.transitions)
 	s.tryEverything(t)
-	sources := map[Transition][]string{}
+	labels, sources, rows := map[string][]string{}, map[Transition][]string{}, []string{}
 	for made := range s.transitions {
-		if into := (Transition{To: made.To, Why: made.Why}); made.From != "idle" {
+		switch arrow, into := made.From+" --> "+made.To, (Transition{To: made.To, Why: made.Why}); {
+		case made.From == "idle" && made.To == "idle":
+		case usual[made]:
+			labels[arrow] = append(labels[arrow], made.Why)
+		default:
 			sources[into] = append(sources[into], made.From)
-		} else if made.To != "idle" {
-			sources[made] = []string{"idle"}
 		}
 	}
-	labels, rows := map[string][]string{}, []string{}
 	for into, from := range sources {
-		if slices.Sort(from); len(from) > 3 {
-			rows = append(rows, fmt.Sprintf("| %s | %s | %s |\n", strings.Join(from, ", "), into.To, into.Why))
-			continue
-		}
-		for _, state := range from {
-			labels[state+" --> "+into.To] = append(labels[state+" --> "+into.To], into.Why)
-		}
+		rows = append(rows, fmt.Sprintf("| %s | %s | %s |\n", strings.Join(slices.Sorted(slices.Values(from)), ", "), into.To, into.Why))
 	}
 	var drawn strings.Builder
 	drawn.WriteString("```mermaid\nstateDiagram-v2\n    [*] --> idle\n")
 	for _, arrow := range slices.Sorted(maps.Keys(labels)) {
 		fmt.Fprintf(&drawn, "    %s: %s\n", arrow, strings.Join(slices.Sorted(slices.Values(labels[arrow])), " / "))
 	}
-	drawn.WriteString("```\n\n| From any of | To | When |\n|---|---|---|\n" + strings.Join(slices.Sorted(slices.Values(rows)), "") + "\n### ")
+	drawn.WriteString("```\n\n| Less often, from | To | When |\n|---|---|---|\n" + strings.Join(slices.Sorted(slices.Values(rows)), "") + "\n### ")
 	page, _ := os.ReadFile(architecture)
 	expectFile(t, architecture, diagram.ReplaceAllLiteralString(string(page), drawn.String()))
+}
+
+func TestEverySentenceIsFilledIn(t *testing.T) {
+	s := newSim()
+	if err := s.play("A fails"); err != nil {
+		t.Fatal(err)
+	}
+	for _, reason := range slices.Concat(slices.Collect(maps.Keys(sentences)), slices.Collect(maps.Keys(endings))) {
+		if text := s.session("A").machine.line(reason, "one", "two").text; strings.Contains(text, "$") {
+			t.Errorf("%s: %s", reason, text)
+		}
+	}
 }

@@ -188,8 +188,8 @@ func (s *sim) act(who *simSession, action, argument string) (err error) {
 		s.kill(who)
 	case "is-killed":
 		s.kill(who)
-	case "opens", "opens-second":
-		who.mode = InHost
+	case "opens", "opens-second", "opens-in-a-run":
+		who.mode, who.opensInARun = InHost, action == "opens-in-a-run"
 		s.open(who, time.Time{}, action == "opens-second")
 	case "is-resumed":
 		who.mode = InCommand

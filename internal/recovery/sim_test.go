@@ -73,6 +73,7 @@ type simSession struct {
 	thinking     string
 	wayBack      protocol.ReturnToModel
 	hasNoToken   bool
+	opensInARun  bool
 	// subagents is set in the parent of all the sessions that run as subagents.
 	subagents *Subagents
 	// hold is what the check makes of the turn.
@@ -124,7 +125,7 @@ func (s *sim) open(who *simSession, forkedAt time.Time, shared bool) {
 		s.step(who, OpenedOnFallback{Fallback: last, Selected: who.login.Model})
 	}
 	if f, ok := s.failure(who); ok {
-		s.step(who, Failed{Failure: f, Reopened: true, Shared: shared})
+		s.step(who, Failed{Failure: f, Reopened: true, Shared: shared, Busy: who.opensInARun})
 	}
 }
 

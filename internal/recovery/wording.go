@@ -184,8 +184,10 @@ func (m *Machine) fill(name string) string {
 		return m.session.ResumeCommand
 	case "anyway":
 		return m.howToOverrule()
+	case "byHand":
+		return m.byHand()
 	}
-	return m.byHand()
+	return "$" + name
 }
 
 // byHand says how the user can retry the turn.
