@@ -23,7 +23,7 @@ type Turn struct {
 	Kind                 host.Kind
 	SessionID, FailureID string
 	record.Conditions
-	// Copies are other files that are known to hold the session.
+	// Copies are other files that may hold the session.
 	Copies []string
 	// MayRunTwice means that the user has asked for the turn, whatever a copy or an unsaved run has done.
 	MayRunTwice bool

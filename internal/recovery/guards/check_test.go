@@ -163,7 +163,10 @@ func TestOneFileOfASessionRunsItsTurnOnce(t *testing.T) {
 	sessiontest.NewHome(t)
 	s := hosttest.NewSession(t, t.TempDir())
 	turn := Turn{SessionID: s.ID, FailureID: s.Stop().FailureID}
-	check := func(file string) any { return Check(turn, record.Conditions{Place: PlaceOf(s.Cwd, file)}) }
+	check := func(file string) any {
+		turn.Copies = CopiesBeside(file, s.ID)
+		return Check(turn, record.Conditions{Place: PlaceOf(s.Cwd, file)})
+	}
 	copied := s
 	copied.Path = strings.TrimSuffix(s.Path, ".jsonl") + " (conflicted copy).jsonl"
 	sessiontest.Write(t, copied.Path, sessiontest.Content(t, s.Path))

@@ -10,22 +10,26 @@ import (
 	"github.com/pi-valet/pi-valet/internal/session/transcript"
 )
 
+// CopiesBeside finds the files that may be copies of a session, for those who have no listing of all sessions.
+func CopiesBeside(file, sessionID string) (paths []string) {
+	entries, _ := os.ReadDir(filepath.Dir(file))
+	for _, entry := range entries {
+		if strings.Contains(entry.Name(), sessionID) && strings.HasSuffix(entry.Name(), ".jsonl") {
+			paths = append(paths, filepath.Join(filepath.Dir(file), entry.Name()))
+		}
+	}
+	return paths
+}
+
 // rivals says why another file with the session's id, as sync tools leave them, has the better claim to the turn.
 func (t Turn) rivals(file string) []string {
 	var stoppedIn string
 	if t.Place != nil {
 		stoppedIn = t.Place.File
 	}
-	others := append(slices.Clone(t.Copies), stoppedIn)
-	beside, _ := os.ReadDir(filepath.Dir(file))
-	for _, entry := range beside {
-		if strings.Contains(entry.Name(), t.SessionID) && strings.HasSuffix(entry.Name(), ".jsonl") {
-			others = append(others, filepath.Join(filepath.Dir(file), entry.Name()))
-		}
-	}
 	// Without a record, the file that still has the name which its host gave it is the original.
 	hasHostsName := func(path string) bool { return strings.HasSuffix(path, t.SessionID+".jsonl") }
-	for _, other := range others {
+	for _, other := range append(slices.Clone(t.Copies), stoppedIn) {
 		if other == "" || isSameFile(other, file) || transcript.ReadHeader(other).ID != t.SessionID {
 			continue
 		}

@@ -102,6 +102,7 @@ func (r *Runner) stepIfWanted(event recovery.Event) []protocol.Effect {
 // Check compares a turn's conditions with those of the host.
 func (r *Runner) Check(failureID string, ranUnder record.Conditions) recovery.Hold {
 	turn := guards.Turn{Kind: r.Host.Kind, SessionID: r.Listed.Session, FailureID: failureID, Conditions: ranUnder, MayRunTwice: failureID == r.MayRunTwice}
+	turn.Copies = guards.CopiesBeside(r.Host.File(), turn.SessionID)
 	return guards.Check(turn, r.Conditions())
 }
 
