@@ -90,6 +90,16 @@ func TestAReopenedSessionThatAllowsMoreIsHeld(t *testing.T) {
 	})
 }
 
+func TestALostApprovalRuleOfOMPsHoldsATurn(t *testing.T) {
+	onHosts(t, []harness.Host{harness.OMP, harness.OldOMP}, func(t *testing.T, host harness.Host) {
+		w := quickWorld(t, host, harness.Claude)
+		rules := w.WriteFile(".omp/config.yml", `{tools: {approval: {eval: deny}}, bash: {patterns: [{match: "rm *", approval: prompt}]}}`)
+		file := stopInPrintMode(w)
+		orFail(t, os.Remove(rules))
+		expectResult(t, w.Valet("resume", file.Path), 1, "allow more for bash rm *, eval")
+	})
+}
+
 func TestHarmlessChangesDoNotHoldATurn(t *testing.T) {
 	onHosts(t, harness.Hosts(), func(t *testing.T, host harness.Host) {
 		w := quickWorld(t, host, harness.Claude)

@@ -32,6 +32,25 @@ func TestATurnThatCannotBeSavedDoesNotStart(t *testing.T) {
 	})
 }
 
+func TestATurnStopsWhenItsFileIsDeletedOrReplaced(t *testing.T) {
+	onHosts(t, currentHosts, func(t *testing.T, host harness.Host) {
+		for name, command := range map[string]string{"deleted": "rm '%s'", "replaced": "cp stopped.jsonl new && mv new '%s'"} {
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				w := quickWorld(t, host, harness.Claude)
+				file := stopInPrintMode(w)
+				w.WriteFile("stopped.jsonl", w.ReadFile(file.Path))
+				w.Provider.Queue(fake.Bash("sleep 1; "+fmt.Sprintf(command, file.Path)), fake.Bash(countedTool).After(time.Second))
+				expectResult(t, w.Valet("resume", file.Path), 1, "deleted or replaced")
+				expect(t, "the next tool's work", w.ReadFile("ran.txt"), "")
+
+				w.WriteFile(file.Path, w.ReadFile("stopped.jsonl"))
+				expectResult(t, w.Valet("resume", file.Path), 1, "has been run")
+			})
+		}
+	})
+}
+
 // onSmallDisk runs a script while a session's folder is on a disk of its own, which the shell function "fill" fills.
 func onSmallDisk(t *testing.T, w *harness.World, file harness.SessionFile, script string) *harness.Process {
 	t.Helper()

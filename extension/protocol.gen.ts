@@ -449,7 +449,7 @@ export interface Parent {
 
 export interface Missing {
 	call: string;
-	ability: "readSession" | "setNames" | "askModel" | "retryTurns" | "readLogin" | "readAllLogins" | "readPermissions" | "reloadSession" | "showStatus" | "countCost" | "seeModelChange" | "seeExtensions" | "seeJobs" | "seeSender" | "seeSaving" | "waitInPlace" | "keepNewerWork";
+	ability: "readSession" | "setNames" | "askModel" | "retryTurns" | "readLogin" | "readAllLogins" | "readPermissions" | "reloadSession" | "showStatus" | "countCost" | "seeModelChange" | "seeExtensions" | "seeJobs" | "seeSender" | "seeRules" | "seeSaving" | "waitInPlace" | "keepNewerWork";
 }
 
 export interface SessionName {
@@ -461,6 +461,7 @@ export interface Guards {
 	tools: string[];
 	trusted?: boolean;
 	approvalMode?: string;
+	rules?: Record<string, string>;
 	planning?: boolean;
 	extensions?: string[];
 }

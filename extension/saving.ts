@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { backwards } from "./entries.ts";
 import type { Host } from "./hosts/host.ts";
 import type { SessionFile } from "./session-file.ts";
 
@@ -12,6 +13,8 @@ export class SaveWatch {
 	private readonly file: SessionFile;
 	private readonly report: (cause: string) => void;
 	private unhook?: () => void;
+	/** The last message that was found in the file. */
+	private found?: string;
 
 	constructor(host: Host, file: SessionFile, report: (cause: string) => void) {
 		this.host = host;
@@ -20,6 +23,7 @@ export class SaveWatch {
 	}
 
 	start(): void {
+		this.found = undefined;
 		this.unhook ??= this.host.onSaveFailure((error) => this.failed((error as Error)?.message ?? String(error)));
 	}
 
@@ -27,9 +31,21 @@ export class SaveWatch {
 		this.unhook = void this.unhook?.();
 	}
 
-	/** Whether the file lacks the turn's last message, which no host notices if the file was replaced or deleted. */
+	/** Whether the file lacks the turn's last message. No host notices if the file was replaced or deleted. */
 	isBehind(): boolean {
-		return this.unhook !== undefined && !this.file.hasLastMessage();
+		const tree = this.host.ctx.sessionManager;
+		if (!this.unhook || !tree.getSessionFile()) return false;
+		if (this.found && tree.getEntry(this.found) && !this.file.has(this.found)) {
+			this.failed("the session's file was deleted or replaced");
+			return false;
+		}
+		for (const { id, type } of backwards(tree)) {
+			if (type !== "message") continue;
+			if (!this.file.has(id)) return true;
+			this.found = id;
+			break;
+		}
+		return false;
 	}
 
 	async awaitWrite(): Promise<void> {

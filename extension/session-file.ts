@@ -1,5 +1,5 @@
 import { closeSync, openSync, readSync, statSync } from "node:fs";
-import { backwards, type Entry, type Tree } from "./entries.ts";
+import type { Entry, Tree } from "./entries.ts";
 import { entryTypes } from "./protocol.gen.ts";
 
 /** What another process has appended to a session's file: nothing, only notes such as a name, or work. */
@@ -77,17 +77,12 @@ export class SessionFile {
 		return this.hasNotes ? "notes" : "none";
 	}
 
-	/** Whether the branch's last message is in the file, or the session is not stored. */
-	hasLastMessage(): boolean {
+	/** Whether an entry is in the file. A recent one is found without reading far. */
+	has(id: string): boolean {
 		const path = this.tree.getSessionFile();
-		if (!path) return true;
-		for (const { id, type } of backwards(this.tree)) {
-			if (type !== "message") continue;
-			for (const line of linesBackwards(path, 0, sizeOf(path)))
-				if (line.includes(id) && parseLine<Entry>(line)?.id === id) return true;
-			return false;
-		}
-		return true;
+		for (const line of path ? linesBackwards(path, 0, sizeOf(path)) : [])
+			if (line.includes(id) && parseLine<Entry>(line)?.id === id) return true;
+		return false;
 	}
 
 	forgetNotes(): void {

@@ -77,7 +77,7 @@ export class Session implements Listener {
 	async perform(frame: Frame): Promise<void> {
 		if (frame.method === "ShowNewestWork") return this.showNewestWork(frame.params.notice);
 		await this.effector.perform(frame);
-		if (frame.method === "Append" || frame.method === "SetName") this.reportChanges();
+		if (frame.method === "Append" || frame.method === "SetName") this.reportMove();
 	}
 
 	restarted(handled: number): void {
@@ -116,16 +116,17 @@ export class Session implements Listener {
 	/** Posts an event, after the entries that came before it. */
 	tell<M extends keyof Events>(method: M, params: Events[M]): void {
 		if (this.lacks("readSession")) return;
-		if (method === "Started" || method === "Settled" || method === "Command") this.reportChanges();
+		if (method === "Started" || method === "Command") this.reportMove();
+		if (method === "Settled") this.reportChanges();
 		this.sendEntries();
 		this.link.post(method, params);
 	}
 
 	/** A host stores a message after its handlers have run. The engine never sees a tool's result. */
 	messageEnded(role: string | undefined): void {
-		if (role === "toolResult" || this.lacks("readSession")) return;
+		if (this.lacks("readSession")) return;
 		this.later("message_end", () => {
-			this.sendEntries();
+			if (role !== "toolResult") this.sendEntries();
 			this.effector.saving.awaitWrite().catch((error) => this.fault("message_end", error));
 		});
 	}
@@ -230,18 +231,25 @@ export class Session implements Listener {
 		this.effector.notify({ text: notice, level: "info" });
 	}
 
-	/** No event tells of these. When OMP finds that another process writes to its session, it goes on in a copy with a new id. */
+	/** When OMP finds that another process writes to its session, it goes on in a copy with a new id, and tells nobody. */
+	private reportMove(): void {
+		if (this.link.listener !== this) return;
+		const tree = this.host.ctx.sessionManager;
+		const sessionId = tree.getSessionId();
+		if (sessionId === this.id || tree.getHeader()?.parentSession !== this.id) return;
+		this.id = sessionId;
+		this.link.post("MovedToCopy", { sessionId, file: tree.getSessionFile() ?? "" });
+	}
+
+	/** No event tells of a change of the tools, the permissions or the directory. */
 	private reportChanges(): void {
 		if (this.link.listener !== this || this.lacks("readSession")) return;
+		this.reportMove();
 		const { cwd, sessionManager: tree } = this.host.ctx;
-		const [sessionId, file] = [tree.getSessionId(), tree.getSessionFile()];
-		const moved = sessionId !== this.id;
-		if (moved && tree.getHeader()?.parentSession !== this.id) return;
-		const conditions = { guards: this.guards(), cwd, file };
-		if (JSON.stringify(conditions) !== this.reportedConditions) this.link.post("GuardsChanged", conditions);
+		const conditions = { guards: this.guards(), cwd, file: tree.getSessionFile() };
+		if (tree.getSessionId() !== this.id || JSON.stringify(conditions) === this.reportedConditions) return;
 		this.reportedConditions = JSON.stringify(conditions);
-		this.id = sessionId;
-		if (moved) this.link.post("MovedToCopy", { sessionId, file: file ?? "" });
+		this.link.post("GuardsChanged", conditions);
 	}
 
 	private newEffector(): Effector {

@@ -15,7 +15,7 @@ import { parseLine, readBytes, sizeOf } from "../session-file.ts";
 import { wasInvited } from "../transport.ts";
 import { OmpLogins } from "../usage/omp-logins.ts";
 import { type CallOptions, type Host, lacking } from "./host.ts";
-import { readSetting } from "./omp-settings.ts";
+import { approvalRules, readSetting } from "./omp-settings.ts";
 import type { AgentEnd, OmpAi, OmpApi, OmpContext, OmpSession } from "./omp-types.ts";
 import { Postponed } from "./postponed.ts";
 
@@ -117,6 +117,7 @@ export class OmpHost implements Host {
 			...lacking("retryTurns", ctx, "getSystemPrompt"),
 			...(ctx.sessionModes ? [] : inSession("readPermissions", "getPlanModeState")),
 			...(session ? lacking("readPermissions", { settings: { approvalMode } }, "settings.approvalMode") : []),
+			...(session ? lacking("seeRules", { settings: { rules: approvalRules(session) } }, "settings.rules") : []),
 			...inSession("reloadSession", "extensionRunner.createCommandContext"),
 			...inSession("seeExtensions", "extensionRunner.extensions"),
 			...lacking("seeJobs", ctx, "getAsyncJobSnapshot"),
@@ -167,6 +168,7 @@ export class OmpHost implements Host {
 		return {
 			tools: this.pi.getActiveTools(),
 			approvalMode: readSetting(this.session, "tools.approvalMode") as string | undefined,
+			rules: approvalRules(this.session),
 			planning: this.isPlanning(),
 			extensions: this.session?.extensionRunner?.extensions?.map(({ path }) => path),
 		};

@@ -18,3 +18,13 @@ export function readSetting(session: OmpSession | undefined, id: string): unknow
 		return undefined;
 	}
 }
+
+/** Returns the user's answers for single tools and for shell commands, which outrank the approval mode. */
+export function approvalRules(session: OmpSession | undefined): Record<string, string> | undefined {
+	const [tools, commands] = [readSetting(session, "tools.approval"), readSetting(session, "bash.patterns")];
+	if (!tools) return undefined;
+	// The first rule for a command counts.
+	const ofCommands = Array.isArray(commands) ? commands.map((rule) => [`bash ${rule?.match}`, rule?.approval]) : [];
+	const rules = [...Object.entries(tools), ...ofCommands.reverse()];
+	return Object.fromEntries(rules.map(([subject, approval]) => [subject, String(approval).trim().toLowerCase()]));
+}

@@ -70,7 +70,7 @@ func runCancel(ctx context.Context, opts cancelOptions) error {
 	return cmp.Or(ctx.Err(), err)
 }
 
-const stillRuns = "Its turn is running, and goes on until it ends or hits a limit. To stop it now, do so in the session."
+const stillRuns = "Its turn is running, and goes on until it ends or hits a limit. To stop it now, do so in the session, or open that if it is closed."
 
 func (opts cancelOptions) choose() ([]index.Session, error) {
 	sessions, err := resolveAll(opts.sessions)

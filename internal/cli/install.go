@@ -61,7 +61,7 @@ func newUninstallCommand(streams *streams) *cobra.Command {
 		Use:   "uninstall",
 		Short: "Remove what install wrote",
 		Long: `Remove the files that install wrote, from every host found. It first cancels the
-waits of pi-valet resume, in the background or not, and lists their sessions.
+waits of pi-valet resume and of scripts, and lists their sessions.
 Sessions, their names and the two settings files stay.`,
 		Example: `  pi-valet uninstall
   pi-valet uninstall --bin-dir ~/.local/bin`,
@@ -156,10 +156,10 @@ func (in *installer) load(ctx context.Context, targets []install.Target) error {
 	return nil
 }
 
-// endWaiters cancels the waits of `pi-valet resume`, which would run their turns after `cancel` has gone.
+// endWaiters cancels the waits of `pi-valet resume` and of scripts, which would run their turns after `cancel` has gone.
 func (in *installer) endWaiters(ctx context.Context) {
 	list := waitlist.Load(index.List(in.streams.warn), time.Now())
-	for _, c := range resume.Cancel(ctx, list.InCommands()) {
+	for _, c := range resume.Cancel(ctx, list.Unattended()) {
 		switch {
 		case c.Err != nil:
 			in.failed = true

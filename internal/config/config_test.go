@@ -234,7 +234,7 @@ func TestAWrongValueThatHoldsPiValetBackMakesItsFileUnusable(t *testing.T) {
 		`{"model": "local",,}`: true, `{"enabled": "no"}`: true, `{"model": "lokal"}`: true, `{"redact": 1}`: true,
 		`{"model": "local", "checkEveryTurns": -1, "colour": 1}`: false,
 		`{"enable": false}`: true, `{"disabled": true}`: true, `{"mdoel": "local"}`: true, `{"namingModel": "local"}`: true, `{"redactSecrets": true}`: true,
-		`{"model": "local", "modelComment": "private"}`: false, `{"styel": "short"}`: false, `{"fallbackModels": []}`: false,
+		`{"model": "local", "modelComment": "private"}`: false, `{"styel": "short", "note": "", "notes": ""}`: false, `{"fallbackModels": []}`: false,
 	} {
 		if got, _ := LoadNaming(dirWith(t, namingName, content)); (got.Unusable != "") != want {
 			t.Errorf("%s: unusable is %q", content, got.Unusable)
@@ -244,6 +244,7 @@ func TestAWrongValueThatHoldsPiValetBackMakesItsFileUnusable(t *testing.T) {
 		`{"enabled": 0}`: true, `{"quietHours": "night"}`: true, `{"maxResumeTokens": "50k"}`: true, `{"pollMinutes": 600}`: false,
 		`{"enabled": true, "enable": false}`: true, `{"quiet_hours": "23:00-07:00"}`: true, `{"maxTokens": 9}`: true, `{"QUIETHOURS": "night"}`: true,
 		`{"pollMinute": 5}`: false, `{"maxResumes": 2, "maxResumeTokens": 9}`: false, `{"comment": "mine"}`: false,
+		`{"resumeAtHintIfUsageUnavailabe": false}`: true, `{"disable": true}`: true, `{"name": "", "label": "", "waitHours": 1, "maxRetries": 1}`: false,
 	} {
 		if got, _ := LoadQuota(dirWith(t, quotaName, content)); (got.Unusable != "") != want {
 			t.Errorf("%s: unusable is %q", content, got.Unusable)

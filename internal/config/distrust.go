@@ -3,20 +3,21 @@ package config
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // protectiveKeys are the settings by which users hold pi-valet back. For a wrong value, the default could do what they forbade.
-var protectiveKeys = []string{"enabled", "model", "redact", "quietHours", "maxResumeTokens"}
+var protectiveKeys = []string{"enabled", "model", "redact", "quietHours", "maxResumeTokens", "resumeAtHintIfUsageUnavailable"}
 
-// protectiveKeyMeantBy finds the protective key that an unknown one nearly is. Beside that key itself, as a note
-// such as "modelComment" would be, only a slip of a letter or two counts.
+// protectiveKeyMeantBy finds the protective key that an unknown one nearly is: but for a slip of a letter or two, or
+// with parts left out or added. Beside the key itself, as a note such as "modelComment" would be, only a slip counts.
 func (f file) protectiveKeyMeantBy(typed string, keysInFile map[string]int) (string, bool) {
-	typed = fmt.Sprintf("%.*s", maxShownKey, typed)
-	meant := f.nearest(typed)
-	isNear := distance(typed, meant) <= 2
-	if _, isSet := keysInFile[meant]; !isSet {
-		isNear = overlaps(typed, meant) || distance(typed, meant) <= (len(meant)+1)/2
-	}
+	// To disable is to speak of "enabled".
+	spelt := strings.Replace(strings.ToLower(fmt.Sprintf("%.*s", maxShownKey, typed)), "disable", "enable", 1)
+	meant := f.nearest(spelt)
+	_, isSet := keysInFile[meant]
+	isShortened := len(spelt) >= 4 && distance(spelt, meant) == len(meant)-len(spelt)
+	isNear := distance(spelt, meant) <= 2 || (!isSet && (isShortened || overlaps(spelt, meant)))
 	return meant, isNear && fileWith(typed) == "" && slices.Contains(protectiveKeys, meant)
 }
 

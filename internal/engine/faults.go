@@ -1,10 +1,13 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
+	"github.com/pi-valet/pi-valet/internal/base/disk"
 	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/host"
 	"github.com/pi-valet/pi-valet/internal/protocol"
@@ -25,7 +28,14 @@ func updateAdvice() string {
 func (e *engine) fault(f protocol.Fault) {
 	if key := "fault " + f.Where; !f.Harmless && !e.warned[key] {
 		e.warned[key] = true
-		e.send(protocol.Warning(fmt.Sprintf("pi-valet met an error in %s, so part of it may not work (%s). %s", e.hostName(), f, updateAdvice())))
+		advice := updateAdvice()
+		if e.session != nil {
+			// A new session has no file yet.
+			if err := disk.CheckAppend(e.session.opened.File); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				advice = "The session's file cannot be written to; mend that."
+			}
+		}
+		e.send(protocol.Warning(fmt.Sprintf("pi-valet met an error in %s, so part of it may not work (%s). %s", e.hostName(), f, advice)))
 	}
 }
 

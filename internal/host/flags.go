@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -169,9 +170,18 @@ func (args Args) WithheldValues() map[string]string {
 	return values
 }
 
-// OnlyAdds reports whether the agent may do no more without a repeated flag than with it.
-func (a Arg) OnlyAdds() bool {
-	return slices.Contains(strings.Fields(`--add-dir --skill --prompt-template --no-prompt-templates --offline --smol --slow --service-tier`), a.Flag)
+// MayBeDropped reports whether the agent may do no more without a repeated flag, or would show that in its tools.
+func (a Arg) MayBeDropped() bool {
+	return slices.Contains(strings.Fields(`--add-dir --skill --prompt-template --no-prompt-templates --offline --smol --slow --service-tier
+		--warn-cost --exclude-tools --no-builtin-tools`), a.Flag)
+}
+
+// Keeps reports whether a flag sets the same limit as another, or a lower one.
+func (a Arg) Keeps(other Arg) bool {
+	limit, err := strconv.ParseFloat(a.Value, 64)
+	otherLimit, otherErr := strconv.ParseFloat(other.Value, 64)
+	isLower := strings.HasPrefix(a.Flag, "--max-") && err == nil && otherErr == nil && 0 < limit && limit < otherLimit
+	return a.Flag == other.Flag && (a.Value == other.Value || isLower)
 }
 
 // Widens reports whether a repeated flag can let the agent do more.

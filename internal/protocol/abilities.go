@@ -21,6 +21,7 @@ const (
 	SeeExtensions   Ability = "seeExtensions"
 	SeeJobs         Ability = "seeJobs"
 	SeeSender       Ability = "seeSender"
+	SeeRules        Ability = "seeRules"
 	SeeSaving       Ability = "seeSaving"
 	WaitInPlace     Ability = "waitInPlace"
 	KeepNewerWork   Ability = "keepNewerWork"
@@ -29,7 +30,7 @@ const (
 // Missing is a call that the host lacks, and the ability that goes with it.
 type Missing struct {
 	Call    string  `json:"call"`
-	Ability Ability `json:"ability" ts:"'readSession' | 'setNames' | 'askModel' | 'retryTurns' | 'readLogin' | 'readAllLogins' | 'readPermissions' | 'reloadSession' | 'showStatus' | 'countCost' | 'seeModelChange' | 'seeExtensions' | 'seeJobs' | 'seeSender' | 'seeSaving' | 'waitInPlace' | 'keepNewerWork'"`
+	Ability Ability `json:"ability" ts:"'readSession' | 'setNames' | 'askModel' | 'retryTurns' | 'readLogin' | 'readAllLogins' | 'readPermissions' | 'reloadSession' | 'showStatus' | 'countCost' | 'seeModelChange' | 'seeExtensions' | 'seeJobs' | 'seeSender' | 'seeRules' | 'seeSaving' | 'waitInPlace' | 'keepNewerWork'"`
 }
 
 // Loss words what the user must do without, as a clause.
@@ -61,6 +62,8 @@ func (a Ability) Loss() string {
 		return "a turn that stops while a background job runs starts to wait only when that job has ended"
 	case SeeSender:
 		return "a session may be named after a message that an extension sent"
+	case SeeRules:
+		return "a change of the approval rules for single tools does not hold a turn"
 	case SeeSaving:
 		return "a resumed turn that cannot be saved is stopped late"
 	case WaitInPlace:

@@ -131,6 +131,8 @@ type Guards struct {
 	Tools        []string `json:"tools"`
 	Trusted      *bool    `json:"trusted,omitempty"`
 	ApprovalMode string   `json:"approvalMode,omitempty"`
+	// Rules are OMP's answers for single tools and shell commands: allow, prompt or deny.
+	Rules map[string]string `json:"rules,omitzero"`
 	// Planning is OMP's plan mode, in which the agent may not change the project.
 	Planning bool `json:"planning,omitempty"`
 	// Extensions are the paths of those loaded, on a host that goes on without one that fails.

@@ -93,13 +93,15 @@ func (m *Machine) cancelBeforeWaiting(c Cancel) {
 	}
 }
 
-// retryNow makes no check: the user's word is the consent, and the run's conditions are those of the turn from then on.
+// retryNow compares nothing: the user's word is the consent, and the run's conditions are those of the turn from then on.
 func (m *Machine) retryNow(now Now) {
 	switch {
 	case now.Failure == nil:
 		m.inform(m.line("nothing to retry"))
 	case !m.session.CanRetry:
 		m.warn(m.line(cannotRetry))
+	case m.Hold.CannotSave != "":
+		m.warn(m.line(cannotSave))
 	case m.session.Mode.exits:
 		m.warn(m.line("print mode would end"))
 	default:

@@ -177,7 +177,7 @@ func (m *Machine) endSaying(reason Reason, lines ...line) {
 			m.alert(lines...)
 		}
 	}
-	if mode.keepsRunOpen && !mode.HasParent {
+	if mode.isScript() {
 		// A script's host may not see that the task is unfinished, and its later prompts would each wait for the quota again.
 		m.keepOpen.Failed = m.keepOpen.Failed || (ended.Stage == Over && outcome != Succeeded && outcome != NewInput)
 		mode.exits = mode.exits || outcome == Cancelled

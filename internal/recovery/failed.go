@@ -78,6 +78,7 @@ func (m *Machine) firstFailure(f Failed) {
 		m.become(awaitingLogin{}, "a run fails on a limit")
 		return
 	}
+	m.keepOpen.Failed = m.keepOpen.Failed || (m.session.Mode.isScript() && (f.Waitable() || f.Kind.Incurable()))
 	m.end(nothingStopped)
 }
 

@@ -27,3 +27,5 @@ var (
 	InScript   = Mode{unattended: true, hasCaller: true, keepsRunOpen: true}
 	InSubagent = Mode{unattended: true, hasCaller: true, keepsRunOpen: true, HasParent: true}
 )
+
+func (m Mode) isScript() bool { return m.keepsRunOpen && !m.HasParent }

@@ -3,7 +3,6 @@ package guards
 import (
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -41,8 +40,8 @@ func Check(turn Turn, now record.Conditions) (hold recovery.Hold) {
 			place = append(place, turn.rivals(file)...)
 		}
 	}
-	if !turn.MayRunTwice && waitlist.IsUnsaved(turn.SessionID, turn.FailureID) {
-		place = append(place, "its last run, or the end of its wait, could not be saved")
+	if !turn.MayRunTwice && waitlist.IsDealtWith(turn.SessionID, turn.FailureID) {
+		place = append(place, "it has been run or ended already, in a copy of the session or in a way that could not be saved")
 	}
 	switch had := turn.Guards; {
 	case had == nil:
@@ -91,6 +90,9 @@ func widerPermissions(kind host.Kind, had, now *record.Guards) (found []string) 
 		}
 		found = append(found, "its approval mode would be "+now.ApprovalMode+before)
 	}
+	if looser := looserRules(had, now); len(looser) > 0 {
+		found = append(found, "the approval rules allow more for "+strings.Join(looser, ", "))
+	}
 	if isTrue(now.Trusted) && !isTrue(had.Trusted) {
 		found = append(found, "the project is now trusted")
 	}
@@ -111,12 +113,26 @@ func asksLess(kind host.Kind, mode, than string) bool {
 	return mode != than && freedom(mode) >= freedom(than)
 }
 
+func looserRules(had, now *record.Guards) (subjects []string) {
+	// With no rule, the approval mode decides.
+	freedom := map[string]int{"deny": 0, "prompt": 1, "": 2, "allow": 3}
+	if had.ApprovalMode == "yolo" {
+		freedom["allow"] = freedom[""]
+	}
+	for _, subject := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(had.Rules)), maps.Keys(now.Rules))))) {
+		if had.Rules != nil && freedom[now.Rules[subject]] > freedom[had.Rules[subject]] {
+			subjects = append(subjects, subject)
+		}
+	}
+	return subjects
+}
+
 func flagDifferences(kind host.Kind, had, now *record.Guards) (found []string) {
 	before, after := host.ParseArgs(kind, had.Args, ""), host.ParseArgs(kind, now.Args, "")
 	lost, gained := without(had.Withheld, now.Withheld), without(now.Withheld, had.Withheld)
 	for _, arg := range before {
 		switch {
-		case arg.OnlyAdds(), slices.ContainsFunc(after, func(a host.Arg) bool { return a.Flag == arg.Flag && isSameValue(a.Value, arg.Value) }):
+		case arg.MayBeDropped(), slices.ContainsFunc(after, func(a host.Arg) bool { return a.Keeps(arg) || (a.Flag == arg.Flag && isSameFile(a.Value, arg.Value)) }):
 		case arg.Flag == "--extension" && (isValet(arg.Value) || (had.Extensions != nil && now.Extensions != nil)):
 		case arg.Flag == "--trusted-extension" && isValet(arg.Value) && after.Has(arg.Flag):
 		// A typed list of tools limits OMP beyond what its active tools show. A shorter one does so too.
@@ -145,8 +161,6 @@ func flagDifferences(kind host.Kind, had, now *record.Guards) (found []string) {
 	return found
 }
 
-func isSameValue(a, b string) bool { return resolved(a) == resolved(b) }
-
 func typedTools(args host.Args) []string {
 	return strings.FieldsFunc(args.Value("--tools"), func(r rune) bool { return r == ',' })
 }
@@ -156,37 +170,6 @@ func describe(arg host.Arg) string {
 		return arg.Flag + " " + index.ShortPath(arg.Value)
 	}
 	return strings.TrimSpace(arg.Flag + " " + text.Cut(text.Line(redact.Secrets(arg.Value)), 40))
-}
-
-// extensionDifferences returns those that the host has merely not loaded, and those that are gone, changed or new.
-// One that the user has installed or given with a flag is left to the comparison of the tools.
-func extensionDifferences(had, now map[string]string, args []string, project string) (notLoaded, changed []string) {
-	if had == nil || now == nil {
-		return nil, nil
-	}
-	name := func(path string) string {
-		return index.ShortPath(strings.TrimPrefix(path, project+string(filepath.Separator)))
-	}
-	for _, path := range slices.Sorted(maps.Keys(had)) {
-		_, err := os.Stat(path)
-		switch code, isLoaded := now[path]; {
-		case !isLoaded && err == nil:
-			notLoaded = append(notLoaded, "the extension "+name(path)+" is not loaded")
-		case !isLoaded:
-			changed = append(changed, "the extension "+name(path)+" is gone")
-		case code != had[path]:
-			changed = append(changed, "the extension "+name(path)+" has changed")
-		}
-	}
-	for _, path := range slices.Sorted(maps.Keys(now)) {
-		isGiven := slices.ContainsFunc(args, func(word string) bool {
-			return filepath.IsAbs(word) && isWithin(path, word) && !isWithin(project, word)
-		})
-		if _, wasLoaded := had[path]; !wasLoaded && !isGiven && strings.HasPrefix(now[path], projectsOwn) {
-			changed = append(changed, "the project has a new extension, "+name(path))
-		}
-	}
-	return notLoaded, changed
 }
 
 func without(all []string, lists ...[]string) []string {

@@ -59,6 +59,23 @@ func writes(path, content string) func(*opening) {
 	return func(o *opening) { o.live.Trusted = new(true); o.write(path, content) }
 }
 
+func removes(path string) func(*opening) { return func(o *opening) { os.Remove(o.write(path, "")) } }
+
+func both(first, second func(*opening)) func(*opening) {
+	return func(o *opening) { first(o); second(o) }
+}
+
+func linksTo(target string) func(*opening) {
+	return func(o *opening) {
+		removes("HOME/extensions/linked.ts")(o)
+		sessiontest.Must(o.t, os.Symlink(o.write(target, ""), filepath.Join(o.home, "extensions", "linked.ts")))
+	}
+}
+
+func ruling(subject, approval string) func(*opening) {
+	return func(o *opening) { o.live.Rules = map[string]string{subject: approval} }
+}
+
 func runsGit(args ...string) func(*opening) { return func(o *opening) { o.git(args...) } }
 
 func approving(mode string) func(*opening) { return func(o *opening) { o.live.ApprovalMode = mode } }
@@ -98,6 +115,9 @@ func TestWhatHoldsATurn(t *testing.T) {
 		"not remembering":    {host.OMP, approving("always-ask-cached"), approving("always-ask"), "approval mode"},
 		"an unknown mode":    {host.OMP, approving("write"), approving("later"), "approval mode"},
 		"no mode on record":  {host.OMP, nothing, approving("write"), "is not known"},
+		"a lost rule":        {host.OMP, ruling("bash", "prompt"), ruling("read", "deny"), "allow more for bash "},
+		"a new permission":   {host.OMP, ruling("read", "deny"), func(o *opening) { o.live.Rules["bash rm *"] = "allow" }, `allow more for bash rm \* `},
+		"a stricter rule":    {host.OMP, ruling("bash", "prompt"), ruling("bash", "deny"), passes},
 		"the strictest mode": {host.OMP, nothing, approving("always-ask"), passes},
 
 		"a lost flag":       {host.Pi, typed("--read-only"), typed(""), "without --read-only"},
@@ -106,20 +126,29 @@ func TestWhatHoldsATurn(t *testing.T) {
 		"the same value":    {host.Pi, typed("--sandbox strict"), typed("--sandbox=strict"), passes},
 		"lost instructions": {host.Pi, typed("--append-system-prompt careful"), typed(""), "without --append-system-prompt careful"},
 		"a new limit":       {host.OMP, typed("--add-dir /tmp --offline"), typed("--max-cost 1"), passes},
+		"a lower limit":     {host.OMP, typed("--max-time 3000"), typed("--max-time 600"), passes},
+		"a higher limit":    {host.OMP, typed("--max-cost 1"), typed("--max-cost 5"), "without --max-cost 1"},
 		"a new directory":   {host.OMP, nothing, typed("--add-dir /etc"), "with --add-dir /etc"},
 
-		"a lost -e":               {host.Pi, func(o *opening) { o.args = "-e " + o.write("HOME/gate.ts", "") }, typed(""), "gate.ts is not loaded"},
-		"one more -e":             {host.Pi, nothing, typed("-e npm:gate"), passes},
-		"a changed extension":     {host.Pi, gate, writes("PROJECT/.pi/extensions/gate.ts", "allow"), "gate.ts has changed"},
-		"a new extension":         {host.Pi, gate, writes("PROJECT/.pi/extensions/new/index.ts", ""), "new extension, .pi/extensions/new"},
-		"a project's new package": {host.Pi, gate, writes("PROJECT/.pi/settings.json", `{"packages": ["npm:new"]}`), "new extension, npm:new"},
-		"a -e in the project":     {host.Pi, nothing, func(o *opening) { o.args = "-e " + o.write("PROJECT/gate.ts", "") }, passes},
-		"no extensions":           {host.Pi, installed, typed("-ne"), "gate is not loaded"},
-		"one that is off":         {host.Pi, installed, writes("HOME/settings.json", `{"extensions": ["-extensions/gate/index.ts"]}`), "gate is not loaded"},
-		"an updated one":          {host.Pi, installed, writes("HOME/extensions/gate/index.ts", "newer"), passes},
-		"a removed package":       {host.Pi, packages, writes("HOME/settings.json", `{}`), "^{ the extension npm:gate is gone }$"},
-		"a filtered package":      {host.Pi, packages, writes("HOME/settings.json", `{"packages": [{"source": "npm:gate", "extensions": []}]}`), "npm:gate has changed"},
-		"one that OMP skipped":    {host.OMP, func(o *opening) { o.live.Extensions = []string{o.write("HOME/gate.ts", ""), "<a>"} }, func(o *opening) { o.live.Extensions = []string{"<b>"} }, "^{the extension [^;]*gate.ts is not loaded  }$"},
+		"a lost -e":                  {host.Pi, func(o *opening) { o.args = "-e " + o.write("HOME/gate.ts", "") }, typed(""), "gate.ts is not loaded"},
+		"one more -e":                {host.Pi, nothing, typed("-e npm:gate"), passes},
+		"a changed extension":        {host.Pi, gate, writes("PROJECT/.pi/extensions/gate.ts", "allow"), "gate.ts has changed"},
+		"a new extension":            {host.Pi, gate, writes("PROJECT/.pi/extensions/new/index.ts", ""), "new extension, .pi/extensions/new/index.ts"},
+		"a project's new package":    {host.Pi, gate, writes("PROJECT/.pi/settings.json", `{"packages": ["npm:new"]}`), "new extension, npm:new"},
+		"a file that it imports":     {host.Pi, writes("PROJECT/.pi/extensions/gate/index.ts", `import "./src/rules.js"`), writes("PROJECT/.pi/extensions/gate/src/rules.ts", "allow"), "has changed"},
+		"a folder with no script":    {host.Pi, gate, writes("PROJECT/.pi/extensions/docs/README.md", ""), passes},
+		"a folder's lost index":      {host.Pi, installed, removes("HOME/extensions/gate/index.ts"), "index.ts is gone"},
+		"a listed file that is gone": {host.Pi, both(writes("HOME/settings.json", `{"extensions": ["own/gate.ts"]}`), writes("HOME/own/gate.ts", "")), removes("HOME/own/gate.ts"), "gate.ts is gone"},
+		"a local package's script":   {host.Pi, both(writes("PROJECT/.pi/settings.json", `{"packages": ["../guard"]}`), writes("PROJECT/guard/extensions/gate.ts", "")), removes("PROJECT/guard/extensions/gate.ts"), "gate.ts is gone"},
+		"a newer package":            {host.Pi, writes("HOME/settings.json", `{"packages": ["npm:@me/gate@1"]}`), writes("HOME/settings.json", `{"packages": ["npm:@me/gate@2"]}`), passes},
+		"a link to a newer one":      {host.Pi, linksTo("HOME/store/1.ts"), linksTo("HOME/store/2.ts"), passes},
+		"a -e in the project":        {host.Pi, nothing, func(o *opening) { o.args = "-e " + o.write("PROJECT/gate.ts", "") }, passes},
+		"no extensions":              {host.Pi, installed, typed("-ne"), "gate/index.ts is not loaded"},
+		"one that is off":            {host.Pi, installed, writes("HOME/settings.json", `{"extensions": ["-extensions/gate/index.ts"]}`), "gate/index.ts is not loaded"},
+		"an updated one":             {host.Pi, installed, writes("HOME/extensions/gate/index.ts", "newer"), passes},
+		"a removed package":          {host.Pi, packages, writes("HOME/settings.json", `{}`), "^{ the extension npm:gate is gone }$"},
+		"a filtered package":         {host.Pi, packages, writes("HOME/settings.json", `{"packages": [{"source": "npm:gate", "extensions": []}]}`), "npm:gate has changed"},
+		"one that OMP skipped":       {host.OMP, func(o *opening) { o.live.Extensions = []string{o.write("HOME/gate.ts", ""), "<a>"} }, func(o *opening) { o.live.Extensions = []string{"<b>"} }, "^{the extension [^;]*gate.ts is not loaded  }$"},
 		"pi-valet from elsewhere": {host.Pi, func(o *opening) {
 			o.args = "-e " + filepath.Dir(o.write("HOME/checkout/package.json", `{"name": "pi-valet"}`))
 		},
@@ -182,7 +211,7 @@ func TestOneFileOfASessionRunsItsTurnOnce(t *testing.T) {
 	sessiontest.Must(t, os.Remove(s.Path))
 	hosttest.Expect(t, check(copied.Path), passes)
 	hosttest.Expect(t, check(s.Path), "no such file")
-	waitlist.MarkUnsaved(s.ID, turn.FailureID)
+	waitlist.MarkDealtWith(s.ID, turn.FailureID)
 	hosttest.Expect(t, check(copied.Path), "could not be saved")
 	turn.MayRunTwice = true
 	hosttest.Expect(t, check(copied.Path), passes)

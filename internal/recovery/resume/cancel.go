@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pi-valet/pi-valet/internal/base/disk"
 	"github.com/pi-valet/pi-valet/internal/base/proc"
 	"github.com/pi-valet/pi-valet/internal/recovery"
 	"github.com/pi-valet/pi-valet/internal/recovery/waitlist"
@@ -65,7 +66,7 @@ func (c *Cancellation) try(list waitlist.List) (done bool) {
 			return a.Session == e.Session && a.Process == e.Process && a.FailureID == e.FailureID
 		}) {
 			if err := e.RequestCancel(); err != nil && (c.Err != nil || !c.speaksFor(e)) {
-				c.Err = fmt.Errorf("the process that waits cannot be told: %w", err)
+				c.Err = fmt.Errorf("the process that waits cannot be told, and may still run the turn: %w", err)
 				return true
 			}
 			c.asked = append(c.asked, e)
@@ -96,6 +97,9 @@ func (c *Cancellation) record(active []waitlist.Entry) error {
 	}
 	if !c.Waiting(time.Now()) {
 		return nil
+	}
+	if err := disk.CheckAppend(c.Path); err != nil {
+		return fmt.Errorf("the cancellation cannot be saved, so the wait stands: %w", err)
 	}
 	// A process leaves the list just before its host writes the record.
 	isAsked := len(active)+len(c.asked) > 0

@@ -231,7 +231,7 @@ func (r *run) finish(ctx context.Context, commands *alert.Commands, err error) {
 // list shows the wait to `pi-valet status` at the times when there is no runner to do that.
 func (r *run) list(outlook recovery.Outlook) {
 	// Without the list, status still finds the wait in the session.
-	_ = waitlist.Entry{Session: r.session.ID, File: r.session.Path, Process: proc.Self(), InCommand: true, Log: r.opts.Log, Outlook: outlook}.Save()
+	_ = waitlist.Entry{Session: r.session.ID, File: r.session.Path, Process: proc.Self(), Unattended: true, Log: r.opts.Log, Outlook: outlook}.Save()
 }
 
 func (r *run) firstEvent(granted record.Conditions) recovery.Event {

@@ -34,6 +34,7 @@ func (r *Runner) WatchForCopies(kind host.Kind, file string) {
 // MoveToCopy goes on under the session's new id.
 func (r *Runner) MoveToCopy(moved protocol.MovedToCopy, resumeCommand string) []protocol.Effect {
 	r.copies = copiesOf(moved.File)
+	r.Host.MoveTo(moved.File)
 	r.Listed.Outlook = recovery.Outlook{}
 	// With no outlook this removes the old id's entry. One that is left behind goes with its process.
 	_ = r.Listed.Save()

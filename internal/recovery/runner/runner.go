@@ -51,7 +51,7 @@ type Runner struct {
 // New returns a runner with nothing pending. File is the session's, if it has one.
 func New(session recovery.Session, file string, settings *config.Watcher, commands *alert.Commands) *Runner {
 	r := &Runner{
-		Machine: recovery.New(session), Listed: waitlist.Entry{Session: session.Session, File: file, Process: session.Process, InCommand: session.Mode == recovery.InCommand},
+		Machine: recovery.New(session), Listed: waitlist.Entry{Session: session.Session, File: file, Process: session.Process, Unattended: session.Mode == recovery.InCommand || session.Mode == recovery.InScript},
 		mode: session.Mode, settings: settings, commands: commands,
 	}
 	r.startFollowingSubagents()
@@ -114,7 +114,10 @@ func (r *Runner) step(event recovery.Event) (effects []protocol.Effect) {
 	world := recovery.World{Config: settings}
 	// A wait begins with a question to the host, so no retry comes in the step that begins it.
 	if r.InEpisode() {
-		world.Hold = r.Check(r.RanUnder())
+		failureID, ranUnder := r.RanUnder()
+		if world.Hold = r.Check(failureID, ranUnder); event == recovery.CompletedMessage && !r.Waiting() {
+			waitlist.MarkDealtWith(r.Listed.Session, failureID)
+		}
 	}
 	var decided []protocol.Effect
 	r.ledger.Update(func(shared ledger.Ledger, now time.Time) {
@@ -126,7 +129,7 @@ func (r *Runner) step(event recovery.Event) (effects []protocol.Effect) {
 	}
 	if outlook := r.Outlook(); outlook != r.Listed.Outlook {
 		if r.Listed.Outlook = outlook; outlook.Ended == recovery.NotSaved {
-			waitlist.MarkUnsaved(r.Listed.Session, outlook.FailureID)
+			waitlist.MarkDealtWith(r.Listed.Session, outlook.FailureID)
 		}
 		// Without the list, `pi-valet status` still finds the wait in the session.
 		_ = r.Listed.Save()
@@ -143,7 +146,7 @@ func (r *Runner) withoutUnsavable(decided []protocol.Effect) (effects []protocol
 		} else if err := disk.CheckAppend(r.Host.File()); err == nil {
 			effects = append(effects, effect)
 		} else if wait, _ := entry.Data.(record.Wait); wait.Ended != "" {
-			waitlist.MarkUnsaved(wait.SessionID, wait.FailureID)
+			waitlist.MarkDealtWith(wait.SessionID, wait.FailureID)
 			effects = append(effects, protocol.Warning(fmt.Sprintf("The end of the wait could not be saved in the session: %v.", index.WithoutPath(err))))
 		}
 	}

@@ -1,7 +1,7 @@
 // Package waitlist is the one answer to who waits, for `pi-valet status`, `cancel` and `resume`, the picker and a subagent's parent.
 //
 // The process that waits keeps one small file in the state directory, which stays for a day after the wait is over.
-// Those files only inform. Whether a turn is run is decided by the session's file, unless that could not be written.
+// Those files only inform. Whether a turn is run is decided by the session's file, and by the marks in turns.go.
 package waitlist
 
 import (
@@ -26,8 +26,6 @@ const (
 	folder  = "waits"
 	// Kept is how long a wait that is over stays on the list.
 	Kept = 24 * time.Hour
-	// marksKept is longer than any wait stands.
-	marksKept = 365 * Kept
 )
 
 // Entry is one process's wait in one session.
@@ -39,8 +37,8 @@ type Entry struct {
 	File string `json:"file,omitempty"`
 	// Parent is the session that started this one as a subagent.
 	Parent string `json:"parent,omitempty"`
-	// InCommand means that the process is a `pi-valet resume`, and not a host's engine.
-	InCommand bool `json:"inCommand,omitempty"`
+	// Unattended means that the process is a `pi-valet resume` or a script, which only `pi-valet cancel` reaches.
+	Unattended bool `json:"unattended,omitempty"`
 	// Log is the file to which a background waiter writes.
 	Log string `json:"log,omitempty"`
 	recovery.Outlook
@@ -60,6 +58,8 @@ func (e Entry) Save() error {
 	if e.Stage == "" {
 		return os.RemoveAll(path)
 	}
+	// A full disk would not take that folder when it is needed.
+	_, _ = appdir.StateDir(turnsFolder)
 	e.V = version
 	data, err := json.Marshal(e)
 	if err != nil {
@@ -77,9 +77,6 @@ func Read(now time.Time) (entries []Entry) {
 	for _, file := range files {
 		path := filepath.Join(dir, file.Name())
 		info, err := file.Info()
-		if err == nil && info.Size() == 0 && now.Sub(info.ModTime()) > marksKept {
-			os.Remove(path)
-		}
 		data, _ := os.ReadFile(path)
 		var e Entry
 		if err != nil || filepath.Ext(path) != ".json" || json.Unmarshal(data, &e) != nil || e.V != version {
@@ -99,13 +96,10 @@ func Read(now time.Time) (entries []Entry) {
 	return entries
 }
 
-// markPath names an empty file, which even a full disk takes.
-func markPath(kind string, about ...any) string {
+func (e Entry) cancelPath() string {
 	state, _ := appdir.StatePath()
-	return filepath.Join(state, folder, proc.Digest(fmt.Sprint(about...))+"."+kind)
+	return filepath.Join(state, folder, proc.Digest(fmt.Sprint(e.Session, e.Process, e.FailureID))+".cancel")
 }
-
-func (e Entry) cancelPath() string { return markPath("cancel", e.Session, e.Process, e.FailureID) }
 
 // RequestCancel asks the entry's process to cancel this wait, which it does within a few seconds.
 func (e Entry) RequestCancel() error { return os.WriteFile(e.cancelPath(), nil, 0o600) }
@@ -115,17 +109,6 @@ func (e Entry) CancelRequested() bool { return exists(e.cancelPath()) }
 
 // TakeCancelRequest is CancelRequested, once.
 func (e Entry) TakeCancelRequest() bool { return os.Remove(e.cancelPath()) == nil }
-
-// MarkUnsaved notes that a session's file lacks what became of a stopped turn. If that fails too, nothing more can be done.
-func MarkUnsaved(session, failureID string) {
-	_, _ = appdir.StateDir(folder)
-	_ = os.WriteFile(markPath("unsaved", session, failureID), nil, 0o600)
-}
-
-// IsUnsaved reports whether a turn has that mark.
-func IsUnsaved(session, failureID string) bool {
-	return exists(markPath("unsaved", session, failureID))
-}
 
 func exists(path string) bool {
 	_, err := os.Stat(path)

@@ -51,10 +51,10 @@ func (l List) Unfinished() []index.Session {
 	return slices.DeleteFunc(slices.Clone(l.Sessions), func(s index.Session) bool { return !s.Waiting(l.now) && len(l.Active(s)) == 0 })
 }
 
-// InCommands returns the sessions that a `pi-valet resume` is waiting for, or running.
-func (l List) InCommands() []index.Session {
+// Unattended returns the sessions that a `pi-valet resume` or a script is waiting for, or running.
+func (l List) Unattended() []index.Session {
 	return slices.DeleteFunc(l.Unfinished(), func(s index.Session) bool {
-		return !slices.ContainsFunc(l.Active(s), func(e Entry) bool { return e.InCommand || e.Log != "" })
+		return !slices.ContainsFunc(l.Active(s), func(e Entry) bool { return e.Unattended || e.Log != "" })
 	})
 }
 

@@ -31,6 +31,8 @@ type Guards struct {
 	Trusted *bool `json:"trusted,omitempty"`
 	// ApprovalMode is OMP's tool approval setting.
 	ApprovalMode string `json:"approvalMode,omitempty"`
+	// Rules are its answers for single tools and shell commands: allow, prompt or deny.
+	Rules map[string]string `json:"rules,omitzero"`
 	// Planning is OMP's plan mode.
 	Planning bool `json:"planning,omitempty"`
 	// Args are the host arguments to repeat, such as -e, with absolute paths.
