@@ -114,7 +114,7 @@ func TestChangingTheModelEndsAWaitAndChangingBackRestoresIt(t *testing.T) {
 		selectModel(s, host.Model(harness.Codex))
 		expectText(t, "the notice", s.AwaitNotice("The model has changed").Text, "/quota-resume now", host.Model(harness.Claude))
 		expectNoPromise(t, w, s)
-		expectText(t, "status", w.Valet("status").Stdout, "another model")
+		expectText(t, "status", statusPart(w, "Needs you"), "The model has changed")
 
 		selectModel(s, host.Model(harness.Claude))
 		s.AwaitNotice("/quota-resume cancel")
