@@ -42,9 +42,9 @@ func (m *Machine) WaitToLeave() *LeftWait {
 	e := m.episode
 	left := &LeftWait{Wait: e.saved, Command: m.session.ResumeCommand, stoppedAt: e.failure.At, InBackground: e.inBackground}
 	// What this host allows beyond the turn's goes with it.
-	if lasting := (Hold{Place: m.Hold.Place, CannotSave: m.Hold.CannotSave}); lasting != (Hold{}) {
-		left.Refusal = lasting.Explain(left.Command)
-	} else if m.outlook.Stage == Held && m.Hold == lasting {
+	if err := (Hold{Place: m.Hold.Place, CannotSave: m.Hold.CannotSave}).Err(left.Command); err != nil {
+		left.Refusal = err.Error()
+	} else if m.outlook.Stage == Held && m.Hold.Permissions == "" {
 		left.Refusal = m.outlook.Note
 	}
 	return left

@@ -214,10 +214,18 @@ func (m *Machine) howToOverrule() string {
 	}
 }
 
-// Explain words a hold for `pi-valet resume` and `pi-valet status`, where no machine runs.
-func (h Hold) Explain(resumeCommand string) string {
+// HeldError words a hold for `pi-valet resume` and `pi-valet status`, where no machine runs.
+type HeldError string
+
+func (e HeldError) Error() string { return string(e) }
+
+// Err returns a HeldError, or nil if the hold is zero.
+func (h Hold) Err(resumeCommand string) error {
+	if h == (Hold{}) {
+		return nil
+	}
 	m := &Machine{session: Session{Mode: InCommand, ResumeCommand: resumeCommand}, World: World{Hold: h}}
-	return m.line(h.reason()).text
+	return HeldError(m.line(h.reason()).text)
 }
 
 func joined(lines []line) protocol.Notify {

@@ -167,7 +167,7 @@ func (r *run) retry(ctx context.Context, request protocol.Retry) error {
 		return err
 	}
 	// The host that will run the turn has only now told what it allows, and its start took time.
-	if err := r.errorFor(r.runner.Check(r.runner.RanUnder())); err != nil {
+	if err := r.runner.Check(r.runner.RanUnder()).Err(r.command()); err != nil {
 		return err
 	}
 	for _, kind := range slices.Sorted(maps.Keys(r.deferred)) {

@@ -82,9 +82,6 @@ type run struct {
 	outcome recovery.Event
 }
 
-// heldError means that the check before a retry has failed.
-type heldError struct{ error }
-
 // Check returns what Run would refuse a session with at once, or nil. It starts no host.
 func Check(session index.Session, opts Options) error {
 	return (&run{session: session, opts: opts}).prepare()
@@ -110,7 +107,7 @@ func Run(ctx context.Context, session index.Session, opts Options, screen Screen
 	r.newRunner(commands, r.host.Opened.CanSwitchModel && !opts.HostArgs.Has("--model", "--provider"))
 	r.reportFromHost()
 	granted := r.launch.Granted(r.stopped.Conditions, r.runner.Conditions())
-	if err := r.errorFor(r.runner.Check(r.stopped.ID, granted)); err != nil {
+	if err := r.runner.Check(r.stopped.ID, granted).Err(r.command()); err != nil {
 		return "", err
 	}
 	screen.Say(fmt.Sprintf("Resuming %q in %s.", text.Cut(session.Label(), 60), session.Cwd))
@@ -151,7 +148,7 @@ func (r *run) prepare() (err error) {
 	// What a host would allow shows only once one has started.
 	now := record.Conditions{Place: guards.PlaceOf(s.Cwd, s.Path)}
 	turn := guards.Turn{Kind: s.Host, SessionID: s.ID, FailureID: r.stopped.ID, Conditions: r.launch.Granted(r.stopped.Conditions, now), Copies: s.Copies, MayRunTwice: r.opts.Anyway}
-	if err := r.errorFor(guards.Check(turn, now)); err != nil {
+	if err := guards.Check(turn, now).Err(r.command()); err != nil {
 		return err
 	}
 	if err := lease.Open().CheckWritable(); err != nil {
@@ -161,12 +158,7 @@ func (r *run) prepare() (err error) {
 	return err
 }
 
-func (r *run) errorFor(hold recovery.Hold) error {
-	if hold == (recovery.Hold{}) {
-		return nil
-	}
-	return heldError{errors.New(hold.Explain(runner.Command("resume", r.session.Argument())))}
-}
+func (r *run) command() string { return runner.Command("resume", r.session.Argument()) }
 
 func (r *run) checkDirectory() error {
 	if info, err := os.Stat(r.session.Cwd); err != nil || !info.IsDir() {
@@ -193,7 +185,7 @@ func (r *run) checkSettings() error {
 func (r *run) newRunner(commands *alert.Commands, canSwitchModel bool) {
 	session := recovery.Session{
 		Member: ledger.MemberFor(r.session.ID), Mode: recovery.InCommand, CanRetry: true, CanSwitchModel: canSwitchModel, AgentDir: r.session.AgentDir,
-		ResumeCommand: runner.Command("resume", r.session.Argument()),
+		ResumeCommand: r.command(),
 	}
 	if r.stopped.Saved != nil {
 		session.StartedBy = r.stopped.Saved.StartedBy
@@ -208,7 +200,7 @@ func (r *run) newRunner(commands *alert.Commands, canSwitchModel bool) {
 
 // finish closes the host, and sees that an error which the machine knows nothing of reaches someone who is not watching.
 func (r *run) finish(ctx context.Context, commands *alert.Commands, err error) {
-	_, isHeld := errors.AsType[heldError](err)
+	_, isHeld := errors.AsType[recovery.HeldError](err)
 	unfinished := isHeld || (r.runner != nil && r.runner.InEpisode())
 	if r.runner == nil {
 		unfinished = r.opts.Log != ""

@@ -2,8 +2,8 @@ package waitlist
 
 import (
 	"cmp"
+	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/pi-valet/pi-valet/internal/base/text"
@@ -107,8 +107,12 @@ func (w Wait) whyNot(now time.Time, checkResume func(index.Session) error) Row {
 	case w.Open:
 		row.Text = "It is open, but nothing there will resume it. /quota-resume status in it says more."
 	default:
-		if err := checkResume(w.Session); err != nil {
-			row.Text = "Closed, and it cannot be resumed from here as it is: " + strings.TrimSuffix(text.Line(err.Error()), ".") + "."
+		err := checkResume(w.Session)
+		if held, isHeld := errors.AsType[recovery.HeldError](err); isHeld {
+			row.Text = string(held)
+			break
+		} else if err != nil {
+			row.Text = "Closed, and it cannot be resumed from here as it is: " + text.Line(err.Error()) + "."
 			break
 		}
 		when := recovery.Outlook{ResumeAt: w.ResumeAt, Note: "when a check shows that the quota is back"}.When(now)
