@@ -68,7 +68,7 @@ func TestCancelKeepsAStartingHostFromRunningTheTurn(t *testing.T) {
 	onHosts(t, currentHosts, func(t *testing.T, host harness.Host) {
 		w := quickWorld(t, host, harness.Claude)
 		file := stopInPrintMode(w)
-		beforeEachStart(t, w, `case "$*" in *.jsonl*) echo yes > starting; sleep 3;; esac`)
+		beforeEachStart(t, w, `case "$*" in *.jsonl*) echo yes > starting; sleep 12;; esac`)
 		waiter := spawnValet(w, "resume", file.Path)
 		waiter.Await("the host to start", func() bool { return w.ReadFile("starting") != "" })
 

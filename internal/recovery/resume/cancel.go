@@ -14,12 +14,17 @@ import (
 	"github.com/pi-valet/pi-valet/internal/recovery"
 	"github.com/pi-valet/pi-valet/internal/recovery/waitlist"
 	"github.com/pi-valet/pi-valet/internal/session/index"
+	"github.com/pi-valet/pi-valet/internal/session/lease"
 	"github.com/pi-valet/pi-valet/internal/session/record"
 	"github.com/pi-valet/pi-valet/internal/session/rename"
 )
 
-// cancelTimeout is several of a waiter's glances.
-const cancelTimeout = 10 * time.Second
+const (
+	// cancelTimeout is several of a waiter's glances.
+	cancelTimeout = 10 * time.Second
+	// hostStopTimeout leaves a waiter time to stop a host that is still starting, which is not killed before it has to be.
+	hostStopTimeout = 45 * time.Second
+)
 
 // ErrNotWaiting means that there is no wait to cancel.
 var ErrNotWaiting = errors.New("no turn of it is waiting for a quota")
@@ -47,12 +52,19 @@ func Cancel(ctx context.Context, sessions []index.Session) []*Cancellation {
 			pending = append(pending, c)
 		}
 	}
-	for deadline := time.Now().Add(cancelTimeout); len(pending) > 0 && time.Now().Before(deadline) && ctx.Err() == nil; {
+	for since := time.Now(); len(pending) > 0 && ctx.Err() == nil; {
 		time.Sleep(leasePoll)
 		list = waitlist.Load(nil, time.Now())
-		pending = slices.DeleteFunc(pending, func(c *Cancellation) bool { return c.try(list) })
+		pending = slices.DeleteFunc(pending, func(c *Cancellation) bool { return c.try(list) || time.Since(since) > c.patience() })
 	}
 	return all
+}
+
+func (c *Cancellation) patience() time.Duration {
+	if holders, _ := lease.Open().Holders(c.ID); slices.ContainsFunc(holders, func(h lease.Holder) bool { return h.Headless }) {
+		return hostStopTimeout
+	}
+	return cancelTimeout
 }
 
 // try sets Err as things stand, and reports whether there is nothing more to wait for.
