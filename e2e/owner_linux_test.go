@@ -86,12 +86,9 @@ func TestTwoContainersWithEqualProcessIDsKeepTheirLeases(t *testing.T) {
 func TestResumeRefusesAReadOnlyLeaseFolderAtOnce(t *testing.T) {
 	t.Parallel()
 	// No mode stops root, unless it has given up its privileges.
-	asUser := ""
+	unprivileged := ""
 	if os.Geteuid() == 0 {
-		asUser = "unshare --user --map-user=1000 "
-		if output, err := exec.Command("sh", "-c", asUser+"true").CombinedOutput(); err != nil {
-			t.Skipf("root cannot become an ordinary user here: %v: %s", err, output)
-		}
+		unprivileged = asUser(t, 1000)
 	}
 	w := quickWorld(t, harness.Pi, harness.Claude)
 	file := stopInPrintMode(w)
@@ -101,9 +98,9 @@ func TestResumeRefusesAReadOnlyLeaseFolderAtOnce(t *testing.T) {
 	beforeEachStart(t, w, "echo started > started")
 
 	for _, flags := range []string{"", " --background"} {
-		expectResult(t, w.Spawn(inShell(w, asUser+"pi-valet resume "+idOf(file)+flags)).Wait(), 1, leases, "make that folder writable")
+		expectResult(t, w.Spawn(inShell(w, unprivileged+"pi-valet resume "+idOf(file)+flags)).Wait(), 1, leases, "make that folder writable")
 	}
-	status := w.Spawn(inShell(w, asUser+"pi-valet status")).Wait().Stdout
+	status := w.Spawn(inShell(w, unprivileged+"pi-valet status")).Wait().Stdout
 	expect(t, "status recommends resume", strings.Contains(status, "pi-valet resume "), false)
 	expectText(t, "status", status, "make that folder writable")
 	expect(t, "hosts started", w.ReadFile("started"), "")

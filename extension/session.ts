@@ -245,9 +245,12 @@ export class Session implements Listener {
 	private reportChanges(): void {
 		if (this.link.listener !== this || this.lacks("readSession")) return;
 		this.reportMove();
-		const { cwd, sessionManager: tree } = this.host.ctx;
-		const conditions = { guards: this.guards(), cwd, file: tree.getSessionFile() };
-		if (tree.getSessionId() !== this.id || JSON.stringify(conditions) === this.reportedConditions) return;
+		const conditions = this.conditions();
+		if (
+			this.host.ctx.sessionManager.getSessionId() !== this.id ||
+			JSON.stringify(conditions) === this.reportedConditions
+		)
+			return;
 		this.reportedConditions = JSON.stringify(conditions);
 		this.link.post("GuardsChanged", conditions);
 	}
@@ -274,6 +277,11 @@ export class Session implements Listener {
 		} catch {
 			return true;
 		}
+	}
+
+	private conditions(): Events["GuardsChanged"] {
+		const { cwd, sessionManager } = this.host.ctx;
+		return { guards: this.guards(), cwd, file: sessionManager.getSessionFile() };
 	}
 
 	private guards(): Opened["guards"] {
@@ -321,7 +329,7 @@ export class Session implements Listener {
 		this.postEntries(records, false);
 		this.sendEntries();
 		this.id = tree.getSessionId();
-		this.reportedConditions = JSON.stringify({ guards: this.guards(), cwd: ctx.cwd, file: tree.getSessionFile() });
+		this.reportedConditions = JSON.stringify(this.conditions());
 		return {
 			sessionId: this.id,
 			file: tree.getSessionFile(),

@@ -32,7 +32,7 @@ func PiExtensions(dir string) map[string]string {
 	}
 	for script := range found {
 		if slices.ContainsFunc(turnedOff, func(pattern string) bool {
-			matches, _ := filepath.Match(absoluteIn(dir, pattern), script)
+			matches, _ := filepath.Match(AbsoluteIn(dir, pattern), script)
 			return matches || pattern == filepath.Base(script)
 		}) {
 			delete(found, script)
@@ -48,7 +48,7 @@ func PiScripts(source, dir string) []string {
 	if match := fetchedSource().FindStringSubmatch(source); match != nil {
 		return match[1:]
 	}
-	path := absoluteIn(dir, source)
+	path := AbsoluteIn(dir, source)
 	if scripts := entryScripts(path); scripts != nil {
 		return scripts
 	}
@@ -60,11 +60,12 @@ func entryScripts(path string) (scripts []string) {
 	for _, pattern := range gjson.Get(readSmallFile(filepath.Join(path, "package.json")), "pi.extensions").Array() {
 		named, _ := filepath.Glob(filepath.Join(path, pattern.Str))
 		for _, entry := range named {
+			found := firstScript(entry)
 			// A manifest may name a folder, even its own.
-			scripts = append(scripts, firstScript(entry)...)
-			if firstScript(entry) == nil && len(entry) > len(path) {
-				scripts = append(scripts, scriptsIn(entry)...)
+			if found == nil && len(entry) > len(path) {
+				found = scriptsIn(entry)
 			}
+			scripts = append(scripts, found...)
 		}
 	}
 	if scripts != nil {
@@ -92,8 +93,9 @@ func scriptsIn(dir string) (scripts []string) {
 	return scripts
 }
 
-func absoluteIn(dir, path string) string {
-	if expanded, err := absolute(path); err == nil && (filepath.IsAbs(path) || strings.HasPrefix(path, "~/")) {
+// AbsoluteIn resolves a path from a settings file in dir.
+func AbsoluteIn(dir, path string) string {
+	if expanded, err := absolute(path); err == nil && (filepath.IsAbs(path) || strings.HasPrefix(filepath.ToSlash(path), "~/")) {
 		return expanded
 	}
 	return filepath.Join(dir, path)

@@ -49,7 +49,8 @@ func (m *Machine) answerStatus() {
 	}
 	var codes, texts []string
 	for _, row := range m.reportRows() {
-		codes, texts = append(codes, joined(row).Code), append(texts, joined(row).Text)
+		whole := joined(row)
+		codes, texts = append(codes, whole.Code), append(texts, whole.Text)
 	}
 	if m.report.subagents != "" {
 		texts = append(texts, m.report.subagents)
@@ -112,7 +113,8 @@ func (m *Machine) retryNow(now Now) {
 			// The record tells the other process that the turn is being run, before any reply is in the file.
 			m.emit(protocol.Append{CustomType: record.WaitType, Data: m.wait("")})
 		}
-		if m.episode.toldOf = (Hold{}); m.episode.notice == reopeningNotice {
+		m.episode.toldOf = Hold{}
+		if m.episode.notice == reopeningNotice {
 			m.episode.notice = noNotice
 		}
 		m.requestRetry(byUser)

@@ -132,24 +132,24 @@ func (f *facts) outlastsDeadline(resumeAt time.Time) bool {
 
 // whyWaiting says what a wait is for, and keeps its time if that can be promised.
 func (f *facts) whyWaiting(d decision, cause Reason, ready bool) (Reason, time.Time) {
-	var never time.Time
+	var noTime time.Time
 	switch {
 	case f.hostBusy && f.session.Mode.startsHosts:
-		return directoryBusy, never
+		return directoryBusy, noTime
 	case f.hostBusy:
-		return agentBusy, never
+		return agentBusy, noTime
 	case (f.lacksToken && !d.at.After(f.Now)) || (f.account.Offline && d.at.IsZero()):
-		return unreachable, never
+		return unreachable, noTime
 	case d.model.isSet():
 		return onOtherModel, d.at
 	case d.at.IsZero() && f.nextCheck().IsZero():
-		return checksAreOff, never
+		return checksAreOff, noTime
 	case d.at.IsZero() && d.checkAt.IsZero():
-		return checking, never
+		return checking, noTime
 	case d.at.IsZero() && f.usageIsUnreadable() && f.reset.best().IsZero():
-		return usageUnreadable, never
+		return usageUnreadable, noTime
 	case d.at.IsZero():
-		return resetUnknown, never
+		return resetUnknown, noTime
 	case !f.Config.QuietUntil(d.at.Add(-time.Second)).Before(d.at):
 		return afterQuietHours, d.at
 	case cause == blindRetry || (ready && cause != statedResetPassed):

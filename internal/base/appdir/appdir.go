@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"time"
 )
 
 // StateParts is the state directory's path below the home directory. It ignores the XDG variables,
@@ -58,4 +59,14 @@ func CacheDir() (string, error) {
 		return dir, err
 	}
 	return dir, os.Chmod(dir, 0o700)
+}
+
+// RemoveOlder clears a folder of the files that have not been written for age. What it cannot remove stays.
+func RemoveOlder(dir string, age time.Duration) {
+	files, _ := os.ReadDir(dir)
+	for _, file := range files {
+		if info, err := file.Info(); err == nil && time.Since(info.ModTime()) > age {
+			os.Remove(filepath.Join(dir, file.Name()))
+		}
+	}
 }

@@ -133,7 +133,7 @@ func listedPackages(settingsFile, base string, entries []string) []Package {
 	var packages []Package
 	for _, entry := range entries {
 		if entry != "" && !strings.ContainsAny(entry[:1], "!+-") {
-			packages = append(packages, describe(resolve(base, entry), fmt.Sprintf("take %q out of the extensions in %s", entry, settingsFile)))
+			packages = append(packages, describe(host.AbsoluteIn(base, entry), fmt.Sprintf("take %q out of the extensions in %s", entry, settingsFile)))
 		}
 	}
 	return packages
@@ -144,17 +144,6 @@ func shellWord(word string) string {
 		return word
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}
-
-func resolve(base, path string) string {
-	if rest, ok := strings.CutPrefix(filepath.ToSlash(path), "~/"); ok {
-		base, _ = os.UserHomeDir()
-		path = rest
-	}
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(base, path)
 }
 
 // readJSON gives nothing for a file that cannot be read, from which a host loads nothing either.

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/pi-valet/pi-valet/internal/host"
 )
 
 func piPackages(_ Target, dir string, inProject bool) []Package {
@@ -21,7 +23,7 @@ func piPackages(_ Target, dir string, inProject bool) []Package {
 		// `pi config` turns an extension off with its entry point after a minus.
 		return slices.ContainsFunc(paths, func(entry string) bool {
 			path, off := strings.CutPrefix(entry, "-")
-			return off && describe(resolve(dir, path), "").Path == p.Path
+			return off && describe(host.AbsoluteIn(dir, path), "").Path == p.Path
 		})
 	})
 	scope := ""
@@ -61,7 +63,7 @@ func piSourcePath(dir, source string) (path string, fetched bool) {
 	if git != nil {
 		return filepath.Join(dir, "git", git[1], git[2]), true
 	}
-	return resolve(dir, source), false
+	return host.AbsoluteIn(dir, source), false
 }
 
 // withoutPassword takes a login out of a URL. Pi knows a git package by its host and path.

@@ -114,13 +114,18 @@ func asksLess(kind host.Kind, mode, than string) bool {
 }
 
 func looserRules(had, now *record.Guards) (subjects []string) {
+	if had.Rules == nil {
+		return nil
+	}
 	// With no rule, the approval mode decides.
 	freedom := map[string]int{"deny": 0, "prompt": 1, "": 2, "allow": 3}
 	if had.ApprovalMode == "yolo" {
 		freedom["allow"] = freedom[""]
 	}
-	for _, subject := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(had.Rules)), maps.Keys(now.Rules))))) {
-		if had.Rules != nil && freedom[now.Rules[subject]] > freedom[had.Rules[subject]] {
+	inEither := maps.Clone(had.Rules)
+	maps.Copy(inEither, now.Rules)
+	for _, subject := range slices.Sorted(maps.Keys(inEither)) {
+		if freedom[now.Rules[subject]] > freedom[had.Rules[subject]] {
 			subjects = append(subjects, subject)
 		}
 	}
@@ -173,5 +178,6 @@ func describe(arg host.Arg) string {
 }
 
 func without(all []string, lists ...[]string) []string {
-	return slices.DeleteFunc(slices.Clone(all), func(s string) bool { return slices.Contains(slices.Concat(lists...), s) })
+	unwanted := slices.Concat(lists...)
+	return slices.DeleteFunc(slices.Clone(all), func(s string) bool { return slices.Contains(unwanted, s) })
 }

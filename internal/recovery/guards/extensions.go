@@ -129,8 +129,11 @@ func extensionDifferences(had, now map[string]string, args []string, project str
 
 // lookUp also finds an extension that is loaded through another link.
 func lookUp(extensions map[string]string, path string) (string, bool) {
+	if code, ok := extensions[path]; ok {
+		return code, true
+	}
 	for other, code := range extensions {
-		if _, isExact := extensions[path]; other == path || (!isExact && isSameFile(other, path)) {
+		if isSameFile(other, path) {
 			return code, true
 		}
 	}

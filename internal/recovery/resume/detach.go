@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -31,7 +30,7 @@ func Detach(flagsAndFiles, hostArgs, env []string) (logPath string, err error) {
 	if err != nil {
 		return "", err
 	}
-	removeOldLogs(dir)
+	appdir.RemoveOlder(dir, logsKept)
 	log, err := os.CreateTemp(dir, time.Now().Format("2006-01-02T15-04-05")+"-*.log")
 	if err != nil {
 		return "", err
@@ -52,15 +51,6 @@ func Detach(flagsAndFiles, hostArgs, env []string) (logPath string, err error) {
 		time.Sleep(50 * time.Millisecond)
 	}
 	return log.Name(), nil
-}
-
-func removeOldLogs(dir string) {
-	logs, _ := os.ReadDir(dir)
-	for _, log := range logs {
-		if info, err := log.Info(); err == nil && time.Since(info.ModTime()) > logsKept {
-			os.Remove(filepath.Join(dir, log.Name()))
-		}
-	}
 }
 
 // CheckDetach is Check for a background waiter, of which a session needs no second.

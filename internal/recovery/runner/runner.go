@@ -50,10 +50,9 @@ type Runner struct {
 
 // New returns a runner with nothing pending. File is the session's, if it has one.
 func New(session recovery.Session, file string, settings *config.Watcher, commands *alert.Commands) *Runner {
-	r := &Runner{
-		Machine: recovery.New(session), Listed: waitlist.Entry{Session: session.Session, File: file, Process: session.Process, Unattended: session.Mode == recovery.InCommand || session.Mode == recovery.InScript},
-		mode: session.Mode, settings: settings, commands: commands,
-	}
+	unattended := session.Mode == recovery.InCommand || session.Mode == recovery.InScript
+	listed := waitlist.Entry{Session: session.Session, File: file, Process: session.Process, Unattended: unattended}
+	r := &Runner{Machine: recovery.New(session), Listed: listed, mode: session.Mode, settings: settings, commands: commands}
 	r.startFollowingSubagents()
 	return r
 }

@@ -10,7 +10,8 @@ import (
 )
 
 // A session's file may not show what became of its stopped turn: it could not be written, it is a copy, or a sync tool
-// has put an earlier version back. So each turn that has run or ended gets an empty file, which even a full disk takes.
+// has put an earlier version back. So a turn that has run, or whose end could not be saved, gets an empty file,
+// which even a full disk takes.
 
 const (
 	turnsFolder = "turns"
@@ -29,12 +30,7 @@ func MarkDealtWith(session, failureID string) {
 		return
 	}
 	dir, _ := appdir.StateDir(turnsFolder)
-	marks, _ := os.ReadDir(dir)
-	for _, mark := range marks {
-		if info, err := mark.Info(); err == nil && time.Since(info.ModTime()) > marksKept {
-			os.Remove(filepath.Join(dir, mark.Name()))
-		}
-	}
+	appdir.RemoveOlder(dir, marksKept)
 	_ = os.WriteFile(markPath(session, failureID), nil, 0o600)
 }
 
