@@ -50,7 +50,7 @@ test-newest: build hosts
 		scripts/fetch-tool $$pi $$omp && TEST_HOSTS="$$pi $$omp" scripts/quick-stories $(STORY_FLAGS)
 
 hosts:
-	scripts/fetch-tool pi-1.11.0 pi-0.84.2 omp-18.3.4 omp-18.2.3 omp-stand-in bun
+	scripts/fetch-tool pi-1.11.0 pi-0.84.2 omp-18.3.4 omp-18.2.3 omp-stand-in subagent-packages bun
 
 lint:
 	scripts/fetch-tool golangci-lint actionlint js pi-1.11.0

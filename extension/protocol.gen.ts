@@ -78,7 +78,7 @@ export const commands: CommandSpec[] = [
 
 export const waitFlag: string = "wait-for-quota";
 
-export const entryTypes = {"adopted":["pi-session-namer","pi-auto-name"],"fallback":"pi-valet-fallback","name":"pi-valet-name","prefix":"pi-valet-","takeover":"pi-valet-takeover","wait":"pi-valet-wait"} as const;
+export const entryTypes = {"adopted":["pi-session-namer","pi-auto-name"],"fallback":"pi-valet-fallback","name":"pi-valet-name","prefix":"pi-valet-","subagent":"pi-valet-subagent","takeover":"pi-valet-takeover","wait":"pi-valet-wait"} as const;
 
 export const locks = {"unix":[".local","state","pi-valet","processes"],"variable":"PI_VALET_LOCK","windows":["AppData","Local","State","pi-valet","processes"]} as const;
 
@@ -183,6 +183,7 @@ export interface Opened {
 	behind?: boolean;
 	newerWork?: boolean;
 	canSwitchModel: boolean;
+	startedByAgent?: boolean;
 	parent?: Parent;
 	missing: Missing[];
 	name: string;

@@ -16,6 +16,7 @@ import {
 } from "./protocol.gen.ts";
 import { SessionFile } from "./session-file.ts";
 import { shared } from "./shared.ts";
+import { isStartedByAgent } from "./started-by.ts";
 
 const entriesPerEvent = 250;
 /** OMP allows a shutdown handler 2 s. */
@@ -308,6 +309,7 @@ export class Session implements Listener {
 			missing: this.missing,
 			canSwitchModel: host.canSwitchModel && !this.lacks("askModel"),
 			parent: this.parent,
+			startedByAgent: isStartedByAgent(host.ctx),
 			guards: this.guards(),
 			others: this.lacks("seeExtensions") ? [] : host.otherCommands(),
 			...(this.lacks("setNames") ? { name: "", hostAuto: false } : host.name()),

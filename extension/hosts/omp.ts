@@ -3,6 +3,7 @@ import { failedTail } from "../entries.ts";
 import type { FailedModel, Settled } from "../protocol.gen.ts";
 import { waitsForQuota } from "../session.ts";
 import { shared } from "../shared.ts";
+import { markAgentsSessions } from "../started-by.ts";
 import { OmpLogins } from "../usage/omp-logins.ts";
 import { watchResponses } from "../usage/responses.ts";
 import { Valet } from "../valet.ts";
@@ -20,6 +21,7 @@ export function attach(pi: Pi.ExtensionAPI): void {
 	valet.registerFlag(pi);
 	const guarded = valet.guardedOn(pi);
 	const on = guarded as unknown as OmpApi["on"];
+	markAgentsSessions(pi, guarded);
 	const refusal = watchResponses(
 		guarded,
 		(ctx) => new OmpLogins(ctx),

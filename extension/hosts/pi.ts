@@ -2,6 +2,7 @@ import { commands, type Parent, waitFlag } from "../protocol.gen.ts";
 import { waitsForQuota } from "../session.ts";
 import { parseLine } from "../session-file.ts";
 import { shared } from "../shared.ts";
+import { markAgentsSessions } from "../started-by.ts";
 import { PiLogins } from "../usage/pi-logins.ts";
 import { watchResponses } from "../usage/responses.ts";
 import { Valet } from "../valet.ts";
@@ -17,6 +18,7 @@ export function attach(pi: Pi.ExtensionAPI): void {
 	const valet = new Valet();
 	valet.registerFlag(pi);
 	const on = valet.guardedOn(pi);
+	markAgentsSessions(pi, on);
 	let host: PiHost | undefined;
 	const refusal = watchResponses(
 		on,

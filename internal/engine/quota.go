@@ -27,6 +27,7 @@ func (s *session) newWaiter() {
 	session := recovery.Session{
 		Member: ledger.MemberFor(s.opened.SessionID), Mode: s.recoveryMode(), Unsaved: !s.opened.Stored, ResumeCommand: s.resumeCommand,
 		CanRetry: !s.opened.Lacks(protocol.RetryTurns), CanSwitchModel: s.opened.CanSwitchModel, AgentDir: s.hello.AgentDir,
+		StartedByAgent: s.opened.StartedByAgent || s.opened.Parent != nil,
 	}
 	if !s.opened.Mode.HasUI() {
 		lineage := proc.Lineage(s.hello.PID)

@@ -101,6 +101,8 @@ type Opened struct {
 	NewerWork bool `json:"newerWork,omitempty"`
 	// CanSwitchModel means that the host can change models without changing the user's defaults.
 	CanSwitchModel bool `json:"canSwitchModel"`
+	// StartedByAgent means that a tool or a subagent package has started the session.
+	StartedByAgent bool `json:"startedByAgent,omitempty"`
 	// Parent is set in a subagent whose parent wants it held during a wait.
 	Parent *Parent `json:"parent,omitempty"`
 	// Missing are the calls that we rely on and this host lacks.

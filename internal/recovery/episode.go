@@ -116,6 +116,7 @@ func (m *Machine) wait(ended Reason) record.Wait {
 		V: record.Version, SessionID: m.session.Session, FailureID: e.failure.ID, Ended: string(ended), ResetAt: e.reset.best().UTC(),
 		Attempts: e.attempts, BlindRetries: e.blindRetries, Conditions: e.failure.Conditions, Thinking: e.failure.Thinking,
 		Others: slices.Clone(e.others.exhausted), StartedBy: m.session.StartedBy, AgentDir: m.session.AgentDir, Routed: e.routed(),
+		Subagent: m.session.StartedByAgent,
 	}
 	if e.queuedAt.Before(e.failure.At) {
 		wait.Since = e.queuedAt.UTC()

@@ -24,9 +24,10 @@ type Session struct {
 	CanSwitchModel bool
 	// ResumeCommand finishes the turn while the session is closed.
 	ResumeCommand string
-	// AgentDir and StartedBy go on record with the wait.
-	AgentDir  string
-	StartedBy []string
+	// AgentDir, StartedBy and StartedByAgent go on record with the wait.
+	AgentDir       string
+	StartedBy      []string
+	StartedByAgent bool
 	// Unsaved marks a session with no file.
 	Unsaved bool
 	// ForkedAt is when a fork was made. Failures before it belong to the original.

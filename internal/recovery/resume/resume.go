@@ -188,7 +188,7 @@ func (r *run) newRunner(commands *alert.Commands, canSwitchModel bool) {
 		ResumeCommand: r.command(),
 	}
 	if r.stopped.Saved != nil {
-		session.StartedBy = r.stopped.Saved.StartedBy
+		session.StartedBy, session.StartedByAgent = r.stopped.Saved.StartedBy, r.stopped.Saved.Subagent
 	}
 	r.runner = runner.New(session, r.session.Path, config.Watch(r.session.AgentDir), commands)
 	r.runner.WatchForCopies(r.session.Host, r.session.Path)

@@ -17,6 +17,7 @@ const (
 	NameType     = transcript.OwnEntryPrefix + "name"
 	WaitType     = transcript.OwnEntryPrefix + "wait"
 	FallbackType = transcript.OwnEntryPrefix + "fallback"
+	SubagentType = transcript.OwnEntryPrefix + "subagent"
 	// TakeoverType is an empty entry that follows a switch to another process's branch.
 	// A host saves such a switch only when something is appended.
 	TakeoverType = transcript.OwnEntryPrefix + "takeover"

@@ -34,6 +34,8 @@ type Wait struct {
 	Others []OtherModel `json:"others,omitempty"`
 	// Routed is the model that failed, if the selected one is virtual and had chosen it.
 	Routed protocol.Model `json:"routed,omitzero"`
+	// Subagent means that an agent had started the turn's host, so the turn is that agent's to redo and not the user's.
+	Subagent bool `json:"subagent,omitempty"`
 	// StartedBy stands for the ancestors of a host in print mode, its parent first. `resume --last` finds its own job by it.
 	StartedBy []string `json:"startedBy,omitempty"`
 }
