@@ -1,4 +1,4 @@
-import { failedTail } from "./entries.ts";
+import { endsOnReply, failedTail } from "./entries.ts";
 import { type Host, usableModel, using } from "./hosts/host.ts";
 import type { Frame, Link } from "./link.ts";
 import type {
@@ -16,6 +16,7 @@ import type {
 	UsableModel,
 	Using,
 } from "./protocol.gen.ts";
+import type { PromptQueue } from "./queue/prompt-queue.ts";
 import { SaveWatch } from "./saving.ts";
 import type { SessionFile } from "./session-file.ts";
 import { shared } from "./shared.ts";
@@ -41,6 +42,7 @@ export class Effector {
 	private readonly host: Host;
 	private readonly link: Link;
 	private readonly file: SessionFile;
+	private readonly queue: PromptQueue;
 	/** Set in a subagent that shares its parent's process, and so its terminal. The parent speaks for it. */
 	private readonly silent: boolean;
 	/** Tells the engine if the tools, the permissions or the directory have changed. */
@@ -55,10 +57,18 @@ export class Effector {
 	private switching = false;
 	private stopped = false;
 
-	constructor(host: Host, link: Link, file: SessionFile, silent: boolean, reportChanges: () => void) {
+	constructor(
+		host: Host,
+		link: Link,
+		file: SessionFile,
+		queue: PromptQueue,
+		silent: boolean,
+		reportChanges: () => void,
+	) {
 		this.host = host;
 		this.link = link;
 		this.file = file;
+		this.queue = queue;
 		this.silent = silent;
 		this.reportChanges = reportChanges;
 		this.saving = new SaveWatch(host, file, (cause) => this.answer("SaveFailed", { cause }));
@@ -119,6 +129,8 @@ export class Effector {
 				if (result === "accepted") this.saving.start();
 				return this.answer("Retried", { result });
 			}
+			case "SetQueue":
+				return this.queue.set(params);
 			case "KeepOpen":
 				this.keepOpen = params.on;
 				if (params.failed) process.once("exit", failIfSuccessful);
@@ -198,7 +210,7 @@ export class Effector {
 		return "set";
 	}
 
-	private async retry({ failureId, model }: Retry, current: () => boolean): Promise<Retried["result"]> {
+	private async retry({ failureId, model, nextPrompt }: Retry, current: () => boolean): Promise<Retried["result"]> {
 		const { ctx } = this.host;
 		if (this.file.outsideWrites() === "work") return "behind";
 		// A change is an event, so the engine makes its check again.
@@ -207,8 +219,9 @@ export class Effector {
 			return current() && !this.stopped && this.file.outsideWrites() !== "work";
 		};
 		if ((await this.reloadAfterOutsideNotes()) || !stillWanted()) return "stale";
-		if (!ctx.isIdle()) return "busy";
+		if (!ctx.isIdle() || this.queue.isAdding) return "busy";
 		const sameModel = !model || (model.provider === ctx.model?.provider && model.id === ctx.model?.id);
+		if (nextPrompt && sameModel && endsOnReply(ctx.sessionManager, failureId)) return this.queue.startNext(stillWanted);
 		const failed = failedTail(ctx.sessionManager, failureId);
 		if (!sameModel || !failed) return "moved";
 		return this.host.retry(failed, stillWanted);

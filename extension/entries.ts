@@ -71,9 +71,10 @@ export function slim(entry: Entry): object | undefined {
 	return undefined;
 }
 
-/** Whether an entry is a record of ours, or of a namer whose names we adopt. */
+/** Whether an entry is a record that the engine reads: one of its own, or of a namer whose names we adopt. */
 export function isRecord({ type, customType = "" }: Entry): boolean {
 	const adopted: readonly string[] = entryTypes.adopted;
+	if (customType === entryTypes.queue || customType === entryTypes.queuedMessage) return false;
 	return type === "custom" && (customType.startsWith(entryTypes.prefix) || adopted.includes(customType));
 }
 
@@ -98,6 +99,13 @@ export function failedTail(tree: Tree, expectedId?: string): Entry | undefined {
 		if (!isBlank || (stopReason !== "error" && stopReason !== "aborted")) return undefined;
 	}
 	return undefined;
+}
+
+export function endsOnReply(tree: Tree, id: string): boolean {
+	for (const entry of backwards(tree)) {
+		if (entry.message?.role === "user" || entry.message?.role === "assistant") return entry.id === id;
+	}
+	return false;
 }
 
 /** The newest message that the host has loaded, unless it is on the current branch. */

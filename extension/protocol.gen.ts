@@ -78,7 +78,7 @@ export const commands: CommandSpec[] = [
 
 export const waitFlag: string = "wait-for-quota";
 
-export const entryTypes = {"adopted":["pi-session-namer","pi-auto-name"],"fallback":"pi-valet-fallback","name":"pi-valet-name","prefix":"pi-valet-","subagent":"pi-valet-subagent","takeover":"pi-valet-takeover","wait":"pi-valet-wait"} as const;
+export const entryTypes = {"adopted":["pi-session-namer","pi-auto-name"],"fallback":"pi-valet-fallback","name":"pi-valet-name","prefix":"pi-valet-","queue":"pi-valet-queue","queuedMessage":"pi-valet-queued-message","subagent":"pi-valet-subagent","takeover":"pi-valet-takeover","wait":"pi-valet-wait"} as const;
 
 export const locks = {"unix":[".local","state","pi-valet","processes"],"variable":"PI_VALET_LOCK","windows":["AppData","Local","State","pi-valet","processes"]} as const;
 
@@ -110,6 +110,7 @@ export interface Events {
 	UsageFetched: UsageFetched;
 	UsageSeen: UsageSeen;
 	Retried: Retried;
+	Queued: Queued;
 	ModelsDescribed: ModelsDescribed;
 	ModelSwitched: ModelSwitched;
 }
@@ -136,6 +137,7 @@ export interface Effects {
 	DescribeModels: DescribeModels;
 	SwitchModel: SwitchModel;
 	ReturnToModel: ReturnToModel;
+	SetQueue: SetQueue;
 }
 
 export interface CommandSpec {
@@ -185,6 +187,8 @@ export interface Opened {
 	canSwitchModel: boolean;
 	startedByAgent?: boolean;
 	parent?: Parent;
+	queued: Queued;
+	followUpKey?: string;
 	missing: Missing[];
 	name: string;
 	hostAuto: boolean;
@@ -199,6 +203,7 @@ export type Closed = Record<string, never>;
 export interface Input {
 	slash?: string;
 	injected: boolean;
+	queued?: boolean;
 }
 
 export type Started = Record<string, never>;
@@ -311,6 +316,11 @@ export interface Retried {
 	result: "accepted" | "busy" | "stale" | "moved" | "behind" | "refused";
 }
 
+export interface Queued {
+	count: number;
+	returned?: boolean;
+}
+
 export interface ModelsDescribed {
 	models: UsableModel[];
 }
@@ -382,6 +392,7 @@ export interface FetchUsage {
 
 export interface Retry {
 	failureId: string;
+	nextPrompt?: boolean;
 	model?: Model;
 }
 
@@ -427,6 +438,11 @@ export interface ReturnToModel {
 	at?: string;
 }
 
+export interface SetQueue {
+	state: "kept" | "paused" | "released" | "returned";
+	cannotSave?: boolean;
+}
+
 export interface Completion {
 	value: string;
 	description: string;
@@ -450,7 +466,7 @@ export interface Parent {
 
 export interface Missing {
 	call: string;
-	ability: "readSession" | "setNames" | "askModel" | "retryTurns" | "readLogin" | "readAllLogins" | "readPermissions" | "reloadSession" | "showStatus" | "countCost" | "seeModelChange" | "seeExtensions" | "seeJobs" | "seeSender" | "seeRules" | "seeSaving" | "waitInPlace" | "keepNewerWork";
+	ability: "readSession" | "setNames" | "askModel" | "retryTurns" | "readLogin" | "readAllLogins" | "readPermissions" | "reloadSession" | "showStatus" | "countCost" | "seeModelChange" | "seeExtensions" | "seeJobs" | "seeSender" | "seeRules" | "seeSaving" | "waitInPlace" | "keepNewerWork" | "keepQueue" | "seeFollowUpKey" | "holdRequests";
 }
 
 export interface SessionName {

@@ -14,6 +14,7 @@ import {
 	type Settled,
 	waitFlag,
 } from "./protocol.gen.ts";
+import { PromptQueue } from "./queue/prompt-queue.ts";
 import { SessionFile } from "./session-file.ts";
 import { shared } from "./shared.ts";
 import { isStartedByAgent } from "./started-by.ts";
@@ -31,6 +32,7 @@ export const waitsForQuota: boolean = process.argv.some((arg) => arg.split("=")[
 export class Session implements Listener {
 	readonly host: Host;
 	readonly file: SessionFile;
+	readonly queue: PromptQueue;
 	private readonly link: Link;
 	private readonly parent?: Parent;
 	private readonly missing: Missing[];
@@ -53,6 +55,11 @@ export class Session implements Listener {
 		this.parent = parent;
 		this.missing = [...missingInBoth(host), ...host.missing(), ...host.logins.missing()];
 		this.file = new SessionFile(host.ctx.sessionManager);
+		this.queue = new PromptQueue(host, this.lacks("keepQueue") ? undefined : host.queue, {
+			report: (queued) => link.post("Queued", queued),
+			mayWrite: () => !this.effector.inputBlocked && this.file.outsideWrites() !== "work",
+			later: (where, work) => this.later(where, work),
+		});
 		this.effector = this.newEffector();
 	}
 
@@ -62,6 +69,7 @@ export class Session implements Listener {
 		this.link.listener = this;
 		this.link.start();
 		try {
+			if (this.host.ctx.hasUI && !this.lacks("readSession")) this.queue.open();
 			this.report(false);
 		} catch (error) {
 			this.host.allowTitler(true);
@@ -73,6 +81,7 @@ export class Session implements Listener {
 		this.link.post("Closed", {});
 		this.link.listener = undefined;
 		this.effector.stop();
+		this.queue.close();
 	}
 
 	async perform(frame: Frame): Promise<void> {
@@ -98,6 +107,8 @@ export class Session implements Listener {
 		this.host.allowTitler(true);
 		if (shared().warned !== message) this.effector.notify({ text: message, level: "warning" });
 		shared().warned = message;
+		if (this.queue.abandon())
+			this.effector.notify({ text: "The queued prompts went back to the editor.", level: "warning" });
 	}
 
 	/** The engine logs an exception and words the warning. Without one, the user has been told that pi-valet is off. */
@@ -137,8 +148,16 @@ export class Session implements Listener {
 		const { saving } = this.effector;
 		if (saving.isBehind()) await saving.awaitWrite();
 		saving.stop();
+		this.queue.sync();
 		this.tell("Settled", run);
+		if (this.queue.isUndecided) this.releaseQueue(!run.stopped).catch((error) => this.fault("queue", error));
 		await this.finishHeadlessWork();
+	}
+
+	/** A failure that starts no wait leaves the queue to the host. */
+	private async releaseQueue(goOn: boolean): Promise<void> {
+		await this.link.drained(longestDecisionMs);
+		if (this.link.listener === this && this.queue.isUndecided && this.host.ctx.isIdle()) await this.queue.release(goOn);
 	}
 
 	/** Whether a caller may be kept waiting for a turn that a quota has stopped. */
@@ -240,6 +259,7 @@ export class Session implements Listener {
 		if (sessionId === this.id || tree.getHeader()?.parentSession !== this.id) return;
 		this.id = sessionId;
 		this.link.post("MovedToCopy", { sessionId, file: tree.getSessionFile() ?? "" });
+		this.queue.sync();
 	}
 
 	/** No event tells of a change of the tools, the permissions or the directory. */
@@ -257,7 +277,9 @@ export class Session implements Listener {
 	}
 
 	private newEffector(): Effector {
-		return new Effector(this.host, this.link, this.file, this.parent?.pid === process.pid, () => this.reportChanges());
+		return new Effector(this.host, this.link, this.file, this.queue, this.parent?.pid === process.pid, () =>
+			this.reportChanges(),
+		);
 	}
 
 	/** An uncaught throw in a timer would end the host. */
@@ -278,6 +300,12 @@ export class Session implements Listener {
 		} catch {
 			return true;
 		}
+	}
+
+	private followUpKey(): string | undefined {
+		if (this.lacks("keepQueue")) return undefined;
+		const name = this.host.queue?.key?.name.replace(/\b\w/g, (first) => first.toUpperCase());
+		return this.host.ctx.mode === "rpc" ? "`follow_up`" : name;
 	}
 
 	private conditions(): Events["GuardsChanged"] {
@@ -310,6 +338,8 @@ export class Session implements Listener {
 			canSwitchModel: host.canSwitchModel && !this.lacks("askModel"),
 			parent: this.parent,
 			startedByAgent: isStartedByAgent(host.ctx),
+			queued: this.queue.describe(),
+			followUpKey: this.followUpKey(),
 			guards: this.guards(),
 			others: this.lacks("seeExtensions") ? [] : host.otherCommands(),
 			...(this.lacks("setNames") ? { name: "", hostAuto: false } : host.name()),

@@ -1,5 +1,6 @@
 import type { Entry } from "../entries.ts";
 import type { Complete, Guards, Hello, Missing, OtherCommand, Retried, SessionName, Using } from "../protocol.gen.ts";
+import type { HostQueue } from "../queue/host-queue.ts";
 import type { Logins } from "../usage/logins.ts";
 
 export interface CallOptions {
@@ -19,6 +20,8 @@ export interface Host {
 	/** Whether it stops saving once another process has appended to its session, until it has read the file again. */
 	readonly needsWholeFile: boolean;
 	readonly logins: Logins;
+	/** Only a session with a UI has one. */
+	readonly queue?: HostQueue;
 	/** Resolves once the terminal has drawn the session that was switched to. A notice given earlier would be wiped. */
 	readonly redrawn?: Promise<void>;
 	/** The calls of its own that we rely on and this release lacks. */

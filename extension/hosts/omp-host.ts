@@ -11,6 +11,7 @@ import {
 	type Retried,
 	type SessionName,
 } from "../protocol.gen.ts";
+import { OmpQueue } from "../queue/omp-queue.ts";
 import { parseLine, readBytes, sizeOf } from "../session-file.ts";
 import { wasInvited } from "../transport.ts";
 import { OmpLogins } from "../usage/omp-logins.ts";
@@ -58,6 +59,7 @@ export class OmpHost implements Host {
 	readonly pi: Pi.ExtensionAPI;
 	readonly ctx: OmpContext;
 	readonly logins: OmpLogins;
+	readonly queue?: OmpQueue;
 	ownName?: string;
 	redrawn?: Promise<void>;
 	/** Set while OMP retries a failed request by itself. */
@@ -78,6 +80,8 @@ export class OmpHost implements Host {
 		this.session = session;
 		this.logins = new OmpLogins(ctx);
 		this.isSubagent = isSubagent;
+		if (ctx.hasUI && !isSubagent)
+			this.queue = new OmpQueue(session, ctx, (stillWanted) => this.prepareRun(stillWanted));
 		// A subagent keeps the system prompt that it was started with.
 		if (isSubagent) this.instructions = "present";
 		this.canSwitchModel = Boolean(session?.setModelTemporary && session.agent?.addBeforeModelCallHook);
@@ -127,6 +131,7 @@ export class OmpHost implements Host {
 			...inSession("waitInPlace", "prompt", "abort"),
 			...inSession("showStatus", "switchSession"),
 			...inManager("keepNewerWork", "appendCustomEntry"),
+			...(this.queue?.missing() ?? []),
 		];
 	}
 
@@ -213,15 +218,21 @@ export class OmpHost implements Host {
 	}
 
 	async retry(failed: Entry, stillWanted: () => boolean): Promise<Retried["result"]> {
-		const { session, ctx } = this;
-		await this.logins.beforeRetry();
-		if (this.instructions === "missing") await this.gatherInstructions();
-		if (!stillWanted()) return "stale";
-		if (!ctx.isIdle() || session?.isCompacting || this.retrying) return "busy";
-		this.watchForOutput();
+		const { session } = this;
+		const ready = await this.prepareRun(stillWanted);
+		if (ready !== "accepted") return ready;
 		return session && ((await retryWithoutReplay(session)) || (await retryAfterOtherMessages(session, failed)))
 			? "accepted"
 			: "refused";
+	}
+
+	private async prepareRun(stillWanted: () => boolean): Promise<Retried["result"]> {
+		await this.logins.beforeRetry();
+		if (this.instructions === "missing") await this.gatherInstructions();
+		if (!stillWanted()) return "stale";
+		if (!this.ctx.isIdle() || this.session?.isCompacting || this.retrying) return "busy";
+		this.watchForOutput();
+		return "accepted";
 	}
 
 	/**

@@ -11,6 +11,7 @@ import { using } from "./host.ts";
 import { OmpHost, ownCommands } from "./omp-host.ts";
 import type { OmpApi, OmpContext, OmpSession } from "./omp-types.ts";
 import { watchWorkers } from "./omp-workers.ts";
+import { wrap } from "./wrap.ts";
 
 /** How long after a switch OMP's terminal may still clear its chat. No event says when it has. */
 const redrawMs = 500;
@@ -156,9 +157,10 @@ export function attach(pi: Pi.ExtensionAPI): void {
 		if (await valet.session?.blocks(prompt)) return ctx.abort();
 		host?.prompted();
 		const raw = typed?.text ?? heard.prompt;
-		// A queued message has this event too, in the middle of a run.
-		const injected = running > 0 || prompt === heard.sendUserMessage || (typed?.queued ?? false);
-		valet.session?.tell("Input", { slash: raw?.startsWith("/") ? raw : undefined, injected });
+		// A queued message has this event too, as it is delivered.
+		const queued = running > 0 || valet.session?.queue.delivering;
+		const injected = queued || prompt === heard.sendUserMessage || (typed?.queued ?? false);
+		valet.session?.tell("Input", { slash: raw?.startsWith("/") ? raw : undefined, injected, queued });
 		typed = heard.prompt = heard.sendUserMessage = undefined;
 	});
 	on("agent_start", () => {
@@ -180,22 +182,6 @@ export function attach(pi: Pi.ExtensionAPI): void {
 		const isOver = !end.willContinue || (running === 0 && host?.stoppedBesideJobs(end));
 		return isOver && !reported ? reportRun() : undefined;
 	});
-}
-
-/** Replaces a method of the host's by one that is given the original call. `missing()` must name it too. */
-function wrap<T extends object, K extends keyof T>(
-	owner: T | undefined,
-	method: K,
-	replacement: (
-		call: () => unknown,
-		...args: T[K] extends ((...args: infer A) => unknown) | undefined ? A : never
-	) => unknown,
-): void {
-	const original = owner?.[method];
-	if (!owner || typeof original !== "function") return;
-	const wrapped = (...args: unknown[]): unknown =>
-		(replacement as (...args: unknown[]) => unknown)(() => original.apply(owner, args), ...args);
-	owner[method] = wrapped as T[K];
 }
 
 /** Returns a function that lists the models which OMP's own fallback has left, and which have not answered since. */

@@ -7,6 +7,7 @@ import {
 	type Retried,
 	type SessionName,
 } from "../protocol.gen.ts";
+import { PiQueue } from "../queue/pi-queue.ts";
 import { PiLogins } from "../usage/pi-logins.ts";
 import { type CallOptions, type Host, lacking } from "./host.ts";
 import { AppendedNames } from "./pi-file.ts";
@@ -37,6 +38,7 @@ export class PiHost implements Host {
 	readonly pi: Pi.ExtensionAPI;
 	readonly ctx: Pi.ExtensionContext;
 	readonly logins: PiLogins;
+	readonly queue?: PiQueue;
 	readonly postponed: Postponed = new Postponed();
 	private readonly others: OtherCommand[];
 	private readonly appended: AppendedNames;
@@ -57,6 +59,7 @@ export class PiHost implements Host {
 		this.news = news;
 		this.canSwitchModel = String(agent.AgentSession?.prototype.setModel).includes("persist") && "setModel" in pi;
 		this.logins = new PiLogins(ctx);
+		if (ctx.hasUI) this.queue = new PiQueue(ctx, () => this.retry());
 		this.appended = new AppendedNames(ctx.sessionManager.getSessionFile?.());
 		this.hadResources = agent.hasTrustRequiringProjectResources?.(ctx.cwd);
 		this.others = (pi.getCommands?.() ?? [])
@@ -80,6 +83,7 @@ export class PiHost implements Host {
 			...lacking("reloadSession", pi, "sendUserMessage"),
 			...lacking("showStatus", pi, "registerCommand"),
 			...lacking("seeExtensions", pi, "getCommands"),
+			...(this.queue?.missing() ?? []),
 		];
 	}
 

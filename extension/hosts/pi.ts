@@ -72,10 +72,11 @@ export function attach(pi: Pi.ExtensionAPI): void {
 	});
 	on("input", async ({ text, source, streamingBehavior }) => {
 		if (await valet.session?.blocks(text)) return { action: "handled" };
-		host?.postponed.deliver(pi);
-		const injected = source === "extension" || streamingBehavior !== undefined;
-		valet.session?.tell("Input", { slash: text.startsWith("/") ? text : undefined, injected });
-		if (streamingBehavior === undefined) await host?.requestHook?.();
+		const queued = streamingBehavior !== undefined;
+		if (!queued) host?.postponed.deliver(pi);
+		const injected = source === "extension" || queued;
+		valet.session?.tell("Input", { slash: text.startsWith("/") ? text : undefined, injected, queued });
+		if (!queued) await host?.requestHook?.();
 		return { action: "continue" };
 	});
 	on("agent_start", () => {

@@ -38,7 +38,8 @@ func newResumeCommand(streams *streams) *cobra.Command {
 		Long: `Wait until the quota that stopped a closed session is back, then run the stopped
 turn to its end in a headless host, in the session's directory, with no message
 added. Its tools run unattended, and dialogs are declined. On a new limit it
-waits again. Ctrl-C stops it, and the wait stands.
+waits again. Prompts that were queued behind the turn then run in order.
+Ctrl-C stops it, and the wait stands.
 
 The turn runs with the tools, -e extensions, trust, approval mode and model that
 it had. Where one cannot be restored, resume refuses and names the host arguments
@@ -51,7 +52,7 @@ and --anyway runs it all the same. Nothing runs a turn that cannot be saved.
 It never opens a session that is open elsewhere. If you open one while its turn
 runs, finished work is kept, the step in progress is aborted, and you take over.
 
-The final reply goes to standard output, and all else to standard error. With
+Each final reply goes to standard output, and all else to standard error. With
 several sessions or --all, each reply comes under a line with its session's id
 and name, and turns in one directory run one after another. It exits with 0 only
 if every turn succeeded.`,
@@ -95,14 +96,11 @@ func runResume(ctx context.Context, opts resumeOptions) error {
 	case opts.all || len(opts.sessions) > 1 || opts.log != "":
 		return opts.resumeMany(ctx, sessions, screen)
 	}
-	reply, err := opts.resumeOne(ctx, sessions[0], screen)
+	err = opts.resumeOne(ctx, sessions[0], screen, func(reply string) { screen.print(opts.streams.out, reply) })
 	screen.Status("")
 	if errors.Is(err, resume.ErrGaveUp) {
 		return exitCode(1)
-	} else if err != nil {
-		return err
 	}
-	_, err = fmt.Fprintln(opts.streams.out, reply)
 	return err
 }
 
@@ -113,14 +111,14 @@ func (opts resumeOptions) optionsFor(s index.Session) resume.Options {
 	return resume.Options{HostArgs: host.ParseArgs(s.Host, opts.hostArgs, dir), Log: opts.log, Anyway: opts.anyway && (!opts.all || len(s.Copies) == 0)}
 }
 
-// resumeOne returns the final reply, safe to print.
-func (opts resumeOptions) resumeOne(ctx context.Context, s index.Session, screen resume.Screen) (string, error) {
+// resumeOne gives show each final reply, safe to print.
+func (opts resumeOptions) resumeOne(ctx context.Context, s index.Session, screen resume.Screen, show func(string)) error {
 	options := opts.optionsFor(s)
+	options.OnReply = func(reply string) { show(redact.Recognised(text.Verbatim(reply))) }
 	options.AfterTurn = func(ctx context.Context, h *headless.Host, seen *mirror.Mirror) {
 		backfill.RefreshName(ctx, h, seen, s.AgentDir, screen.Say)
 	}
-	reply, err := resume.Run(ctx, s, options, screen)
-	return redact.Recognised(text.Verbatim(reply)), err
+	return resume.Run(ctx, s, options, screen)
 }
 
 func (opts resumeOptions) choose(screen *console) ([]index.Session, error) {

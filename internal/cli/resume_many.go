@@ -47,10 +47,11 @@ func (opts resumeOptions) resumeMany(ctx context.Context, sessions []index.Sessi
 		own := sessionScreen{screen, i, name, name + strings.Repeat(" ", nameWidth-ansi.StringWidth(name)), opts.log != ""}
 		own.Status("starting")
 		runs.Go(func() {
-			var reply string
-			switch reply, errs[i] = opts.resumeOne(ctx, s, own); {
-			case errs[i] == nil:
+			show := func(reply string) {
 				screen.print(opts.streams.out, fmt.Sprintf("== %s %s\n%s", printable(s.ID), s.Label(), reply))
+			}
+			switch errs[i] = opts.resumeOne(ctx, s, own, show); {
+			case errs[i] == nil:
 				own.Status("done")
 				return
 			case ctx.Err() == nil && !errors.Is(errs[i], resume.ErrGaveUp):

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/pi-valet/pi-valet/internal/base/proc"
+	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/config"
 	"github.com/pi-valet/pi-valet/internal/host"
 	"github.com/pi-valet/pi-valet/internal/protocol"
@@ -27,7 +28,7 @@ func (s *session) newWaiter() {
 	session := recovery.Session{
 		Member: ledger.MemberFor(s.opened.SessionID), Mode: s.recoveryMode(), Unsaved: !s.opened.Stored, ResumeCommand: s.resumeCommand,
 		CanRetry: !s.opened.Lacks(protocol.RetryTurns), CanSwitchModel: s.opened.CanSwitchModel, AgentDir: s.hello.AgentDir,
-		StartedByAgent: s.opened.StartedByAgent || s.opened.Parent != nil,
+		StartedByAgent: s.opened.StartedByAgent || s.opened.Parent != nil, FollowUpKey: s.opened.FollowUpKey,
 	}
 	if !s.opened.Mode.HasUI() {
 		lineage := proc.Lineage(s.hello.PID)
@@ -85,6 +86,19 @@ func (s *session) reopenWait(reloaded *recovery.LeftWait) {
 			Busy: s.opened.Busy, Shared: len(s.acquireLease()) > 0,
 		})
 	}
+}
+
+// takeUpPrompts sees to queued prompts that no wait has claimed, unless they are another process's.
+func (s *session) takeUpPrompts() {
+	queued := s.opened.Queued
+	if queued.Count == 0 || s.waiter.InEpisode() {
+		return
+	}
+	if s.waiter.Queued = 0; len(s.acquireLease()) > 0 || s.opened.NewerWork || (queued.Returned && s.opened.Restarted) {
+		return
+	}
+	s.waiter.Queued = queued.Count
+	s.recover(recovery.PromptsFound{BehindRun: s.opened.Restarted && s.opened.Busy})
 }
 
 // exhausted goes by the session's own last turn. A plan's windows are shared by its models, or may well be.
@@ -185,6 +199,12 @@ func (s *session) waitSummary() (lines []string) {
 		lines = []string{"Wait: none, but the last turn failed. /quota-resume now retries it."}
 	default:
 		lines = []string{"Wait: none."}
+	}
+	if s.waiter.Queued > 0 {
+		lines = append(lines, "Queue: "+text.Count(s.waiter.Queued, "prompt")+" queued.")
+	}
+	if s.waiter.Waiting() && s.opened.FollowUpKey != "" {
+		lines = append(lines, "  "+text.Line(s.opened.FollowUpKey)+" queues a prompt for afterwards.")
 	}
 	if line := s.waiter.Subagents.Describe(time.Now()); line != "" {
 		lines = append(lines, line)

@@ -104,7 +104,11 @@ func (s *session) begin(reloaded *recovery.LeftWait) {
 	_, problems := s.settings.Quota()
 	s.warn(problems)
 	s.name(naming.Opened{})
+	if !s.opened.Queued.Returned {
+		s.waiter.Queued = s.opened.Queued.Count
+	}
 	s.reopenWait(reloaded)
+	s.takeUpPrompts()
 }
 
 // acquireLease takes the session's lease, and returns those who had one first. Without a lease store the session counts as ours alone.

@@ -25,12 +25,15 @@ const (
 	SeeSaving       Ability = "seeSaving"
 	WaitInPlace     Ability = "waitInPlace"
 	KeepNewerWork   Ability = "keepNewerWork"
+	KeepQueue       Ability = "keepQueue"
+	SeeFollowUpKey  Ability = "seeFollowUpKey"
+	HoldRequests    Ability = "holdRequests"
 )
 
 // Missing is a call that the host lacks, and the ability that goes with it.
 type Missing struct {
 	Call    string  `json:"call"`
-	Ability Ability `json:"ability" ts:"'readSession' | 'setNames' | 'askModel' | 'retryTurns' | 'readLogin' | 'readAllLogins' | 'readPermissions' | 'reloadSession' | 'showStatus' | 'countCost' | 'seeModelChange' | 'seeExtensions' | 'seeJobs' | 'seeSender' | 'seeRules' | 'seeSaving' | 'waitInPlace' | 'keepNewerWork'"`
+	Ability Ability `json:"ability" ts:"'readSession' | 'setNames' | 'askModel' | 'retryTurns' | 'readLogin' | 'readAllLogins' | 'readPermissions' | 'reloadSession' | 'showStatus' | 'countCost' | 'seeModelChange' | 'seeExtensions' | 'seeJobs' | 'seeSender' | 'seeRules' | 'seeSaving' | 'waitInPlace' | 'keepNewerWork' | 'keepQueue' | 'seeFollowUpKey' | 'holdRequests'"`
 }
 
 // Loss words what the user must do without, as a clause.
@@ -70,6 +73,12 @@ func (a Ability) Loss() string {
 		return "subagents and scripts do not wait for their quota"
 	case KeepNewerWork:
 		return "quitting may hide work that another process added to the session"
+	case KeepQueue:
+		return "queued prompts are sent into a limit, and not kept for after it"
+	case SeeFollowUpKey:
+		return "the follow-up key does not queue a prompt during a wait"
+	case HoldRequests:
+		return "the subagents of Pi's subagent packages do not wait for their quota"
 	}
 	return "part of pi-valet is off"
 }

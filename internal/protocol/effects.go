@@ -9,7 +9,7 @@ type Effect interface{ effect() }
 var Effects = []Effect{
 	Welcome{}, Ack{}, Notify{}, Footer{}, Append{}, Complete{}, Cancel{}, SetName{}, HostTitler{},
 	Identify{}, FetchUsage{}, Retry{}, BlockInput{}, Reload{}, ShowNewestWork{}, KeepOpen{}, Alert{}, ExitNotice{},
-	DescribeModels{}, SwitchModel{}, ReturnToModel{},
+	DescribeModels{}, SwitchModel{}, ReturnToModel{}, SetQueue{},
 }
 
 // Welcome answers Hello.
@@ -83,6 +83,8 @@ type HostTitler struct {
 // Retry runs the failed turn again, with no message added.
 type Retry struct {
 	FailureID string `json:"failureId"`
+	// NextPrompt starts the next queued prompt instead. FailureID is then the reply that has finished the last turn.
+	NextPrompt bool `json:"nextPrompt,omitempty"`
 	// Model must still be selected. Without one, any will do.
 	Model *Model `json:"model,omitempty"`
 }

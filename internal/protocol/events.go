@@ -17,7 +17,7 @@ type Event interface{ event() }
 var Events = []Event{
 	Hello{}, Ping{}, Opening{}, Entries{}, Opened{}, Closed{}, Input{}, Started{}, Output{}, Settled{},
 	GuardsChanged{}, SaveFailed{}, Compacted{}, WentOnElsewhere{}, MovedToCopy{}, FailedInWorker{}, Fault{}, Navigated{}, Renamed{}, ModelChanged{}, Command{},
-	Completed{}, NameSet{}, Identified{}, UsageFetched{}, UsageSeen{}, Retried{}, ModelsDescribed{}, ModelSwitched{},
+	Completed{}, NameSet{}, Identified{}, UsageFetched{}, UsageSeen{}, Retried{}, Queued{}, ModelsDescribed{}, ModelSwitched{},
 }
 
 // Hello is the first event on a connection.
@@ -105,6 +105,10 @@ type Opened struct {
 	StartedByAgent bool `json:"startedByAgent,omitempty"`
 	// Parent is set in a subagent whose parent wants it held during a wait.
 	Parent *Parent `json:"parent,omitempty"`
+	// Queued are the prompts that the session was saved with, or that are held back now.
+	Queued Queued `json:"queued"`
+	// FollowUpKey names the host's key or command that queues a prompt. It is empty if a wait cannot keep one.
+	FollowUpKey string `json:"followUpKey,omitempty"`
 	// Missing are the calls that we rely on and this host lacks.
 	Missing []Missing `json:"missing"`
 	SessionName
@@ -156,6 +160,8 @@ type Input struct {
 	Slash string `json:"slash,omitempty"`
 	// Injected marks input from an extension, or queued behind a run.
 	Injected bool `json:"injected"`
+	// Queued marks input that joins the host's queue, or leaves it. It ends no wait.
+	Queued bool `json:"queued,omitempty"`
 }
 
 // Started means that a run has begun.

@@ -37,7 +37,7 @@ func (awaitingLogin) advance(m *Machine) {
 // takeLogin decides, each time that the host has named the login, whether this is a wait that we can see through.
 func (m *Machine) takeLogin() {
 	e, f := m.episode, m.facts()
-	switch payPerUse := m.usage.IsPayPerUse() && !m.wayBack.active() && len(e.others.exhausted) == 0; {
+	switch payPerUse := m.usage.IsPayPerUse() && !m.wayBack.active() && len(e.others.exhausted) == 0 && !e.failure.Finished; {
 	case payPerUse && (e.onRecord() || m.session.Mode.hasCaller):
 		m.end(noWindow)
 	case payPerUse:

@@ -77,6 +77,9 @@ func (m *Machine) reportRows() [][]line {
 	case *waiting:
 		attempts := m.line("report: attempts used", strconv.Itoa(m.episode.attempts), strconv.Itoa(m.Config.MaxResumesPerEpisode))
 		rows := [][]line{{setting}, m.withNextStep(s.decided), {attempts}}
+		if m.Queued > 0 {
+			rows = append(rows, []line{m.line("report: queued")})
+		}
 		if !s.decided.checkAt.IsZero() {
 			rows = append(rows, []line{m.line("report: next check")})
 		}

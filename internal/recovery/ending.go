@@ -46,6 +46,7 @@ const (
 	noResetStated      Reason = "no reset stated"
 	statedResetNotUsed Reason = "stated reset not used"
 	pastHoldHours      Reason = "past holdHours"
+	nothingQueued      Reason = "nothing queued"
 	leftOnRecord       Reason = "left on record"
 	nothingStopped     Reason = "nothing stopped"
 )
@@ -82,13 +83,13 @@ func givenUp(sentence, remedy string) ending {
 
 var endings = map[Reason]ending{
 	Succeeded:          {},
+	nothingQueued:      {outcome: Succeeded},
 	cancelledDuringRun: {outcome: Cancelled, recorded: always},
 	Cancelled:          {recorded: always, told: always, sentence: "The wait is cancelled.", remedy: "$byHand."},
 	Aborted:            {sentence: "The resumed turn was stopped, and will not resume again.", remedy: sendMessage},
 	hostsRetryStopped: {outcome: Aborted, recorded: always, told: always,
 		sentence: "You stopped the host's retry, so the turn will not resume by itself.", remedy: "$byHand."},
-	NewInput: {told: ifStillWaiting,
-		sentence: "A new message has ended the wait. The stopped turn goes on with it, and waits again if the limit still holds."},
+	NewInput: {told: ifStillWaiting, sentence: "Your message has ended the wait."},
 	Navigated: {told: ifStillWaiting,
 		sentence: "You have moved away from the stopped turn, so the wait has ended.", remedy: "If you return to it, /quota-resume now retries it."},
 	TurnedOff: {told: ifStillWaiting, sentence: sentences["recovery is off"] + " The wait has ended.", remedy: "$byHand."},
@@ -123,10 +124,10 @@ var endings = map[Reason]ending{
 	statedResetNotUsed: givenUp("The turn stopped on a usage limit, but its usage cannot be checked and resumeAtHintIfUsageUnavailable is off.", "$byHand."),
 	pastHoldHours:      givenUp("A subagent has failed on the usage limit of $model. The quota $1 within holdHours ($holdHours).", "$byHand."),
 	// An open session is held for these. A caller cannot wait for its user.
-	tooLarge:         givenUp("The turn would resend $size, more than maxResumeTokens, so it will not resume by itself.", "$byHand."),
-	settingsUnusable: givenUp("The turn will not resume by itself while $unusable.", "Mend that file. $byHand."),
-	conditionsDiffer: givenUp("The turn is held, since $differences.", "$anyway"),
-	cannotSave:       givenUp("The turn is held, since its work could not be saved: $cannotSave.", "Mend that first."),
+	tooLarge:         givenUp("$turn would resend $size, more than maxResumeTokens, so it will not resume by itself.", "$byHand."),
+	settingsUnusable: givenUp("$turn will not resume by itself while $unusable.", "Mend that file. $byHand."),
+	conditionsDiffer: givenUp("$turn is held, since $differences.", "$anyway"),
+	cannotSave:       givenUp("$turn is held, since its work could not be saved: $cannotSave.", "Mend that first."),
 
 	// These leave nothing to say or to list.
 	leftOnRecord:   {recorded: never, told: never},
@@ -171,6 +172,8 @@ func (m *Machine) endSaying(reason Reason, lines ...line) {
 		m.alert(m.line("turn finished"))
 	case reason == Cancelled:
 		m.inform(lines...)
+	case isTold && reason == NewInput:
+		m.newMessage, ended.Note = newMessage{sentAt: m.Now}, notice.Text
 	case isTold:
 		m.warn(lines...)
 		if ended.Note = notice.Text; how.needsUser && !how.byUser {
@@ -182,6 +185,7 @@ func (m *Machine) endSaying(reason Reason, lines ...line) {
 		m.keepOpen.Failed = m.keepOpen.Failed || (ended.Stage == Over && outcome != Succeeded && outcome != NewInput)
 		mode.exits = mode.exits || outcome == Cancelled
 	}
+	m.endPrompts(reason, outcome)
 	m.leaveQueue()
 	m.become(idle{}, "the wait ends")
 	m.episode, m.outlook = nil, ended
@@ -194,7 +198,7 @@ func (m *Machine) closed() {
 	}
 	m.end(leftOnRecord)
 	m.usage.Forget()
-	m.report = nil
+	m.report, m.prompts, m.newMessage = nil, promptQueue{}, newMessage{}
 }
 
 func (m *Machine) alert(lines ...line) {

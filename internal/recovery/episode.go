@@ -39,6 +39,8 @@ type episode struct {
 	// toldOf is the hold that the user last heard of.
 	toldOf       Hold
 	inBackground bool
+	// refusedMessage means that the failure is that of a message which had ended an earlier wait.
+	refusedMessage bool
 }
 
 // notice is what the user has yet to be told of a wait.
@@ -63,7 +65,7 @@ type resetTimes struct {
 	// fromError is the reset that the error stated, and fromUsage the one that usage last showed, for window.
 	fromError, fromUsage time.Time
 	window               string
-	// untried means that the turn was moved to this model, and nothing says that it is exhausted.
+	// untried means that nothing says that the model is exhausted: the turn was just moved to it, or has finished on it.
 	untried bool
 }
 
@@ -83,7 +85,7 @@ func (e *episode) routed() protocol.Model {
 func (m *Machine) begin(f Failure) {
 	m.episode = &episode{
 		failure: f, physical: f.Model, queuedAt: f.At, notBefore: m.Now.Add(m.minDelay()),
-		reset: resetTimes{exhaustedAt: m.Now, refusedAt: f.At, fromError: f.ResetAt},
+		reset: resetTimes{exhaustedAt: m.Now, refusedAt: f.At, fromError: f.ResetAt, untried: f.Finished},
 	}
 	if f.standing() {
 		m.episode.saved = *f.Saved
@@ -116,7 +118,7 @@ func (m *Machine) wait(ended Reason) record.Wait {
 		V: record.Version, SessionID: m.session.Session, FailureID: e.failure.ID, Ended: string(ended), ResetAt: e.reset.best().UTC(),
 		Attempts: e.attempts, BlindRetries: e.blindRetries, Conditions: e.failure.Conditions, Thinking: e.failure.Thinking,
 		Others: slices.Clone(e.others.exhausted), StartedBy: m.session.StartedBy, AgentDir: m.session.AgentDir, Routed: e.routed(),
-		Subagent: m.session.StartedByAgent,
+		Subagent: m.session.StartedByAgent, Finished: e.failure.Finished,
 	}
 	if e.queuedAt.Before(e.failure.At) {
 		wait.Since = e.queuedAt.UTC()

@@ -65,6 +65,12 @@ type OpenedOnFallback struct {
 	Inherited bool
 }
 
+// PromptsFound means that a session was opened with queued prompts, and with no wait.
+type PromptsFound struct {
+	// BehindRun means that the engine was replaced while a resumed turn ran.
+	BehindRun bool
+}
+
 // Closed means that the session is no longer ours to watch. Its saved wait stands.
 type Closed struct{}
 
@@ -119,6 +125,7 @@ func (TakenUpInCopy) recoveryEvent()    {}
 func (MovedToCopy) recoveryEvent()      {}
 func (OpenedOnFallback) recoveryEvent() {}
 func (SaveFailed) recoveryEvent()       {}
+func (PromptsFound) recoveryEvent()     {}
 func (Closed) recoveryEvent()           {}
 func (Tick) recoveryEvent()             {}
 func (Status) recoveryEvent()           {}

@@ -72,6 +72,8 @@ func (f *facts) ready() (Reason, bool) {
 	statedAt := f.Config.WithSlack(clock.Latest(f.reset.fromError, f.reset.fromUsage))
 	trustsStatement := f.Config.ResumeAtHintIfUsageUnavailable && !statedAt.IsZero()
 	switch blindAt := f.blindRetryAt(); {
+	case f.reset.untried && f.failure.Finished:
+		return nextPrompt, true
 	case f.reset.untried:
 		return otherModel, true
 	case f.canCheck && f.verdict.State == plans.Available && !f.account.UsageAt.Before(f.reset.exhaustedAt) && !f.awaitsUnseenLimit():

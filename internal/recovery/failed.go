@@ -135,6 +135,9 @@ func (m *Machine) endOnOtherError(f Failure) {
 
 func (m *Machine) refusedAgain(f Failure, last attempt) {
 	e, progressed := m.episode, last.progress == CompletedMessage
+	if e.failure.Finished {
+		e.notice = limitNotice
+	}
 	if progressed {
 		e.queuedAt = f.At
 		// The user must hear if the context has outgrown automatic resumes, or if it is another model that has run out.
@@ -185,6 +188,7 @@ func (m *Machine) retryLost(f Failure, last attempt) {
 		delay = clock.Backoff(15*time.Second, 10*time.Minute, e.lostRetries)
 	}
 	e.failure.ID, e.failure.Conditions, e.reset.exhaustedAt, e.notBefore = f.ID, f.Conditions, m.Now, clock.Latest(m.Now.Add(delay), f.RetryAt)
+	e.failure.Finished = false
 	if last.cause == byUser {
 		m.warn(m.line("wait goes on"))
 	}

@@ -9,11 +9,13 @@ import (
 	"github.com/pi-valet/pi-valet/internal/usage/failure"
 )
 
-// Failure is a failed assistant message at the end of the branch.
+// Failure is the assistant message at the end of the branch, from which a retry goes on.
 type Failure struct {
-	ID    string
-	At    time.Time
-	Model protocol.Model
+	ID string
+	// Finished means that it has not failed, and that the retry starts the next queued prompt.
+	Finished bool
+	At       time.Time
+	Model    protocol.Model
 	failure.Reading
 	// Tokens is the last known size of the context.
 	Tokens int
@@ -59,13 +61,21 @@ func FailureOf(c transcript.Conversation, records []transcript.Entry, refusal pr
 		}
 	}
 	if wait, ok := record.WaitFor(records, f.ID); ok {
-		f.Saved, f.Thinking = &wait, wait.Thinking
+		f.Saved, f.Thinking, f.Finished = &wait, wait.Thinking, wait.Finished
 		if f.Kind.Incurable() && !wait.ResetAt.IsZero() {
 			// Usage showed a full window at the time.
 			f.Kind = failure.Window
 		}
 	}
 	return f, true
+}
+
+// ReplyOf describes the reply that has finished a conversation's last turn.
+func ReplyOf(c transcript.Conversation, zone *time.Location) Failure {
+	reply := c.LastStep()
+	return Failure{
+		ID: reply.ID, Finished: true, At: reply.Time.In(zone), Tokens: c.ContextTokens(), Model: protocol.Model{Provider: reply.Provider, ID: reply.Model},
+	}
 }
 
 // standing reports whether the failure has a saved wait that has not ended.

@@ -28,6 +28,8 @@ type Session struct {
 	AgentDir       string
 	StartedBy      []string
 	StartedByAgent bool
+	// FollowUpKey is what queues a prompt during a wait, if anything does.
+	FollowUpKey string
 	// Unsaved marks a session with no file.
 	Unsaved bool
 	// ForkedAt is when a fork was made. Failures before it belong to the original.
@@ -42,6 +44,10 @@ type World struct {
 	Ledger ledger.Ledger
 	// Hold is what the check makes of RanUnder at this moment.
 	Hold Hold
+	// Queued counts the prompts that the host holds back.
+	Queued int
+	// Reply is the one that has finished the turn. It is set for Succeeded, if a prompt is queued.
+	Reply Failure
 }
 
 // Machine is one session's recovery.
@@ -52,9 +58,11 @@ type Machine struct {
 	episode *episode
 	usage   *usage.Machine
 	// watched is the model whose login the usage machine asks about. It is zero for the selected one.
-	watched protocol.Model
-	report  *pendingReport
-	wayBack wayBack
+	watched    protocol.Model
+	report     *pendingReport
+	wayBack    wayBack
+	prompts    promptQueue
+	newMessage newMessage
 	// leftForModel is the model whose wait ended when the user selected another.
 	leftForModel protocol.Model
 	// outlook, footer and keepOpen are what was last shown or sent.
@@ -94,12 +102,12 @@ func (m *Machine) RanUnder() (failureID string, _ record.Conditions) {
 // Wants reports whether an event could change anything. With nothing pending, few can.
 func (m *Machine) Wants(event Event) bool {
 	switch e := event.(type) {
-	case Failed, Status, Cancel, Now, Background, OpenedOnFallback, MovedToCopy, ModelSwitched:
+	case Failed, Status, Cancel, Now, Background, OpenedOnFallback, MovedToCopy, ModelSwitched, PromptsFound:
 		return true
 	case ModelChanged:
-		return e.Failure != nil || m.Pending() || m.wayBack.watches()
+		return e.Failure != nil || m.Wants(Tick{})
 	default:
-		return m.Pending() || m.wayBack.watches()
+		return m.Pending() || m.wayBack.watches() || m.prompts.State != "" || m.newMessage.isPending()
 	}
 }
 
@@ -112,6 +120,7 @@ func (m *Machine) Step(w World, event Event) []protocol.Effect {
 	keptOpen := m.keepOpen
 	m.usage.Begin(w.Now, w.Ledger)
 	m.handle(event)
+	m.followNewMessage(event)
 	m.usage.Expire()
 	if m.Waiting() && !m.Config.Enabled {
 		m.end(TurnedOff)
@@ -120,6 +129,7 @@ func (m *Machine) Step(w World, event Event) []protocol.Effect {
 		last = m.state
 		last.advance(m)
 	}
+	m.steerPrompts(event)
 	m.answerStatus()
 	m.watchOwnModel()
 	questions, wakeAt := m.usage.End()
@@ -157,6 +167,8 @@ func (m *Machine) handle(event Event) {
 		m.end(NotSaved, protocol.SaveFailed(e).String())
 	case MovedToCopy:
 		m.movedToCopy(e)
+	case PromptsFound:
+		m.takeUpPrompts(e)
 	case Closed:
 		m.closed()
 	case OpenedOnFallback, Tick:
@@ -174,6 +186,7 @@ func (m *Machine) wake(at time.Time) {
 
 // rewind follows a clock that was set back, so that a delay does not grow by as much.
 func (m *Machine) rewind(by time.Duration) {
+	clock.Rewind(by, &m.newMessage.sentAt)
 	if m.report != nil {
 		clock.Rewind(by, &m.report.checkAskedAt)
 	}

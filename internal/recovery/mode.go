@@ -12,6 +12,8 @@ type Mode struct {
 	startsHosts bool
 	// keepsRunOpen means that the run must not return to its caller while its turn waits.
 	keepsRunOpen bool
+	// keepsPrompts means that prompts which are queued behind a stopped turn wait with it.
+	keepsPrompts bool
 	// HasParent marks a subagent. Its parent speaks for it, and holdHours bounds its wait.
 	HasParent bool
 }
@@ -19,10 +21,10 @@ type Mode struct {
 // The modes.
 var (
 	// InHost is a session that somebody has open.
-	InHost      = Mode{}
+	InHost      = Mode{keepsPrompts: true}
 	InPrintMode = Mode{unattended: true, exits: true}
 	// InCommand is `pi-valet resume`.
-	InCommand = Mode{unattended: true, hasCaller: true, startsHosts: true}
+	InCommand = Mode{unattended: true, hasCaller: true, startsHosts: true, keepsPrompts: true}
 	// InScript is a host in print mode that was told to wait.
 	InScript   = Mode{unattended: true, hasCaller: true, keepsRunOpen: true}
 	InSubagent = Mode{unattended: true, hasCaller: true, keepsRunOpen: true, HasParent: true}

@@ -11,24 +11,32 @@ func (m *Machine) announce(d decision, isInformed bool) {
 	holdIsNews := isHeld && m.Hold != Hold{} && m.Hold != e.toldOf
 	switch due := e.notice; {
 	case due == reopeningNotice && isHeld:
-		m.warn(m.line("stopped earlier"), m.line(d.reason))
+		m.warn(m.whatStopped("stopped earlier"), m.line(d.reason))
 	case due == reopeningNotice:
-		m.warn(m.line("stopped earlier"), m.line("resumes by itself", countdown(m.facts().startAt(m.Now), m.Now)), m.line("cancel hint"))
+		m.warn(m.whatStopped("stopped earlier"), m.line("resumes by itself", countdown(m.facts().startAt(m.Now), m.Now)), m.line("cancel hint"))
 	case due == noNotice && holdIsNews:
 		m.warn(m.line(d.reason))
-	case due == noNotice || !isInformed || (e.reset.untried && !isHeld):
+	case due == noNotice || !isInformed || (e.reset.untried && !isHeld && !e.failure.Finished):
 		return
 	case d.action == retry:
 		// The next line says that the turn resumes.
 	default:
 		m.warn(m.limitReached(d)...)
 		if due == limitNotice && !holdIsNews {
-			m.alert(m.withNextStep(d, m.line("limit reached"))...)
+			m.alert(m.withNextStep(d, m.whatStopped("limit reached"))...)
 		}
 	}
 	if e.notice, e.toldOf = noNotice, m.Hold; holdIsNews {
 		m.alert(m.line(d.reason))
 	}
+}
+
+// whatStopped opens a notice with a line on the limit, unless only queued prompts wait.
+func (m *Machine) whatStopped(limit Reason) line {
+	if m.episode.failure.Finished {
+		return m.line("prompts wait")
+	}
+	return m.line(limit)
 }
 
 // withNextStep adds what happens next to some lines.
@@ -41,13 +49,22 @@ func (m *Machine) withNextStep(d decision, lines ...line) []line {
 
 // limitReached is the one notice of an episode.
 func (m *Machine) limitReached(d decision) []line {
-	e, limit := m.episode, m.line("limit reached")
+	e, limit := m.episode, m.whatStopped("limit reached")
 	if e.reset.window != "" {
 		limit = m.line("window used up", e.reset.window)
 	}
-	lines := m.withNextStep(d, limit)
-	if d.action == hold {
+	lines := []line{limit}
+	if e.refusedMessage {
+		lines = append(lines, m.line("message refused"))
+	}
+	if key := m.session.FollowUpKey; e.refusedMessage && key != "" {
+		lines = append(lines, m.line("follow-up hint", key))
+	}
+	if lines, e.refusedMessage = m.withNextStep(d, lines...), false; d.action == hold {
 		return lines
+	}
+	if m.Queued > 0 && !e.failure.Finished {
+		lines = append(lines, m.line("prompts follow"))
 	}
 	if e.failure.Tokens > 0 {
 		lines = append(lines, m.line("resend size"))
@@ -64,7 +81,7 @@ func (m *Machine) limitReached(d decision) []line {
 func (m *Machine) explainGivingUp(d decision) []line {
 	switch {
 	case d.reason == m.facts().held():
-		return m.withNextStep(d, m.line("limit reached"))
+		return m.withNextStep(d, m.whatStopped("limit reached"))
 	case d.at.After(m.Now):
 		return []line{m.line(d.reason, "comes back "+timeAndCountdown(d.at, m.Now)+", which is not")}
 	}

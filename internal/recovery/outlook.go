@@ -2,6 +2,7 @@ package recovery
 
 import (
 	"cmp"
+	"fmt"
 	"time"
 
 	"github.com/pi-valet/pi-valet/internal/base/text"
@@ -33,6 +34,8 @@ type Outlook struct {
 	// ResumedAt is the last automatic retry.
 	ResumedAt time.Time `json:"resumedAt,omitzero"`
 	EndedAt   time.Time `json:"endedAt,omitzero"`
+	// Queued counts the prompts that are to follow the turn.
+	Queued int `json:"queued,omitempty"`
 	// LastSwitch is the notice of the last move to another model, which a subagent's parent passes on.
 	LastSwitch string `json:"lastSwitch,omitempty"`
 }
@@ -80,7 +83,9 @@ func (m *Machine) showOutlook() {
 	footer := m.footer
 	switch s := m.state.(type) {
 	case idle:
-		footer = protocol.Footer{}
+		if footer = (protocol.Footer{}); m.prompts.State == protocol.QueuePaused {
+			footer.Text = fmt.Sprintf("quota: %d queued, paused", m.Queued)
+		}
 	case *running:
 		if footer = (protocol.Footer{}); m.episode.onRecord() {
 			m.expect(Running, "")
@@ -101,7 +106,7 @@ func (m *Machine) showOutlook() {
 }
 
 func (m *Machine) expect(stage Stage, note string) {
-	m.outlook = Outlook{Stage: stage, FailureID: m.episode.failure.ID, Note: note, ResumedAt: m.outlook.ResumedAt, LastSwitch: m.outlook.LastSwitch}
+	m.outlook = Outlook{Stage: stage, FailureID: m.episode.failure.ID, Note: note, Queued: m.Queued, ResumedAt: m.outlook.ResumedAt, LastSwitch: m.outlook.LastSwitch}
 }
 
 // render sets the outlook for a decision, and returns its footer.
@@ -130,6 +135,9 @@ func (m *Machine) render(d decision) protocol.Footer {
 	case conditionsDiffer:
 		brief, more = brief+text.Cut(text.Line(m.fill("differences")), 70), " · /quota-resume now"
 	default:
+	}
+	if m.Queued > 0 {
+		more += fmt.Sprintf(" · %d queued", m.Queued)
 	}
 	return protocol.Footer{Text: "quota: " + brief + more, Brief: brief, Watch: true}
 }

@@ -17,7 +17,7 @@ const (
 
 // attempt is one run of the stopped turn.
 type attempt struct {
-	// cause is quotaIsBack, statedResetPassed, blindRetry, otherModel or byUser.
+	// cause is quotaIsBack, statedResetPassed, blindRetry, otherModel, nextPrompt or byUser.
 	cause    Reason
 	progress Progress
 	// cancelled is set when the user cancels meanwhile. A new failure then starts no new wait.
@@ -48,7 +48,7 @@ type retrying struct{ attempt }
 type running struct{ attempt }
 
 func (m *Machine) requestRetry(cause Reason) {
-	request, why := protocol.Retry{FailureID: m.episode.failure.ID}, "the user says now"
+	request, why := protocol.Retry{FailureID: m.episode.failure.ID, NextPrompt: m.episode.failure.Finished}, "the user says now"
 	if cause != byUser {
 		request.Model, why = new(m.episode.model), "it is due, and passes the check"
 	}
@@ -75,6 +75,8 @@ func (s *retrying) answered(m *Machine, result protocol.RetryResult) {
 	case protocol.Accepted:
 		if s.cancelled {
 			m.inform(m.line("runs already"))
+		} else if e.failure.Finished {
+			m.inform(m.line("resuming: " + nextPrompt))
 		} else if (e.lostRetries == 0 || s.cause == byUser) && s.cause != otherModel {
 			m.inform(m.line("resuming: " + s.cause))
 		}
@@ -129,7 +131,7 @@ func (a *attempt) advance(m *Machine) {
 	case a.progress >= Started:
 	case m.Now.Before(deadline):
 		m.wake(deadline)
-	case m.episode.attempts >= m.Config.MaxResumesPerEpisode:
+	case m.episode.attempts >= m.Config.MaxResumesPerEpisode || m.episode.failure.Finished:
 		m.end(HostRefused)
 	default:
 		a.didNotRun(m, &waiting{}, "no run starts")
@@ -147,7 +149,9 @@ func (a *attempt) step(m *Machine, event turnEvent) {
 			m.end(Aborted)
 		}
 	case Reason:
-		if e != WentOnElsewhere {
+		if e == Succeeded && m.Queued > 0 && m.prompts.State == protocol.QueueKept && !a.cancelled {
+			m.awaitNextPrompt()
+		} else if e != WentOnElsewhere {
 			m.end(e)
 		}
 	case Cancel:

@@ -53,6 +53,10 @@ func (m *Machine) goOnWaiting(w *waiting, why string) {
 
 func (w *waiting) advance(m *Machine) {
 	e := m.episode
+	if e.failure.Finished && m.Queued == 0 {
+		m.end(nothingQueued)
+		return
+	}
 	m.wake(m.Now.Add(ledgerInterval))
 	if m.watched != (protocol.Model{}) || m.usage.Login().Account != e.accountKey {
 		// A lost retry has brought us back while the usage machine was busy with the user's own model.

@@ -22,6 +22,7 @@ const (
 	blindRetry Reason = "blind retry"
 	// otherModel is the first try on a model that the turn was just moved to.
 	otherModel Reason = "first try on this model"
+	nextPrompt Reason = "next prompt"
 	// byUser also covers a run that another extension starts.
 	byUser Reason = "by the user"
 
@@ -52,22 +53,23 @@ const (
 
 // sentences has all that the machine says, apart from its endings. $1 and $2 are details, and fill knows the other names.
 var sentences = map[Reason]string{
-	atReset:           "The turn resumes $at.",
-	statedResetPassed: "The turn resumes $at.",
-	atStatedReset:     "The turn resumes $at, going by the error's reset hint.",
-	ifConfirmed:       "The turn resumes $at, if a check then shows that the quota is back.",
-	afterQuietHours:   "The turn resumes $at, when quiet hours end.",
-	quotaIsBack:       "The turn resumes $at, as the quota is back.",
-	otherModel:        "The turn resumes $at, as the quota is back.",
-	blindRetry:        "The turn resumes $at, on the chance that the quota is back, since nothing tells its reset.",
-	onOtherModel:      "The turn resumes $at on $1.",
-	checking:          "The turn resumes " + afterCheck + ".",
+	atReset:           "$turn resumes $at.",
+	statedResetPassed: "$turn resumes $at.",
+	atStatedReset:     "$turn resumes $at, going by the error's reset hint.",
+	ifConfirmed:       "$turn resumes $at, if a check then shows that the quota is back.",
+	afterQuietHours:   "$turn resumes $at, when quiet hours end.",
+	quotaIsBack:       "$turn resumes $at, as the quota is back.",
+	otherModel:        "$turn resumes $at, as the quota is back.",
+	blindRetry:        "$turn resumes $at, on the chance that the quota is back, since nothing tells its reset.",
+	nextPrompt:        "$turn resumes $at.",
+	onOtherModel:      "$turn resumes $at on $1.",
+	checking:          "$turn resumes " + afterCheck + ".",
 	resetUnknown:      "The reset time is unknown; the turn resumes " + afterCheck + ", the next being $checkAt.",
 	usageUnreadable:   "The reset time is unknown and usage cannot be read; the next check is $checkAt. " + blindRetryHint,
 	unreachable:       "The provider cannot be reached; the turn resumes " + afterCheck + ".",
 	checksAreOff:      "The reset time is unknown and periodic checks are off; /quota-resume check looks again.",
-	agentBusy:         "The turn resumes when the agent is idle.",
-	directoryBusy:     "The turn resumes when the host or the directory is free.",
+	agentBusy:         "$turn resumes when the agent is idle.",
+	directoryBusy:     "$turn resumes when the host or the directory is free.",
 
 	"limit reached":        "Usage limit reached.",
 	"window used up":       "Usage limit reached ($1).",
@@ -91,10 +93,18 @@ var sentences = map[Reason]string{
 	"nothing to cancel":    "No turn is waiting for a quota.",
 	"print mode would end": "Print mode would exit before the turn ran. $byHand.",
 
+	"resuming: " + nextPrompt:        "Starting the next queued prompt.",
 	"resuming: " + byUser:            "Retrying the failed turn.",
 	"resuming: " + quotaIsBack:       "Resuming the stopped turn: the quota is back.",
 	"resuming: " + statedResetPassed: "Resuming the stopped turn on the reset hint; usage could not be confirmed.",
 	"resuming: " + blindRetry:        "Trying the stopped turn again; nothing tells whether the quota is back.",
+
+	"prompts wait":     "The last turn has finished, with $queued still to run.",
+	"prompts follow":   "It goes alone, ahead of $queued.",
+	"message refused":  "Your message was refused too, and goes with the stopped turn.",
+	"follow-up hint":   "$1 queues a prompt for after it instead.",
+	"prompts returned": "$queued did not run, and went back to the editor.",
+	"prompts not run":  "$queued did not run, and will be in the editor when you open the session.",
 
 	"select it yourself":   "$1 is back at $2; to go on with it then, select it and type /quota-resume now.",
 	"select another model": "To go on at once, select another model and type /quota-resume now.",
@@ -119,6 +129,7 @@ var sentences = map[Reason]string{
 	"report: stopped":       "A turn stopped on a usage limit.",
 	"report: resumed":       "The stopped turn has been resumed.",
 	"report: attempts used": "Attempts used: $1 of $2.",
+	"report: queued":        "Still to run: $queued.",
 	"report: next check":    "The next check is $checkAt.",
 }
 
@@ -148,6 +159,13 @@ func (m *Machine) fill(name string) string {
 		decided = w.decided
 	}
 	switch e, own := m.episode, m.wayBack.Own.Model.String(); name {
+	case "turn":
+		if e != nil && e.failure.Finished {
+			return "The queue"
+		}
+		return "The turn"
+	case "queued":
+		return text.Count(m.Queued, "queued prompt")
 	case "at":
 		return timeAndCountdown(decided.at, m.Now)
 	case "checkAt":

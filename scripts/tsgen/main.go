@@ -38,7 +38,8 @@ func generate() string {
 	fmt.Fprintf(&g, "\nexport const waitFlag: string = %q;\n", protocol.WaitFlag)
 	constant(&g, "entryTypes", map[string]any{
 		"name": record.NameType, "wait": record.WaitType, "fallback": record.FallbackType, "takeover": record.TakeoverType,
-		"subagent": record.SubagentType, "prefix": transcript.OwnEntryPrefix, "adopted": transcript.AdoptedEntryTypes,
+		"subagent": record.SubagentType, "queue": record.QueueType, "queuedMessage": record.QueuedMessageType,
+		"prefix": transcript.OwnEntryPrefix, "adopted": transcript.AdoptedEntryTypes,
 	})
 	constant(&g, "locks", map[string]any{
 		"variable": proc.LockVariable,

@@ -52,7 +52,15 @@ func (r *run) next(ctx context.Context) ([]protocol.Effect, error) {
 	case event == nil:
 		return r.runner.Tick(), nil
 	}
-	return r.runner.Handle(r.translate(event)), nil
+	meaning := r.translate(event)
+	if meaning == recovery.Succeeded {
+		reply, err := r.host.LastReply()
+		if err != nil {
+			return nil, err
+		}
+		r.opts.OnReply(reply)
+	}
+	return r.runner.Handle(meaning), nil
 }
 
 // translate returns nil for an event that is none of the machine's business.
@@ -84,7 +92,7 @@ func (r *run) translate(event protocol.Event) recovery.Event {
 		r.screen.Status("running")
 	case protocol.Settled:
 		if r.hasSession() {
-			r.outcome = meaning
+			r.outcome, r.leftQueued = meaning, r.runner.Queued
 		}
 	default:
 	}
@@ -130,6 +138,8 @@ func (r *run) perform(ctx context.Context, effect protocol.Effect) error {
 		return r.ask(ctx, effect, recovery.UsageFetched{})
 	case protocol.DescribeModels:
 		return r.ask(ctx, effect, recovery.ModelsDescribed{})
+	case protocol.SetQueue:
+		// Each host is told to keep the queue as it opens the session. What is left when it closes stays on record.
 	case protocol.Retry:
 		return r.retry(ctx, effect)
 	case protocol.Welcome, protocol.Ack, protocol.Complete, protocol.Cancel, protocol.SetName, protocol.HostTitler, protocol.BlockInput,
@@ -174,6 +184,7 @@ func (r *run) retry(ctx context.Context, request protocol.Retry) error {
 		r.sendOnceOpen(kind, r.deferred[kind])
 	}
 	r.outcome = nil
+	r.host.Send(protocol.SetQueue{State: protocol.QueueKept})
 	r.host.Send(request)
 	return nil
 }

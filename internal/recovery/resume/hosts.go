@@ -93,6 +93,9 @@ func (r *run) openSession(ctx context.Context) (bool, error) {
 		return false, fmt.Errorf("%s opened another session than %s", r.session.Host, r.session.Path)
 	}
 	r.reportFromHost()
+	if queued := r.host.Opened.Queued; !queued.Returned {
+		r.runner.Queued = queued.Count
+	}
 	return true, r.launch.Obeyed(r.host.Opened)
 }
 

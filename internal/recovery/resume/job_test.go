@@ -77,7 +77,8 @@ func (j *job) start(opts Options) *job {
 	session := j.session()
 	go func() {
 		defer close(j.done)
-		j.reply, j.err = Run(ctx, session, opts, j)
+		opts.OnReply = func(reply string) { j.reply += reply }
+		j.err = Run(ctx, session, opts, j)
 	}()
 	j.interrupt = cancel
 	j.t.Cleanup(func() {

@@ -50,7 +50,9 @@ type Options struct {
 	Anyway bool
 	// Log is set in a background waiter, to the file that has its output.
 	Log string
-	// AfterTurn is given the host and its session once the turn has succeeded.
+	// OnReply is given the final reply of the stopped turn, and then that of each queued prompt.
+	OnReply func(string)
+	// AfterTurn is given the host and its session once all of them have succeeded.
 	AfterTurn func(context.Context, *headless.Host, *mirror.Mirror)
 }
 
@@ -78,8 +80,9 @@ type run struct {
 	answers []recovery.Event
 	// deferred is what was decided for the session while it was closed: the latest effect of each kind.
 	deferred map[string]protocol.Effect
-	// outcome is how the last run ended, if it has.
-	outcome recovery.Event
+	// outcome is how the last run ended, if it has, and leftQueued how many prompts were behind it.
+	outcome    recovery.Event
+	leftQueued int
 }
 
 // Check returns what Run would refuse a session with at once, or nil. It starts no host.
@@ -87,28 +90,28 @@ func Check(session index.Session, opts Options) error {
 	return (&run{session: session, opts: opts}).prepare()
 }
 
-// Run returns the turn's final reply.
-func Run(ctx context.Context, session index.Session, opts Options, screen Screen) (reply string, err error) {
+// Run finishes the stopped turn, and the prompts that are queued behind it.
+func Run(ctx context.Context, session index.Session, opts Options, screen Screen) (err error) {
 	r := &run{session: session, opts: opts, screen: screen, deferred: map[string]protocol.Effect{}}
 	// A refusal leaves no file behind, which under sudo the user could not remove. Only a log would hide it.
 	if err = r.prepare(); err != nil && opts.Log == "" {
-		return "", err
+		return err
 	}
 	commands := &alert.Commands{Failed: screen.Say}
 	defer commands.Wait()
 	defer func() { r.finish(ctx, commands, err) }()
 	if err != nil {
-		return "", err
+		return err
 	}
 	r.list(recovery.Outlook{Stage: recovery.WillResume, Note: "once its host has checked the quota"})
 	if err := r.openWithoutSession(ctx); err != nil {
-		return "", err
+		return err
 	}
 	r.newRunner(commands, r.host.Opened.CanSwitchModel && !opts.HostArgs.Has("--model", "--provider"))
 	r.reportFromHost()
 	granted := r.launch.Granted(r.stopped.Conditions, r.runner.Conditions())
 	if err := r.runner.Check(r.stopped.ID, granted).Err(r.command()); err != nil {
-		return "", err
+		return err
 	}
 	screen.Say(fmt.Sprintf("Resuming %q in %s.", text.Cut(session.Label(), 60), session.Cwd))
 	screen.Say("Its tools will run unattended, and any dialog will be declined.")
@@ -119,7 +122,7 @@ func Run(ctx context.Context, session index.Session, opts Options, screen Screen
 			err = r.perform(ctx, effects[i])
 		}
 		if err != nil {
-			return "", err
+			return err
 		}
 	}
 	return r.result(ctx)
@@ -193,6 +196,7 @@ func (r *run) newRunner(commands *alert.Commands, canSwitchModel bool) {
 	r.runner = runner.New(session, r.session.Path, config.Watch(r.session.AgentDir), commands)
 	r.runner.WatchForCopies(r.session.Host, r.session.Path)
 	r.runner.Listed.Log, r.runner.Name = r.opts.Log, r.session.Label
+	r.runner.Queued = r.stopped.queued
 	if r.opts.Anyway {
 		r.runner.MayRunTwice = r.stopped.ID
 	}
@@ -258,21 +262,22 @@ func (r *run) reviveWait(wait record.Wait) record.Wait {
 	return wait
 }
 
-func (r *run) result(ctx context.Context) (string, error) {
+func (r *run) result(ctx context.Context) error {
 	failed, isFailure := r.outcome.(recovery.Failed)
 	switch {
 	case r.runner.Outlook().Ended == recovery.NotSaved:
-	case r.outcome == recovery.Succeeded:
-		reply, err := r.host.LastReply()
-		if err == nil && r.opts.AfterTurn != nil {
+	case r.runner.Subagents.LeftUnfinished():
+		return errors.New(recovery.SubagentCutOff)
+	case r.outcome == recovery.Succeeded && r.leftQueued == 0:
+		if r.opts.AfterTurn != nil {
 			r.opts.AfterTurn(ctx, r.host, r.mirror)
 		}
-		return reply, err
+		return nil
 	case r.outcome == recovery.Aborted:
-		return "", errors.New("the turn was aborted")
+		return errors.New("the turn was aborted")
 	case isFailure && !failed.Waitable() && r.hasSession():
 		message, _ := r.mirror.Conversation.Failure()
-		return "", fmt.Errorf("the turn failed: %s", text.Cut(redact.Secrets(text.Line(message.Error)), 500))
+		return fmt.Errorf("the turn failed: %s", text.Cut(redact.Secrets(text.Line(message.Error)), 500))
 	}
-	return "", ErrGaveUp
+	return ErrGaveUp
 }

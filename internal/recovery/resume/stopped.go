@@ -19,6 +19,8 @@ type stopped struct {
 	recovery.Failure
 	records []transcript.Entry
 	file    os.FileInfo
+	// queued counts the prompts that are to follow it.
+	queued int
 }
 
 func readStopped(path string) (stopped, error) {
@@ -40,7 +42,11 @@ func readStopped(path string) (stopped, error) {
 	if file.NewestStepID != failure.ID || (failure.Saved != nil && recovery.Reason(failure.Saved.Ended) == recovery.Succeeded) {
 		return stopped{}, errors.New("the stopped turn was carried on since, on another branch of the session; open the session to see that work")
 	}
-	return stopped{failure, file.Customs, info}, nil
+	turn := stopped{Failure: failure, records: file.Customs, file: info}
+	if queue, _ := record.Last[record.Queue](file.Customs, record.QueueType); queue.SessionID == file.ID && !queue.Returned {
+		turn.queued = len(queue.Prompts())
+	}
+	return turn, nil
 }
 
 // changedError means that somebody else has dealt with the turn.

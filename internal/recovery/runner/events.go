@@ -28,7 +28,12 @@ func (r *Runner) EventFor(event protocol.Event, news mirror.News) recovery.Event
 	case protocol.SaveFailed:
 		return recovery.SaveFailed(event)
 	case protocol.Input:
-		return recovery.NewInput
+		if !event.Queued {
+			return recovery.NewInput
+		}
+	case protocol.Queued:
+		r.Queued = event.Count
+		return recovery.Tick{}
 	case protocol.Navigated:
 		return recovery.Navigated
 	case protocol.Started:

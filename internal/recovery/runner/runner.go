@@ -32,6 +32,8 @@ type Runner struct {
 	// Mirror is the session, as the Host that has it open reports it. Its owner adds the entries.
 	Mirror *mirror.Mirror
 	Host   guards.Host
+	// Queued counts the prompts that the host holds back, or that the session was saved with.
+	Queued int
 	// MayRunTwice is the failed reply that the user has asked to have retried, whatever a copy or an unsaved run has done.
 	MayRunTwice string
 	// Listed is the session's entry in the list of waits. Its owner may set Parent and Log.
@@ -110,7 +112,11 @@ func (r *Runner) step(event recovery.Event) (effects []protocol.Effect) {
 	for _, problem := range problems {
 		effects = append(effects, protocol.Warning(problem))
 	}
-	world := recovery.World{Config: settings}
+	world := recovery.World{Config: settings, Queued: r.Queued}
+	if event == recovery.Succeeded && r.Queued > 0 {
+		world.Reply = recovery.ReplyOf(r.Mirror.Conversation, time.Local)
+		world.Reply.Conditions, world.Reply.Thinking = r.Conditions(), r.Mirror.Using.Thinking
+	}
 	// A wait begins with a question to the host, so no retry comes in the step that begins it.
 	if r.InEpisode() {
 		failureID, ranUnder := r.RanUnder()
@@ -123,6 +129,7 @@ func (r *Runner) step(event recovery.Event) (effects []protocol.Effect) {
 		world.Now, world.Ledger, r.steppedAt = now, shared, now
 		decided = r.Step(world, event)
 	})
+	r.Queued = r.Machine.Queued
 	for _, t := range r.Transitions() {
 		protocol.Log("wait", "from", t.From, "to", t.To, "why", t.Why)
 	}

@@ -18,6 +18,9 @@ const (
 	WaitType     = transcript.OwnEntryPrefix + "wait"
 	FallbackType = transcript.OwnEntryPrefix + "fallback"
 	SubagentType = transcript.OwnEntryPrefix + "subagent"
+	QueueType    = transcript.OwnEntryPrefix + "queue"
+	// QueuedMessageType holds one message of a Queue, as the host had it.
+	QueuedMessageType = transcript.OwnEntryPrefix + "queued-message"
 	// TakeoverType is an empty entry that follows a switch to another process's branch.
 	// A host saves such a switch only when something is appended.
 	TakeoverType = transcript.OwnEntryPrefix + "takeover"

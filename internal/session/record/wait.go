@@ -15,6 +15,8 @@ type Wait struct {
 	SessionID string `json:"sessionId"`
 	// FailureID is the entry id of the failed assistant message.
 	FailureID string `json:"failureId"`
+	// Finished means that this message has not failed but finished its turn, and that a queued prompt waits to start.
+	Finished bool `json:"finished,omitempty"`
 	// Ended says why the wait is over. It is empty while the wait stands.
 	Ended string `json:"ended,omitempty"`
 	// ResetAt is the best known reset, without slack.
