@@ -112,7 +112,7 @@ func TestAQueueCrossesAnotherLimitWithItsSteeringImagesAndTemplates(t *testing.T
 
 		s = s.Reopen()
 		s.AwaitStatus("3 queued")
-		w.Provider.Queue(fake.Bash("echo ran >> ran.txt"), fake.Text("Migrated."), fake.Exhaust(time.Hour))
+		w.Provider.Queue(fake.Write("ran.txt", "ran\n"), fake.Text("Migrated."), fake.Exhaust(time.Hour))
 		recoverEarly(w, s)
 		s.AwaitNotice("ahead of 1 queued prompt")
 		recoverEarly(w, s)
@@ -154,16 +154,6 @@ func TestEachQueuedPromptRunsOnce(t *testing.T) {
 				expectResult(t, result, 0)
 				expect(t, "the replies", result.Stdout, "Did "+migrate+".\nDid "+writeDocs+".\nDid "+openPR+".\n")
 			},
-			"and not in a fork": func(t *testing.T, w *harness.World, s *harness.Session, file harness.SessionFile) {
-				s.Close()
-				w.Provider.Recover()
-				fork := w.Start(harness.Args("--fork", file.Path))
-				fork.Prompt("/quota-resume now")
-				fork.AwaitReply("Did " + migrate)
-				fork.Close()
-				expect(t, "the prompts that ran in the fork", ordersRun(w), migrate)
-				expectResult(t, w.Valet("resume", "--anyway", file.Path), 0)
-			},
 		} {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
@@ -177,6 +167,31 @@ func TestEachQueuedPromptRunsOnce(t *testing.T) {
 			})
 		}
 	})
+}
+
+func TestAForkDoesNotRunTheQueue(t *testing.T) {
+	onHosts(t, currentHosts, func(t *testing.T, host harness.Host) {
+		w := quickWorld(t, host, harness.Claude)
+		s := stopWithQueue(w)
+		file := s.File()
+		s.Close()
+		w.Provider.Recover()
+		fork := w.Start(harness.Args("--fork", file.Path))
+		fork.Prompt("/quota-resume now")
+		fork.AwaitReply("Did " + migrate)
+		fork.Ask("roll it back")
+		expect(t, "the prompts that ran", ordersRun(w), migrate+", roll it back")
+	})
+}
+
+func TestAQueueGoesOnBesideABackgroundJob(t *testing.T) {
+	t.Parallel()
+	w := quickWorld(t, harness.OMP, harness.Claude)
+	s := stopWithQueue(w)
+	w.Provider.Queue(fake.Call("bash", map[string]any{"command": "sleep 600", "async": true}))
+	recoverEarly(w, s)
+	w.Await("the last prompt", func() bool { return strings.HasSuffix(ordersRun(w), writeDocs+", "+openPR) })
+	expectText(t, "the job", fmt.Sprint(turns(w, 200)[1].Texts(fake.ToolResult)), "bg_1")
 }
 
 func TestAQueueGoesBackWhenItsWaitEndsWithoutAResume(t *testing.T) {
@@ -279,25 +294,26 @@ func TestTheHostsKeysAddToAndTakeFromAWaitingQueue(t *testing.T) {
 			followUpKey, keyName = "\x11", "Ctrl+Q"
 		}
 		terminal := w.StartTerminal()
-		queue := func(text, footer string) {
+		queue := func(command, text, footer string) {
+			terminal.Press(command)
 			terminal.Type(text)
 			terminal.Press(followUpKey)
-			terminal.AwaitScreen(footer)
+			terminal.AwaitScreen("· " + footer)
 		}
 		terminal.Submit("plan the work")
 		terminal.AwaitScreen("quota: resumes")
-		queue("roll it back", "1 queued")
+		queue("", "roll it back", "1 queued")
 		terminal.Press(altUp)
-		terminal.AwaitGone("1 queued")
+		terminal.AwaitGone("· 1 queued")
 		terminal.Press(harness.CtrlU)
 		terminal.AwaitGone("roll it back")
-		queue("/skill:docs today", "1 queued")
+		queue("/skill:docs ", "today", "1 queued")
 
 		terminal.Submit(migrate)
 		terminal.AwaitScreen("refused too")
 		expectText(t, "the screen", terminal.Screen(), keyName)
 		expectAbsent(t, "the screen", terminal.Screen(), "ended the wait")
-		queue(openPR, "2 queued")
+		queue("", openPR, "2 queued")
 		if !host.IsOMP() {
 			terminal.Submit("/reload")
 			terminal.AwaitScreen("Reloaded")

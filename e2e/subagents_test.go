@@ -18,6 +18,8 @@ import (
 type delegation struct {
 	w        *harness.World
 	children []string
+	// delegate is the parent's call, if a package runs the children.
+	delegate *fake.Reply
 }
 
 func newDelegation(t *testing.T, host harness.Host, children ...string) delegation {
@@ -28,7 +30,7 @@ func newDelegation(t *testing.T, host harness.Host, children ...string) delegati
 	w.WriteFile(filepath.Join(w.AgentDir, "agents", "helper.md"), agent)
 	// A child loads only the extensions that are installed.
 	expectResult(t, w.Valet("install"), 0)
-	return delegation{w, children}
+	return delegation{w: w, children: children}
 }
 
 // start has the parent hand out its tasks. Each child runs one tool, and the last one's next request hits the limit.
@@ -39,7 +41,9 @@ func (d delegation) start(limit time.Duration) *harness.Session {
 		tasks = append(tasks, map[string]any{"agent": "helper", "task": "Do the job " + child})
 	}
 	delegate, options := fake.Call("task", map[string]any{"context": "None.", "tasks": tasks}), []harness.Option{harness.Bare()}
-	if !host.IsOMP() {
+	if d.delegate != nil {
+		delegate = *d.delegate
+	} else if !host.IsOMP() {
 		example := filepath.Join(harness.Checkout(), ".tools", string(host), "node_modules/@earendil-works/pi-coding-agent/examples/extensions/subagent/index.ts")
 		delegate, options = fake.Call("subagent", map[string]any{"tasks": tasks}), append(options, harness.Extension(example))
 	}

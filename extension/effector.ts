@@ -6,6 +6,7 @@ import type {
 	Completed,
 	DescribeModels,
 	Events,
+	ExitNotice,
 	Footer,
 	NameSet,
 	Notify,
@@ -28,7 +29,7 @@ const watchMs = 10_000;
 /** How long a request on a fallback model may wait for the engine's latest word on the way back. */
 const returnDecisionMs = 500;
 
-function failIfSuccessful(code: number): void {
+export function failIfSuccessful(code: number): void {
 	if (!code) process.exitCode = 1;
 }
 
@@ -37,7 +38,7 @@ export class Effector {
 	/** What to show instead of taking input. */
 	inputBlocked?: string;
 	keepOpen = false;
-	exitNotice = "";
+	exitNotice?: ExitNotice;
 	readonly saving: SaveWatch;
 	private readonly host: Host;
 	private readonly link: Link;
@@ -77,8 +78,7 @@ export class Effector {
 	stop(): void {
 		this.stopped = true;
 		this.keepOpen = false;
-		this.inputBlocked = this.wayBack = undefined;
-		this.exitNotice = "";
+		this.inputBlocked = this.wayBack = this.exitNotice = undefined;
 		for (const call of this.calls.values()) call.abort();
 		for (const key of this.footerKeys) this.footer({ key, text: "" });
 		this.unhook?.();
@@ -101,7 +101,7 @@ export class Effector {
 				else if (!host.ctx.hasUI && process.stderr.isTTY) process.stderr.write(params.sequence);
 				return;
 			case "ExitNotice":
-				this.exitNotice = params.text;
+				this.exitNotice = params;
 				return;
 			case "Append":
 				return this.wentOnElsewhere() ? undefined : host.pi.appendEntry(params.customType, params.data);

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { constants, mkdirSync, openSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { locks } from "./protocol.gen.ts";
+import { locks, stateFolder } from "./protocol.gen.ts";
 
 export interface HostLock {
 	name: string;
@@ -14,6 +14,10 @@ const exclusive = 0x10000000;
 const globals = globalThis as unknown as Record<symbol, HostLock | null | undefined>;
 const key = Symbol.for("pi-valet.lock");
 
+export function inStateFolder(name: string): string {
+	return join(homedir(), ...(process.platform === "win32" ? stateFolder.windows : stateFolder.unix), name);
+}
+
 /**
  * A file that this process keeps open until it ends. The engine locks it, and others tell by that lock that the host
  * is alive. Where it cannot be made, the host is known by its process id.
@@ -23,7 +27,7 @@ export function hostLock(): HostLock | undefined {
 		const onWindows = process.platform === "win32";
 		const name = randomUUID();
 		try {
-			const folder = join(homedir(), ...(onWindows ? locks.windows : locks.unix));
+			const folder = inStateFolder(locks.folder);
 			mkdirSync(folder, { recursive: true, mode: 0o700 });
 			const flags = constants.O_CREAT | constants.O_RDWR | (onWindows ? exclusive : 0);
 			globals[key] = { name, descriptor: openSync(join(folder, name), flags, 0o600) };

@@ -2,6 +2,7 @@
 // and may refuse one that names a package of Pi's.
 declare namespace Pi {
 	type AssistantMessage = import("@earendil-works/pi-ai").AssistantMessage;
+	type AssistantMessageEventStream = import("@earendil-works/pi-ai").AssistantMessageEventStream;
 	type Model = import("@earendil-works/pi-ai").Model<import("@earendil-works/pi-ai").Api>;
 	type ThinkingLevel = import("@earendil-works/pi-ai").ThinkingLevel;
 	type ExtensionAPI = import("@earendil-works/pi-coding-agent").ExtensionAPI;

@@ -80,7 +80,11 @@ export const waitFlag: string = "wait-for-quota";
 
 export const entryTypes = {"adopted":["pi-session-namer","pi-auto-name"],"fallback":"pi-valet-fallback","name":"pi-valet-name","prefix":"pi-valet-","queue":"pi-valet-queue","queuedMessage":"pi-valet-queued-message","subagent":"pi-valet-subagent","takeover":"pi-valet-takeover","wait":"pi-valet-wait"} as const;
 
-export const locks = {"unix":[".local","state","pi-valet","processes"],"variable":"PI_VALET_LOCK","windows":["AppData","Local","State","pi-valet","processes"]} as const;
+export const stateFolder = {"unix":[".local","state","pi-valet"],"windows":["AppData","Local","State","pi-valet"]} as const;
+
+export const locks = {"folder":"processes","variable":"PI_VALET_LOCK"} as const;
+
+export const waitsFolder = "waits" as const;
 
 export interface Events {
 	Hello: Hello;
@@ -187,6 +191,7 @@ export interface Opened {
 	canSwitchModel: boolean;
 	startedByAgent?: boolean;
 	parent?: Parent;
+	requestOnly?: boolean;
 	queued: Queued;
 	followUpKey?: string;
 	missing: Missing[];
@@ -318,6 +323,7 @@ export interface Retried {
 
 export interface Queued {
 	count: number;
+	kept?: boolean;
 	returned?: boolean;
 }
 
@@ -421,6 +427,7 @@ export interface Alert {
 
 export interface ExitNotice {
 	text: string;
+	failed?: boolean;
 }
 
 export interface DescribeModels {
@@ -460,6 +467,7 @@ export interface Model {
 
 export interface Parent {
 	sessionId: string;
+	stored?: boolean;
 	pid: number;
 	lock?: string;
 }

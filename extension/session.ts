@@ -7,6 +7,7 @@ import { hostLock } from "./lock.ts";
 import { log } from "./log.ts";
 import {
 	type Events,
+	type ExitNotice,
 	entryTypes,
 	type Missing,
 	type Opened,
@@ -107,8 +108,9 @@ export class Session implements Listener {
 		this.host.allowTitler(true);
 		if (shared().warned !== message) this.effector.notify({ text: message, level: "warning" });
 		shared().warned = message;
-		if (this.queue.abandon())
-			this.effector.notify({ text: "The queued prompts went back to the editor.", level: "warning" });
+		const text = "The queued prompts will not run now. They are saved with the session, until it is opened again.";
+		if (this.queue.keepsPrompts) this.effector.notify({ text, level: "warning" });
+		this.queue.close();
 	}
 
 	/** The engine logs an exception and words the warning. Without one, the user has been told that pi-valet is off. */
@@ -184,15 +186,19 @@ export class Session implements Listener {
 		if (this.link.failure || this.lacks("readSession") || !(this.host.ctx.hasUI || this.mayKeepOpen()))
 			return undefined;
 		// A subagent's own subagents show their waits in the session that the user sees.
-		const sessionId = this.parent?.sessionId ?? this.host.ctx.sessionManager.getSessionId();
-		return { sessionId, pid: process.pid, lock: hostLock()?.name };
+		const tree = this.host.ctx.sessionManager;
+		const { sessionId, stored } = this.parent ?? {
+			sessionId: tree.getSessionId(),
+			stored: Boolean(tree.getSessionFile()),
+		};
+		return { sessionId, stored, pid: process.pid, lock: hostLock()?.name };
 	}
 
 	subagentHasNews(): void {
 		this.link.post("Ping", {});
 	}
 
-	exitNotice(): string {
+	exitNotice(): ExitNotice | undefined {
 		return this.effector.exitNotice;
 	}
 

@@ -23,6 +23,8 @@ export interface Shared {
 	warned?: string;
 	/** The copy that has registered the command-line flag. A second one would be a conflict. */
 	flagOwner?: string;
+	/** Is set once subagents' requests are held. It has what undoes that, for each object of the host's that is wrapped. */
+	unwrapRequests?: WeakMap<object, () => void>;
 	/** The session that started this process, as it was at the start. */
 	parent?: { value: string | undefined };
 }

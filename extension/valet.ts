@@ -1,4 +1,5 @@
 import { writeSync } from "node:fs";
+import { failIfSuccessful } from "./effector.ts";
 import type { Host } from "./hosts/host.ts";
 import { Link } from "./link.ts";
 import { hostLock } from "./lock.ts";
@@ -91,7 +92,8 @@ export class Valet implements Owner {
 	async close(quitting = false): Promise<void> {
 		const notice = quitting ? this.session?.exitNotice() : undefined;
 		// It is printed at exit, after the host has restored the terminal.
-		if (notice) process.once("exit", () => writeSync(2, `${notice}\n`));
+		if (notice?.text) process.once("exit", () => writeSync(2, `${notice.text}\n`));
+		if (notice?.failed) process.once("exit", failIfSuccessful);
 		await this.session?.finishHeadlessWork();
 		const link = this.subagentLink;
 		this.release();
@@ -131,7 +133,7 @@ export class Valet implements Owner {
 	}
 }
 
-function newLink(host: Host): Link {
+export function newLink(host: Pick<Host, "kind" | "version" | "agentDir">): Link {
 	return new Link({
 		host: host.kind,
 		hostVersion: host.version,

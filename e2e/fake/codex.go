@@ -2,6 +2,7 @@ package fake
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"net/http"
 
@@ -51,18 +52,23 @@ func codexEvents(reply Reply) (output, ending []object) {
 		delta["item_id"], delta["output_index"] = id, 0
 		output = append(output, delta)
 	}
+	items, ends := []object{done}, []object{{"type": "response.output_item.done", "output_index": 0, "item": done}}
+	for _, call := range reply.moreCalls {
+		n := len(items)
+		id := fmt.Sprint(reply.id, "_", n)
+		item := object{"type": "function_call", "id": "fc_" + id, "call_id": "call_" + id, "name": call.tool, "arguments": call.output.Text}
+		items = append(items, item)
+		ends = append(ends, object{"type": "response.output_item.added", "output_index": n, "item": item}, object{"type": "response.output_item.done", "output_index": n, "item": item})
+	}
 	status := "completed"
-	response := object{"id": reply.id, "output": []object{done}, "usage": object{
+	response := object{"id": reply.id, "output": items, "usage": object{
 		"input_tokens": inputTokens, "output_tokens": outputTokens, "total_tokens": inputTokens + outputTokens,
 	}}
 	if reply.truncated {
 		status, response["incomplete_details"] = "incomplete", object{"reason": "max_output_tokens"}
 	}
 	response["status"] = status
-	return output, []object{
-		{"type": "response.output_item.done", "output_index": 0, "item": done},
-		{"type": "response." + status, "response": response},
-	}
+	return output, append(ends, object{"type": "response." + status, "response": response})
 }
 
 // serveWebSocket answers each frame as a model request, until either side hangs up.

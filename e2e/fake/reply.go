@@ -17,6 +17,7 @@ type Reply struct {
 
 	id          string // set on model output only
 	output      *Message
+	moreCalls   []Reply
 	truncated   bool
 	extraChunks int
 	firstEvent  object // sent ahead of model output
@@ -44,6 +45,13 @@ func Write(path, content string) Reply {
 // Call is a model's call of any tool.
 func Call(tool string, arguments map[string]any) Reply {
 	return Reply{status: http.StatusOK, tool: tool, output: &Message{ToolCall, encode(arguments)}}
+}
+
+// Together is several calls in one reply. Only Codex gives more than the first.
+func Together(calls ...Reply) Reply {
+	reply := calls[0]
+	reply.moreCalls = calls[1:]
+	return reply
 }
 
 // Exhaust refuses the request it answers, and leaves the quota used up for d from then.

@@ -193,6 +193,13 @@ func (w *World) isOffspring(info processInfo) bool {
 	})
 }
 
+// Runs reports whether a process in the world's folders has some text in its command line.
+func (w *World) Runs(command string) bool {
+	return slices.ContainsFunc(listProcesses(), func(info processInfo) bool {
+		return strings.HasPrefix(info.dir+"/", w.Root+"/") && strings.Contains(info.command, command)
+	})
+}
+
 // stopProcesses ends what the world started, and fails the test for whatever outlives that.
 func (w *World) stopProcesses() {
 	w.t.Helper()

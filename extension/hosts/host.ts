@@ -1,4 +1,4 @@
-import type { Entry } from "../entries.ts";
+import type { Entry, Tree } from "../entries.ts";
 import type { Complete, Guards, Hello, Missing, OtherCommand, Retried, SessionName, Using } from "../protocol.gen.ts";
 import type { HostQueue } from "../queue/host-queue.ts";
 import type { Logins } from "../usage/logins.ts";
@@ -8,8 +8,20 @@ export interface CallOptions {
 	headers: Record<string, string>;
 }
 
+/** What it takes to tell a model's login, and to check its usage. */
+export interface ModelSource {
+	readonly logins: Logins;
+	readonly ctx: {
+		model: Pi.Model | undefined;
+		getContextUsage(): { tokens: number | null } | undefined;
+		sessionManager: Tree & { getSessionId(): string };
+	};
+	/** The models that it has a login for. */
+	models(): Pi.Model[];
+}
+
 /** One open session of a host. What the hosts share is used through `pi` and `ctx`; the rest is here. */
-export interface Host {
+export interface Host extends ModelSource {
 	readonly kind: Hello["host"];
 	readonly pi: Pi.ExtensionAPI;
 	readonly ctx: Pi.ExtensionContext;
@@ -19,15 +31,12 @@ export interface Host {
 	readonly canSwitchModel: boolean;
 	/** Whether it stops saving once another process has appended to its session, until it has read the file again. */
 	readonly needsWholeFile: boolean;
-	readonly logins: Logins;
 	/** Only a session with a UI has one. */
 	readonly queue?: HostQueue;
 	/** Resolves once the terminal has drawn the session that was switched to. A notice given earlier would be wiped. */
 	readonly redrawn?: Promise<void>;
 	/** The calls of its own that we rely on and this release lacks. */
 	missing(): Missing[];
-	/** The models that it has a login for. */
-	models(): Pi.Model[];
 	name(): SessionName;
 	/** Takes over a name that was written to the session's file behind the host's back. */
 	adoptOutsideName?(): void;
@@ -75,7 +84,7 @@ export function missingInBoth({ pi, ctx }: Host): Missing[] {
 }
 
 /** Finds a model that the host has a login for. With none wanted, it is the selected one. */
-export function usableModel(host: Host, wanted?: { provider: string; id: string }): Pi.Model | undefined {
+export function usableModel(host: ModelSource, wanted?: { provider: string; id: string }): Pi.Model | undefined {
 	const isWanted = (model?: Pi.Model): boolean => model?.provider === wanted?.provider && model?.id === wanted?.id;
 	return !wanted || isWanted(host.ctx.model) ? host.ctx.model : host.models().find(isWanted);
 }

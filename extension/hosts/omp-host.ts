@@ -238,10 +238,13 @@ export class OmpHost implements Host {
 	/**
 	 * While a background job runs, OMP says that every run will continue, though that job may take hours.
 	 * Under `pi-valet resume` we leave it at that, since a wait there closes the host and its jobs.
+	 * A queued prompt does not wait for a job anywhere.
 	 */
-	stoppedBesideJobs({ messages, awaitingAsyncWork }: AgentEnd): boolean {
-		if (!(awaitingAsyncWork || this.hasJobsAndNoRetry()) || (wasInvited() && !this.isSubagent)) return false;
-		return !this.ctx.hasUI || messages.at(-1)?.stopReason === "error";
+	stoppedBesideJobs({ messages, awaitingAsyncWork }: AgentEnd, keepsPrompts = false): boolean {
+		if (!(awaitingAsyncWork || this.hasJobsAndNoRetry())) return false;
+		const failed = messages.at(-1)?.stopReason === "error";
+		if (keepsPrompts && !failed) return true;
+		return (!wasInvited() || this.isSubagent) && (!this.ctx.hasUI || failed);
 	}
 
 	private hasJobsAndNoRetry(): boolean {

@@ -179,7 +179,8 @@ export function attach(pi: Pi.ExtensionAPI): void {
 	on("agent_end", (end) => {
 		running = end.willContinue ? Math.max(0, running - 1) : 0;
 		if (host && !end.willContinue) host.retrying = false;
-		const isOver = !end.willContinue || (running === 0 && host?.stoppedBesideJobs(end));
+		const isOver =
+			!end.willContinue || (running === 0 && host?.stoppedBesideJobs(end, valet.session?.queue.keepsPrompts));
 		return isOver && !reported ? reportRun() : undefined;
 	});
 }

@@ -8,6 +8,7 @@ import {
 	type SessionName,
 } from "../protocol.gen.ts";
 import { PiQueue } from "../queue/pi-queue.ts";
+import { missingForSubagents } from "../subagents/pi-requests.ts";
 import { PiLogins } from "../usage/pi-logins.ts";
 import { type CallOptions, type Host, lacking } from "./host.ts";
 import { AppendedNames } from "./pi-file.ts";
@@ -83,6 +84,7 @@ export class PiHost implements Host {
 			...lacking("reloadSession", pi, "sendUserMessage"),
 			...lacking("showStatus", pi, "registerCommand"),
 			...lacking("seeExtensions", pi, "getCommands"),
+			...missingForSubagents(pi, ctx),
 			...(this.queue?.missing() ?? []),
 		];
 	}

@@ -16,3 +16,4 @@ type Tui = typeof import("@earendil-works/pi-tui");
 
 export const agent: Agent = await load("@earendil-works/pi-coding-agent");
 export const tui: Tui = await load("@earendil-works/pi-tui");
+export const loadAi = (): Promise<typeof import("@earendil-works/pi-ai")> => load("@earendil-works/pi-ai");

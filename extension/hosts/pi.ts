@@ -3,6 +3,7 @@ import { waitsForQuota } from "../session.ts";
 import { parseLine } from "../session-file.ts";
 import { shared } from "../shared.ts";
 import { markAgentsSessions } from "../started-by.ts";
+import { holdSubagentsRequests, isRunner } from "../subagents/pi-requests.ts";
 import { PiLogins } from "../usage/pi-logins.ts";
 import { watchResponses } from "../usage/responses.ts";
 import { Valet } from "../valet.ts";
@@ -10,7 +11,7 @@ import { using } from "./host.ts";
 import { PiHost } from "./pi-host.ts";
 import { tui } from "./pi-packages.ts";
 
-/** Tells a subagent, which is a `pi --mode json` of its own, that its parent wants it to wait for a quota. */
+/** Tells a subagent, which is a process of its own, that its parent wants it to wait for a quota. */
 const parentVariable = "PI_VALET_PARENT";
 
 /** Translates Pi's events. Pi loads a new copy of the extension for each session. */
@@ -19,6 +20,7 @@ export function attach(pi: Pi.ExtensionAPI): void {
 	valet.registerFlag(pi);
 	const on = valet.guardedOn(pi);
 	markAgentsSessions(pi, on);
+	holdSubagentsRequests(pi, on, inheritedParent);
 	let host: PiHost | undefined;
 	const refusal = watchResponses(
 		on,
@@ -41,7 +43,7 @@ export function attach(pi: Pi.ExtensionAPI): void {
 		if (!valet.session) return;
 		const asParent = valet.session.asParent();
 		if (asParent) process.env[parentVariable] = JSON.stringify(asParent);
-		else delete process.env[parentVariable];
+		else if (!isRunner) delete process.env[parentVariable];
 		// Only now, and only by the owner: Pi renames both of two commands that share a name.
 		const taken = host.otherCommands().map(({ name }) => name);
 		for (const command of commands) if (!taken.includes(command.name)) valet.register(pi, command);
@@ -106,11 +108,16 @@ export function attach(pi: Pi.ExtensionAPI): void {
 	});
 }
 
-function parentOf({ mode }: Pi.ExtensionContext): Parent | undefined {
+function inheritedParent(): Parent | undefined {
 	const state = shared();
 	state.parent ??= { value: process.env[parentVariable] };
+	return parseLine(Buffer.from(state.parent.value ?? ""));
+}
+
+function parentOf({ mode }: Pi.ExtensionContext): Parent | undefined {
+	const parent = inheritedParent();
 	// A run that was told to wait does so on its own terms, whoever has started it.
-	return mode === "json" && !waitsForQuota ? parseLine(Buffer.from(state.parent.value ?? "")) : undefined;
+	return mode === "json" && !waitsForQuota ? parent : undefined;
 }
 
 /** Pi takes the word after an extension's flag for that flag's value, so the task would never be sent. */

@@ -88,7 +88,7 @@ export class PromptQueue {
 	/** For an engine that knows nothing yet. */
 	describe(): Queued {
 		this.reported = this.count();
-		return { count: this.reported, returned: this.loaded?.returned };
+		return { count: this.reported, returned: this.loaded?.returned, kept: this.held?.state === "kept" };
 	}
 
 	/** Saves the queue if it is kept, and tells the engine of a change in what is held back. */
@@ -119,12 +119,8 @@ export class PromptQueue {
 		if (goOn && wasHeldBack && this.host.ctx.isIdle()) await this.startNext(() => true);
 	}
 
-	/** For when there is no engine any more. Returns whether any prompt went back to the editor. */
-	abandon(): boolean {
-		const hadPrompts = this.held !== undefined && this.count() > 0;
-		if (hadPrompts) this.giveBack();
-		this.close();
-		return hadPrompts;
+	get keepsPrompts(): boolean {
+		return this.held !== undefined && this.count() > 0;
 	}
 
 	get isAdding(): boolean {

@@ -1,5 +1,5 @@
 import { backwards } from "../entries.ts";
-import { type Host, usableModel } from "../hosts/host.ts";
+import { type ModelSource, usableModel } from "../hosts/host.ts";
 import {
 	type FetchUsage,
 	type Identified,
@@ -21,14 +21,14 @@ function isVirtual({ api }: Pi.Model): boolean {
 	return api === "pi-virtual";
 }
 
-function lastAsked({ ctx }: Host): Model | undefined {
+function lastAsked({ ctx }: ModelSource): Model | undefined {
 	for (const { message } of backwards(ctx.sessionManager)) {
 		if (message?.provider && message.model) return { provider: message.provider, id: message.model };
 	}
 	return undefined;
 }
 
-export async function identify(host: Host, request: Identify): Promise<Identified> {
+export async function identify(host: ModelSource, request: Identify): Promise<Identified> {
 	const { ctx, logins } = host;
 	if (request.listPlans) return { ...unidentified(logins, undefined), failed: false, plans: modelsOfPlans(host) };
 	const model = usableModel(host, request.model);
@@ -43,7 +43,7 @@ export async function identify(host: Host, request: Identify): Promise<Identifie
 	return { ...unknown, model: request.model ?? unknown.model, contextTokens, reason: "no such model has a login" };
 }
 
-function modelsOfPlans(host: Host): Model[] {
+function modelsOfPlans(host: ModelSource): Model[] {
 	const first = new Map<string, Model>();
 	for (const { provider, id } of host.models().filter((model) => !isVirtual(model))) {
 		if (!first.has(provider)) first.set(provider, { provider, id });
@@ -52,7 +52,10 @@ function modelsOfPlans(host: Host): Model[] {
 }
 
 /** Asks about each login of a model. Whatever goes wrong is in the answer. */
-export async function fetchUsage(host: Host, { model: wanted, request, keep }: FetchUsage): Promise<UsageFetched> {
+export async function fetchUsage(
+	host: ModelSource,
+	{ model: wanted, request, keep }: FetchUsage,
+): Promise<UsageFetched> {
 	const model = usableModel(host, wanted);
 	const about = wanted ?? { provider: model?.provider ?? "", id: model?.id ?? "" };
 	if (!model) return { model: about, replies: [] };
@@ -64,7 +67,7 @@ function unanswered(error: Error): UsageReply {
 	return { status: 0, body: "", timedOut: error.name === "TimeoutError", reason: reasonOf(error) };
 }
 
-async function askHost({ logins }: Host, { provider }: Pi.Model, keep?: string[]): Promise<UsageReply[]> {
+async function askHost({ logins }: ModelSource, { provider }: Pi.Model, keep?: string[]): Promise<UsageReply[]> {
 	const reports = await logins.reports(provider);
 	return reports.map(({ id, fetchedAt, limits, raw }) => ({
 		login: reports.length > 1 ? hashOf(provider, id) : undefined,
@@ -75,7 +78,12 @@ async function askHost({ logins }: Host, { provider }: Pi.Model, keep?: string[]
 }
 
 /** A token goes only to an origin that its plan names, and from which its model is served. */
-async function askEndpoint(host: Host, model: Pi.Model, request: UsageRequest, keep?: string[]): Promise<UsageReply[]> {
+async function askEndpoint(
+	host: ModelSource,
+	model: Pi.Model,
+	request: UsageRequest,
+	keep?: string[],
+): Promise<UsageReply[]> {
 	const { provider } = model;
 	const { baseUrl, accounts, token } = await host.logins.of(model);
 	if (!planOf(provider)?.origins?.some((origin) => isAt(origin, request.url) && isAt(origin, baseUrl))) {

@@ -6,9 +6,9 @@ import { matching } from "./plan.ts";
 /** Pi has one login for each provider, and no usage report. */
 export class PiLogins implements Logins {
 	readonly host = "pi";
-	private readonly ctx: Pi.ExtensionContext;
+	private readonly ctx: Pick<Pi.ExtensionContext, "modelRegistry">;
 
-	constructor(ctx: Pi.ExtensionContext) {
+	constructor(ctx: Pick<Pi.ExtensionContext, "modelRegistry">) {
 		this.ctx = ctx;
 	}
 

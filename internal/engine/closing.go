@@ -90,6 +90,6 @@ func (s *session) prepareForExit() {
 	}
 	if notice != s.exitNotice {
 		s.exitNotice = notice
-		s.send(protocol.ExitNotice{Text: notice})
+		s.send(protocol.ExitNotice{Text: notice, Failed: s.askedToWait && s.waiter.Subagents.LeftUnfinished()})
 	}
 }

@@ -29,7 +29,7 @@ type engine struct {
 	hello protocol.Hello
 	// host is the process that holds our leases.
 	host proc.Process
-	// sharesHost is set in the engine of a subagent that runs inside its parent's host, whose leases are not ours.
+	// sharesHost is set in the engine of a subagent that runs inside another session's host, whose leases are not ours.
 	sharesHost bool
 	settings   *config.Watcher
 	leases     *lease.Store
@@ -112,7 +112,7 @@ func (e *engine) handle(event protocol.Event) error {
 		if e.mirror == nil || e.settings == nil {
 			return errors.New("a session was opened out of order")
 		}
-		e.sharesHost = event.Parent != nil && event.Parent.PID == e.hello.PID
+		e.sharesHost = event.RequestOnly || (event.Parent != nil && event.Parent.PID == e.hello.PID)
 		e.releaseLeases(event.SessionID)
 		e.session = openSession(e, event, e.settleClosedWait(event))
 	case protocol.Fault:

@@ -8,6 +8,7 @@ import (
 	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/config"
 	"github.com/pi-valet/pi-valet/internal/host"
+	"github.com/pi-valet/pi-valet/internal/host/pisubagents"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/recovery"
 	"github.com/pi-valet/pi-valet/internal/recovery/guards"
@@ -46,8 +47,10 @@ func (s *session) newWaiter() {
 	s.waiter.Host.Report(protocol.GuardsChanged{Guards: s.opened.Guards, Cwd: s.opened.Cwd, File: s.opened.File})
 	s.waiter.WatchForCopies(kind, s.opened.File)
 	if session.Mode.HasParent {
-		s.waiter.Listed.Parent = s.opened.Parent.SessionID
+		listed := &s.waiter.Listed
+		listed.Parent, listed.StartedAt, listed.KeepsModel = s.opened.Parent.SessionID, s.opened.CreatedAt, !session.CanSwitchModel
 	}
+	s.waiter.HasPiSubagents = pisubagents.IsLoaded(s.opened.Others)
 }
 
 func (s *session) recoveryMode() recovery.Mode {
@@ -58,7 +61,7 @@ func (s *session) recoveryMode() recovery.Mode {
 		return recovery.InPrintMode
 	}
 	if s.opened.Parent != nil {
-		if settings, _ := config.LoadQuota(s.hello.AgentDir); settings.HoldHours > 0 && s.parentIsAlive() {
+		if settings, _ := config.LoadQuota(s.hello.AgentDir); settings.HoldHours > 0 && s.parentIsThere() {
 			return recovery.InSubagent
 		}
 	} else if s.askedToWait {
@@ -98,7 +101,10 @@ func (s *session) takeUpPrompts() {
 		return
 	}
 	s.waiter.Queued = queued.Count
-	s.recover(recovery.PromptsFound{BehindRun: s.opened.Restarted && s.opened.Busy})
+	s.recover(recovery.PromptsFound{BehindRun: queued.Kept})
+	if queued.Kept && !s.opened.Busy {
+		s.recover(s.waiter.EventFor(protocol.Settled{}, mirror.News{}))
+	}
 }
 
 // exhausted goes by the session's own last turn. A plan's windows are shared by its models, or may well be.
@@ -142,14 +148,13 @@ func (s *session) otherHolders() []lease.Holder {
 }
 
 func (s *session) quotaTick() {
-	if s.opened.Parent != nil && !s.parentIsAlive() {
-		s.recover(recovery.Closed{})
-	}
+	s.endIfParentIsGone()
 	s.performForWait(s.waiter.Tick())
 }
 
 func (s *session) recover(event recovery.Event) {
 	if s.noRecovery == "" && event != nil {
+		s.endIfParentIsGone()
 		s.performForWait(s.waiter.Handle(event))
 	}
 }
@@ -166,19 +171,6 @@ func (s *session) performForWait(effects []protocol.Effect) {
 	}
 	s.prepareForExit()
 	s.sidebar.renew()
-}
-
-func (s *session) parentIsAlive() bool {
-	return proc.Process{PID: s.opened.Parent.PID, Lock: s.opened.Parent.Lock}.Alive()
-}
-
-func (s *session) failedInWorker(failed protocol.FailedModel) {
-	settings, _ := config.LoadQuota(s.hello.AgentDir)
-	cause := failure.Read(failure.Failure{Provider: failed.Model.Provider, Text: failed.Error, At: failed.At})
-	if cause.Kind == failure.Window && settings.Enabled && settings.HoldHours > 0 {
-		s.warnOnce("A subagent has failed on a usage limit in one of OMP's worker threads, where it cannot wait. " +
-			"`omp config set task.workerThreads 0` has every subagent wait.")
-	}
 }
 
 // waitSummary is the wait's part of the /valet screen.

@@ -124,6 +124,8 @@ type Alert struct {
 // ExitNotice is what to print if the host quits. Empty text withdraws it.
 type ExitNotice struct {
 	Text string `json:"text"`
+	// Failed means that a script would leave work unfinished, so the host must not exit with 0.
+	Failed bool `json:"failed,omitempty"`
 }
 
 func (Welcome) effect()        {}

@@ -105,6 +105,8 @@ type Opened struct {
 	StartedByAgent bool `json:"startedByAgent,omitempty"`
 	// Parent is set in a subagent whose parent wants it held during a wait.
 	Parent *Parent `json:"parent,omitempty"`
+	// RequestOnly means that the extension sees no session, but holds one request of a subagent's.
+	RequestOnly bool `json:"requestOnly,omitempty"`
 	// Queued are the prompts that the session was saved with, or that are held back now.
 	Queued Queued `json:"queued"`
 	// FollowUpKey names the host's key or command that queues a prompt. It is empty if a wait cannot keep one.
@@ -121,8 +123,10 @@ type Opened struct {
 // Parent is the session that started a subagent, and its host.
 type Parent struct {
 	SessionID string `json:"sessionId"`
-	PID       int    `json:"pid"`
-	Lock      string `json:"lock,omitempty"`
+	// Stored means that the session has a lease for as long as it is open.
+	Stored bool   `json:"stored,omitempty"`
+	PID    int    `json:"pid"`
+	Lock   string `json:"lock,omitempty"`
 }
 
 // SessionName is a session's name as the host has it.

@@ -25,6 +25,8 @@ type SetQueue struct {
 // Queued counts the user's prompts that are held back, or that a session was saved with.
 type Queued struct {
 	Count int `json:"count"`
+	// Kept, in a session that is opened, means that an earlier engine has had them kept.
+	Kept bool `json:"kept,omitempty"`
 	// Returned, in a session that is opened, means that they went back to the editor, and nothing was sent since.
 	Returned bool `json:"returned,omitempty"`
 }

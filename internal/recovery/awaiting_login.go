@@ -38,7 +38,7 @@ func (awaitingLogin) advance(m *Machine) {
 func (m *Machine) takeLogin() {
 	e, f := m.episode, m.facts()
 	switch payPerUse := m.usage.IsPayPerUse() && !m.wayBack.active() && len(e.others.exhausted) == 0 && !e.failure.Finished; {
-	case payPerUse && (e.onRecord() || m.session.Mode.hasCaller):
+	case payPerUse && (e.onRecord() || (m.session.Mode.hasCaller && !m.session.Mode.HasParent)):
 		m.end(noWindow)
 	case payPerUse:
 		m.end(nothingStopped)

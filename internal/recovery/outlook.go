@@ -34,6 +34,8 @@ type Outlook struct {
 	// ResumedAt is the last automatic retry.
 	ResumedAt time.Time `json:"resumedAt,omitzero"`
 	EndedAt   time.Time `json:"endedAt,omitzero"`
+	// Checking means that the first usage check has yet to tell more.
+	Checking bool `json:"checking,omitempty"`
 	// Queued counts the prompts that are to follow the turn.
 	Queued int `json:"queued,omitempty"`
 	// LastSwitch is the notice of the last move to another model, which a subagent's parent passes on.
@@ -97,6 +99,7 @@ func (m *Machine) showOutlook() {
 			footer = m.render(decision{reason: cmp.Or(m.Hold.reason(), unreachable)})
 		} else if m.outlook.Stage == Running || (m.outlook.Stage == "" && m.session.Mode.startsHosts) {
 			m.expect(WillResume, afterCheck)
+			m.outlook.Checking = true
 		}
 	}
 	if footer != m.footer {
@@ -118,6 +121,7 @@ func (m *Machine) render(d decision) protocol.Footer {
 		m.expect(Held, m.line(d.reason).text)
 	case hasNoTime:
 		m.expect(WillResume, words.note)
+		m.outlook.Checking = d.reason == checking
 	case !d.at.After(m.Now):
 		m.expect(WillResume, "shortly")
 		brief = "resumes shortly"

@@ -29,7 +29,7 @@ func (s *sim) followSubagents(parent *simSession, event Event) {
 	do := parent.subagents.Step(s.now, event, func() (listed []Subagent) {
 		for _, who := range s.sessions {
 			if who.mode == InSubagent && who.machine != nil {
-				listed = append(listed, Subagent{who.name, who.machine.Outlook()})
+				listed = append(listed, Subagent{Session: who.name, Outlook: who.machine.Outlook()})
 			}
 		}
 		return listed

@@ -3,6 +3,7 @@ package recovery
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pi-valet/pi-valet/internal/base/text"
@@ -16,6 +17,8 @@ const subagentPoll = 2 * time.Second
 type Subagent struct {
 	Session string
 	Outlook
+	// Advice is what the user should know of this wait, in sentences.
+	Advice []string
 }
 
 // Subagents follows the waits of one session's subagents. Nobody sees their own notices, so the parent speaks for them.
@@ -32,6 +35,8 @@ type Subagents struct {
 	parentRuns          bool
 	startedAt, lookedAt time.Time
 	footer              string
+	// told has what was said since the first of those that wait now began to.
+	told map[string]bool
 }
 
 // SubagentActions is what the parent is to do about its subagents.
@@ -91,7 +96,6 @@ func (s *Subagents) look(now time.Time, listed []Subagent) (do SubagentActions) 
 	tell := func(code, message string) {
 		do.Effects = append(do.Effects, protocol.Notify{Level: "warning", Code: code, Text: message}, protocol.Alert{Code: code, Text: message})
 	}
-	waitedBefore := len(s.waiting) > 0
 	s.waiting, s.lookedAt = nil, now
 	for _, child := range listed {
 		before := s.seen[child.Session]
@@ -116,9 +120,11 @@ func (s *Subagents) look(now time.Time, listed []Subagent) (do SubagentActions) 
 	footer := ""
 	if len(s.waiting) > 0 {
 		footer = fmt.Sprintf("quota: %s waiting, first resumes %s", text.Count(len(s.waiting), "subagent"), s.first().When(now))
-		if !waitedBefore {
-			tell("subagent waits", s.Describe(now)+" "+s.cancelCommand+" stops that.")
-		}
+	} else {
+		s.told = nil
+	}
+	if news := s.news(now); news != "" {
+		tell("subagent waits", news)
 	}
 	if footer != s.footer {
 		s.footer = footer
@@ -127,11 +133,34 @@ func (s *Subagents) look(now time.Time, listed []Subagent) (do SubagentActions) 
 	return do
 }
 
+// news tells of the waits once, and gives each piece of advice once.
+func (s *Subagents) news(now time.Time) string {
+	var sentences []string
+	for _, child := range s.waiting {
+		if child.Checking {
+			continue
+		}
+		if s.told == nil {
+			s.told, sentences = map[string]bool{}, []string{s.Describe(now), s.cancelCommand + " stops that."}
+		}
+		for _, advice := range child.Advice {
+			if !s.told[advice] {
+				s.told[advice], sentences = true, append(sentences, advice)
+			}
+		}
+	}
+	return strings.Join(sentences, " ")
+}
+
 // LeftUnfinished reports whether leaving the session now leaves a subagent's task undone.
 func (s *Subagents) LeftUnfinished() bool { return len(s.waiting) > 0 || s.interrupted }
 
 func (s *Subagents) first() Subagent {
-	return slices.MinFunc(s.waiting, func(a, b Subagent) int { return a.ResumeAt.Compare(b.ResumeAt) })
+	known := slices.DeleteFunc(slices.Clone(s.waiting), func(child Subagent) bool { return child.Checking })
+	if len(known) == 0 {
+		return s.waiting[0]
+	}
+	return slices.MinFunc(known, func(a, b Subagent) int { return a.ResumeAt.Compare(b.ResumeAt) })
 }
 
 // Describe is a line on those that wait. It is empty if none does.

@@ -14,6 +14,7 @@ import (
 	"github.com/pi-valet/pi-valet/internal/base/appdir"
 	"github.com/pi-valet/pi-valet/internal/base/proc"
 	"github.com/pi-valet/pi-valet/internal/protocol"
+	"github.com/pi-valet/pi-valet/internal/recovery/waitlist"
 	"github.com/pi-valet/pi-valet/internal/session/record"
 	"github.com/pi-valet/pi-valet/internal/session/transcript"
 )
@@ -41,11 +42,9 @@ func generate() string {
 		"subagent": record.SubagentType, "queue": record.QueueType, "queuedMessage": record.QueuedMessageType,
 		"prefix": transcript.OwnEntryPrefix, "adopted": transcript.AdoptedEntryTypes,
 	})
-	constant(&g, "locks", map[string]any{
-		"variable": proc.LockVariable,
-		"unix":     append(appdir.StateParts("linux"), proc.LockFolder),
-		"windows":  append(appdir.StateParts("windows"), proc.LockFolder),
-	})
+	constant(&g, "stateFolder", map[string]any{"unix": appdir.StateParts("linux"), "windows": appdir.StateParts("windows")})
+	constant(&g, "locks", map[string]any{"variable": proc.LockVariable, "folder": proc.LockFolder})
+	constant(&g, "waitsFolder", waitlist.Folder)
 	table(&g, "Events", protocol.Events)
 	table(&g, "Effects", protocol.Effects)
 	for i := 0; i < len(g.queue); i++ {

@@ -11,8 +11,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/cli/install"
+	"github.com/pi-valet/pi-valet/internal/config"
 	"github.com/pi-valet/pi-valet/internal/host"
+	"github.com/pi-valet/pi-valet/internal/host/pisubagents"
 )
 
 const versionTimeout = 20 * time.Second
@@ -70,6 +73,16 @@ func (r *report) checkResetQuestions(target install.Target, hostVersion string) 
 				fmt.Sprintf("before you leave %s unattended, run `%s config set %s no` (or yes, to spend them)", name, target.Command(), question.Setting))
 		}
 	}
+}
+
+func (r *report) checkSubagentTimeout(target install.Target) {
+	settings, _ := config.LoadQuota(target.AgentDir)
+	timeout, hold := pisubagents.Timeout(target.AgentDir), time.Duration(settings.HoldHours*float64(time.Hour))
+	if timeout > hold || !slices.ContainsFunc(target.Packages(), func(p install.Package) bool { return p.Name == pisubagents.Package }) {
+		return
+	}
+	r.add("subagents", Advice, fmt.Sprintf("pi-subagents ends a subagent %s after its start, even while it waits for its quota", text.Span(timeout)),
+		fmt.Sprintf(`for waits as long as holdHours, set "timeoutMs" to %d in %s`, (hold+timeout).Milliseconds(), pisubagents.ConfigFile(target.AgentDir)))
 }
 
 // hasSetting takes a host of unknown version for one that has the older settings.

@@ -13,6 +13,7 @@ import (
 	"github.com/pi-valet/pi-valet/internal/base/proc"
 	"github.com/pi-valet/pi-valet/internal/host"
 	"github.com/pi-valet/pi-valet/internal/host/headless"
+	"github.com/pi-valet/pi-valet/internal/host/pisubagents"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/recovery/guards"
 	"github.com/pi-valet/pi-valet/internal/recovery/waitlist"
@@ -93,8 +94,8 @@ func (r *run) openSession(ctx context.Context) (bool, error) {
 		return false, fmt.Errorf("%s opened another session than %s", r.session.Host, r.session.Path)
 	}
 	r.reportFromHost()
-	if queued := r.host.Opened.Queued; !queued.Returned {
-		r.runner.Queued = queued.Count
+	if r.runner.Queued = r.host.Opened.Queued.Count; r.host.Opened.Queued.Returned {
+		r.runner.Queued = 0
 	}
 	return true, r.launch.Obeyed(r.host.Opened)
 }
@@ -145,7 +146,7 @@ func (r *run) start(ctx context.Context, opts headless.Options) (err error) {
 // reportFromHost has the runner speak of the running host. A new wait's record leaves out the arguments that only a headless host has.
 func (r *run) reportFromHost() {
 	s, opened := r.session, r.host.Opened
-	r.runner.Mirror = r.mirror
+	r.runner.Mirror, r.runner.HasPiSubagents = r.mirror, pisubagents.IsLoaded(opened.Others)
 	r.runner.Host = guards.Host{Kind: s.Host, AgentDir: r.host.Hello.AgentDir, Args: r.launch.CommandLine(), Unreadable: opened.Lacks(protocol.ReadPermissions)}
 	r.runner.Host.Report(protocol.GuardsChanged{Guards: opened.Guards, Cwd: opened.Cwd, File: s.Path})
 }

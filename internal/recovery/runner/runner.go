@@ -34,6 +34,8 @@ type Runner struct {
 	Host   guards.Host
 	// Queued counts the prompts that the host holds back, or that the session was saved with.
 	Queued int
+	// HasPiSubagents means that the host has loaded that package.
+	HasPiSubagents bool
 	// MayRunTwice is the failed reply that the user has asked to have retried, whatever a copy or an unsaved run has done.
 	MayRunTwice string
 	// Listed is the session's entry in the list of waits. Its owner may set Parent and Log.

@@ -1,13 +1,17 @@
 package runner
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/pi-valet/pi-valet/internal/base/text"
+	"github.com/pi-valet/pi-valet/internal/config"
+	"github.com/pi-valet/pi-valet/internal/host/pisubagents"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/recovery"
 	"github.com/pi-valet/pi-valet/internal/recovery/waitlist"
+	"github.com/pi-valet/pi-valet/internal/session/index"
 )
 
 // A subagent waits for its quota with a runner of its own. Its parent learns of that from the list of waits.
@@ -23,9 +27,25 @@ func (r *Runner) startFollowingSubagents() {
 func (r *Runner) listSubagents() (listed []recovery.Subagent) {
 	r.subagents = slices.DeleteFunc(waitlist.Read(time.Now()), func(e waitlist.Entry) bool { return e.Parent == "" || e.Parent != r.Listed.Session })
 	for _, entry := range r.subagents {
-		listed = append(listed, recovery.Subagent{Session: entry.Session, Outlook: entry.Outlook})
+		listed = append(listed, recovery.Subagent{Session: entry.Session, Outlook: entry.Outlook, Advice: r.adviceOn(entry)})
 	}
 	return listed
+}
+
+func (r *Runner) adviceOn(child waitlist.Entry) (advice []string) {
+	if !child.IsWaiting() {
+		return nil
+	}
+	if dir := r.Host.AgentDir; r.HasPiSubagents {
+		if timeout := pisubagents.Timeout(dir); child.ResumeAt.After(child.StartedAt.Add(timeout)) || (child.ResumeAt.IsZero() && child.Note != "shortly") {
+			advice = append(advice, fmt.Sprintf("pi-subagents ends a subagent %s after its start, even while it waits. For later ones, raise timeoutMs in %s.",
+				text.Span(timeout), text.Line(index.ShortPath(pisubagents.ConfigFile(dir)))))
+		}
+	}
+	if settings, _ := config.LoadQuota(r.Host.AgentDir); child.KeepsModel && len(settings.FallbackModels) > 0 {
+		advice = append(advice, "fallbackModels is not used, as this subagent's model cannot be changed safely.")
+	}
+	return advice
 }
 
 func (r *Runner) followSubagents(event recovery.Event) []protocol.Effect {

@@ -23,7 +23,8 @@ import (
 
 const (
 	version = 1
-	folder  = "waits"
+	// Folder is the list's, in the state directory.
+	Folder = "waits"
 	// Kept is how long a wait that is over stays on the list.
 	Kept = 24 * time.Hour
 )
@@ -37,6 +38,9 @@ type Entry struct {
 	File string `json:"file,omitempty"`
 	// Parent is the session that started this one as a subagent.
 	Parent string `json:"parent,omitempty"`
+	// StartedAt is when a subagent was given its task, and KeepsModel means that it cannot be moved to a fallback.
+	StartedAt  time.Time `json:"startedAt,omitzero"`
+	KeepsModel bool      `json:"keepsModel,omitempty"`
 	// Unattended means that the process is a `pi-valet resume` or a script, which only `pi-valet cancel` reaches.
 	Unattended bool `json:"unattended,omitempty"`
 	// Log is the file to which a background waiter writes.
@@ -45,7 +49,7 @@ type Entry struct {
 }
 
 func (e Entry) path() (string, error) {
-	dir, err := appdir.StateDir(folder)
+	dir, err := appdir.StateDir(Folder)
 	return filepath.Join(dir, proc.Digest(fmt.Sprint(e.Session, e.Process)+e.File)+".json"), err
 }
 
@@ -72,7 +76,7 @@ func (e Entry) Save() error {
 // A process that ended in the middle of a resumed turn, or of a subagent's wait, counts as an interruption.
 func Read(now time.Time) (entries []Entry) {
 	state, _ := appdir.StatePath()
-	dir := filepath.Join(state, folder)
+	dir := filepath.Join(state, Folder)
 	files, _ := os.ReadDir(dir)
 	for _, file := range files {
 		path := filepath.Join(dir, file.Name())
@@ -98,7 +102,7 @@ func Read(now time.Time) (entries []Entry) {
 
 func (e Entry) cancelPath() string {
 	state, _ := appdir.StatePath()
-	return filepath.Join(state, folder, proc.Digest(fmt.Sprint(e.Session, e.Process, e.FailureID))+".cancel")
+	return filepath.Join(state, Folder, proc.Digest(fmt.Sprint(e.Session, e.Process, e.FailureID))+".cancel")
 }
 
 // RequestCancel asks the entry's process to cancel this wait, which it does within a few seconds.
