@@ -21,7 +21,7 @@ func completeSessions(cmd *cobra.Command, args []string, typed string) ([]cobra.
 func completeSessionsThat(accepts func(index.Session) bool) cobra.CompletionFunc {
 	return func(_ *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		var ids []cobra.Completion
-		for _, s := range index.PinnedFirst(index.List(ignoreWarning)) {
+		for _, s := range index.PinnedFirst(usersSessions(ignoreWarning)) {
 			if strings.HasPrefix(s.ID, typed) && !needsQuoting(s.ID) && !slices.Contains(args, s.ID) && accepts(s) {
 				ids = append(ids, cobra.CompletionWithDesc(s.ID, text.Cut(s.Title(), 60)))
 			}
@@ -42,7 +42,7 @@ func firstArgument(complete cobra.CompletionFunc) cobra.CompletionFunc {
 
 func completeProjects(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	var projects []cobra.Completion
-	for _, s := range index.List(ignoreWarning) {
+	for _, s := range usersSessions(ignoreWarning) {
 		if project := s.Project(); strings.HasPrefix(project, typed) && !needsQuoting(project) && !slices.Contains(projects, project) {
 			projects = append(projects, project)
 		}

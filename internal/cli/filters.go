@@ -60,9 +60,17 @@ func (f *filters) addTo(cmd *cobra.Command, limit int) {
 		}
 		return err
 	})
+	addSubagentsFlag(cmd, &f.Subagents)
 	f.limit = limit
 	cmd.Flags().VarP((*count)(&f.limit), "limit", "n", "list at most this many sessions; 0 lists all")
 }
+
+func addSubagentsFlag(cmd *cobra.Command, subagents *bool) {
+	cmd.Flags().BoolVar(subagents, "subagents", false, "include the sessions that an agent started")
+}
+
+// usersSessions lists all but those of subagents.
+func usersSessions(warn func(error)) []index.Session { return index.Filter{}.Apply(index.List(warn)) }
 
 func oneOf(choices []string, value string) error {
 	if !slices.Contains(choices, value) {

@@ -44,7 +44,8 @@ The output is that of ls, with an excerpt as one more field.`,
 }
 
 func runFind(opts *findOptions) error {
-	found := limited(opts.Apply(index.Find(opts.query, opts.streams.warn)), opts.limit)
-	list := sessionList{sessions: found, all: func() []index.Session { return index.List(ignoreWarning) }, showDir: true, highlight: opts.query.Highlight}
+	found := limited(opts.Apply(index.Find(opts.query, opts.Scope(), opts.streams.warn)), opts.limit)
+	all := func() []index.Session { return index.ListIn(opts.Scope(), ignoreWarning) }
+	list := sessionList{sessions: found, all: all, showDir: true, highlight: opts.query.Highlight}
 	return list.printFound(opts.streams, opts.json, opts.noMatch("No session has all of those words."))
 }

@@ -23,6 +23,7 @@ func newLsCommand(streams *streams) *cobra.Command {
 		Short:   "List sessions, newest first",
 		Long: `List the sessions that Pi and OMP started in this directory, newest first.
 On a terminal, pinned sessions come first. --project looks in every directory.
+Subagents' sessions are listed only with --subagents.
 
 A session with no name shows its first message. Its state is how its last turn
 ended: done, aborted, failed, unanswered, or quota when a usage window stopped it.
@@ -32,7 +33,8 @@ the last change, state, "open" or "closed", directory, and name.
 
 --json prints an array of objects with the fields id, host, path, cwd, name,
 firstMessage, createdAt, updatedAt, state, resetAt and open. name and resetAt
-may be null. A pinned session also has "pinned": true.`,
+may be null. A pinned session also has "pinned": true, and a subagent's
+"subagent": true.`,
 		Example: `  pi-valet ls
   pi-valet ls --all --since yesterday
   pi-valet ls --all --json | jq -r '.[] | select(.state == "quota") | .path'`,
@@ -47,7 +49,8 @@ may be null. A pinned session also has "pinned": true.`,
 }
 
 func runLs(opts *lsOptions) error {
-	all := index.List(opts.streams.warn)
+	known := index.ListIn(opts.Scope(), opts.streams.warn)
+	all := index.Filter{Subagents: opts.Subagents}.Apply(known)
 	inScope, everywhere := all, opts.all || opts.Project != ""
 	if !everywhere {
 		var err error
@@ -64,7 +67,9 @@ func runLs(opts *lsOptions) error {
 	case opts.json:
 		return opts.streams.printJSON(sessionsJSON(sessions))
 	case len(sessions) > 0 || !opts.streams.outTTY:
-		return sessionList{sessions: sessions, all: func() []index.Session { return all }, showDir: everywhere}.print(opts.streams)
+		return sessionList{sessions: sessions, all: func() []index.Session { return known }, showDir: everywhere}.print(opts.streams)
+	case len(all) == 0 && len(known) > 0:
+		fmt.Fprintln(opts.streams.err, onlySubagents)
 	case len(all) == 0:
 		fmt.Fprintln(opts.streams.err, noSessions)
 	case len(inScope) == 0:
@@ -86,4 +91,7 @@ func whereNearest(all []index.Session) string {
 	return fmt.Sprintf(" The nearest are in %s (%d).", index.ShortPath(dir), len(index.InDir(all, dir)))
 }
 
-const noSessions = "No sessions of Pi or OMP were found."
+const (
+	noSessions    = "No sessions of Pi or OMP were found."
+	onlySubagents = "Only subagents' sessions were found. Use --subagents to see them."
+)

@@ -118,7 +118,7 @@ func (opts nameOptions) choose() ([]index.Session, error) {
 	if len(sessions) > 0 {
 		return sessions, nil
 	}
-	sessions = slices.DeleteFunc(index.List(opts.streams.warn), func(s index.Session) bool { return s.Name != "" })
+	sessions = slices.DeleteFunc(usersSessions(opts.streams.warn), func(s index.Session) bool { return s.Name != "" })
 	if opts.all {
 		return sessions, nil
 	}

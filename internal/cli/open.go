@@ -8,6 +8,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -23,7 +24,7 @@ import (
 )
 
 func newOpenCommand(streams *streams) *cobra.Command {
-	var force bool
+	var force, subagents bool
 	cmd := &cobra.Command{
 		Use:   "open [SESSION | WORDS...]",
 		Short: "Open a session in its host, or search for one in the picker",
@@ -37,13 +38,14 @@ loses its work.`,
 		Example: `  pi-valet open 019a3f2c
   pi-valet open login redirect`,
 		ValidArgsFunction: firstArgument(completeSessionsThat(func(s index.Session) bool { return force || !s.Open })),
-		RunE:              func(_ *cobra.Command, args []string) error { return runOpen(streams, args, force) },
+		RunE:              func(_ *cobra.Command, args []string) error { return runOpen(streams, args, force, subagents) },
 	}
 	cmd.Flags().BoolVarP(&force, "force", "f", false, "open the session even if it is open already")
+	addSubagentsFlag(cmd, &subagents)
 	return cmd
 }
 
-func runOpen(streams *streams, args []string, force bool) error {
+func runOpen(streams *streams, args []string, force, subagents bool) error {
 	if len(args) == 1 {
 		switch s, err := index.Resolve(args[0]); {
 		case streams.interactive() && isWords(args[0], s, err):
@@ -58,7 +60,7 @@ func runOpen(streams *streams, args []string, force bool) error {
 	if !streams.interactive() {
 		return usageError{errors.New("the picker needs a terminal; give a session, which `pi-valet search` can find")}
 	}
-	return runPick(streams, withQuotes(args))
+	return runPick(streams, withQuotes(args), subagents)
 }
 
 // isWords tells a search from a session, given what Resolve made of it. "add" and "cafe" can start an id by chance.
@@ -74,13 +76,18 @@ func isWords(arg string, s index.Session, err error) bool {
 	return !looksLikeID && s.ID != arg && filepath.Base(s.Path) != filepath.Base(arg)
 }
 
-func runPick(streams *streams, query string) error {
-	sessions := index.List(streams.warn)
+func runPick(streams *streams, query string, subagents bool) error {
+	filter := index.Filter{Subagents: subagents}
+	sessions := index.ListIn(filter.Scope(), streams.warn)
 	if len(sessions) == 0 {
 		fmt.Fprintln(streams.err, noSessions, "Run 'pi-valet --help' for the commands.")
 		return nil
 	}
-	opts := picker.Options{Sessions: sessions, Waits: waitlist.Load(sessions, time.Now()).Waiting(), Query: query, Project: projectDir()}
+	if !slices.ContainsFunc(sessions, filter.Keeps()) {
+		fmt.Fprintln(streams.err, onlySubagents)
+		return nil
+	}
+	opts := picker.Options{Sessions: sessions, Filter: filter, Waits: waitlist.Load(sessions, time.Now()).Waiting(), Query: query, Project: projectDir()}
 	session, chosen, err := picker.Run(opts, streams.in, streams.out)
 	if err != nil || !chosen {
 		return err

@@ -20,7 +20,7 @@ func Main() int {
 }
 
 func newRootCommand(streams *streams) *cobra.Command {
-	var version bool
+	var version, subagents bool
 	root := &cobra.Command{
 		Use:   "pi-valet",
 		Short: "Name, find and resume the sessions of Pi and Oh My Pi",
@@ -48,7 +48,7 @@ line. Output in a pipe is plain, and NO_COLOR turns colours off on a terminal.`,
 			if !streams.interactive() {
 				return cmd.Help()
 			}
-			return runPick(streams, "")
+			return runPick(streams, "", subagents)
 		},
 	}
 	root.SetIn(streams.in)
@@ -56,6 +56,7 @@ line. Output in a pipe is plain, and NO_COLOR turns colours off on a terminal.`,
 	root.SetErr(streams.err)
 	// Cobra's own flag needs a template for this, and templates keep the linker from dropping unused methods.
 	root.Flags().BoolVarP(&version, "version", "v", false, "print the version")
+	addSubagentsFlag(root, &subagents)
 	root.AddCommand(
 		newLsCommand(streams),
 		newFindCommand(streams),

@@ -86,7 +86,7 @@ func runSearch(opts *searchOptions) error {
 	postponeGC()
 	screen := &console{streams: opts.streams}
 	progress := progressAfter(200*time.Millisecond, screen)
-	x := search.Open(progress, func(err error) { screen.Say("pi-valet: " + err.Error()) })
+	x := search.Open(opts.Scope(), progress, func(err error) { screen.Say("pi-valet: " + err.Error()) })
 	results, found := opts.best(x)
 	if x.Damaged() {
 		x = x.Rebuilt(progress)

@@ -31,6 +31,7 @@ type sessionJSON struct {
 	ResetAt      *time.Time       `json:"resetAt"`
 	Open         bool             `json:"open"`
 	Pinned       bool             `json:"pinned,omitempty"`
+	Subagent     bool             `json:"subagent,omitempty"`
 	Excerpt      string           `json:"excerpt,omitempty"`
 }
 
@@ -46,7 +47,7 @@ func newSessionJSON(s index.Session) sessionJSON {
 	return sessionJSON{
 		ID: printable(s.ID), Host: s.Host, Path: printable(s.Path), Cwd: printable(s.Cwd), Name: orNull(s.Name),
 		FirstMessage: s.FirstMessage, CreatedAt: jsonTime(s.CreatedAt), UpdatedAt: jsonTime(s.UpdatedAt),
-		State: s.State, ResetAt: jsonTimeOrNull(s.ResetAt), Open: s.Open, Pinned: s.Pinned, Excerpt: s.Excerpt,
+		State: s.State, ResetAt: jsonTimeOrNull(s.ResetAt), Open: s.Open, Pinned: s.Pinned, Subagent: s.Subagent, Excerpt: s.Excerpt,
 	}
 }
 
@@ -182,6 +183,9 @@ func (l sessionList) table(out *bufio.Writer, streams *streams) {
 		}
 		s := l.sessions[i-1]
 		title := s.Title()
+		if s.Subagent {
+			title = "⚙ " + title
+		}
 		if s.Parent != "" {
 			title = "↳ " + title
 		}

@@ -20,6 +20,10 @@ type list struct {
 	index *search.Index
 	// parents holds the session that each was forked from, or none.
 	parents []int
+	// Of the index's sessions, which come from folders, keeps accepts total.
+	folders index.Scope
+	keeps   func(index.Session) bool
+	total   int
 
 	typed       string
 	query       search.Query
@@ -42,8 +46,10 @@ type row struct {
 	depth int
 }
 
-func newList(sessions []index.Session, project string) list {
-	l := list{project: project, inProject: index.Filter{Project: project}.Keeps()}
+func newList(sessions []index.Session, filter index.Filter, project string) list {
+	l := list{folders: filter.Scope(), keeps: filter.Keeps(), project: project}
+	filter.Project = project
+	l.inProject = filter.Keeps()
 	l.use(search.OfLabels(sessions), false)
 	return l
 }
@@ -61,7 +67,12 @@ func (l *list) use(x *search.Index, hold bool) {
 	if s := l.selected(); s != nil && (hold || l.moved) {
 		path = s.Path
 	}
-	l.index, l.parents = x, parentsOf(x.Sessions)
+	l.index, l.parents, l.total = x, parentsOf(x.Sessions), 0
+	for i := range x.Sessions {
+		if l.keeps(x.Sessions[i]) {
+			l.total++
+		}
+	}
 	l.applyChanges(path)
 }
 
@@ -96,7 +107,7 @@ func (l *list) toggleScope() {
 	l.refresh(none)
 }
 
-func (l *list) inScope(s index.Session) bool { return !l.onlyProject || l.inProject(s) }
+func (l *list) inScope(s index.Session) bool { return l.keeps(s) && (!l.onlyProject || l.inProject(s)) }
 
 // refresh searches again, and puts the cursor on a session, which is listed in any case, or else on the best match.
 func (l *list) refresh(selected int) {

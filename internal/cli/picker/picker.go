@@ -27,6 +27,8 @@ const maxRebuilds = 3
 // Options say what the picker starts with.
 type Options struct {
 	Sessions []index.Session
+	// Filter says which of them are listed.
+	Filter index.Filter
 	// Waits are the sessions that are stopped on a quota.
 	Waits []waitlist.Wait
 	// Query is typed in already.
@@ -86,7 +88,7 @@ type (
 func newModel(opts Options) *model {
 	m := &model{
 		query: newInput("> ", "Type to search", search.MaxQuery/4), name: newInput("Name: ", "", 4*rename.LongestName),
-		keys: newKeyMap(), list: newList(opts.Sessions, opts.Project), waits: map[string]waitlist.Wait{},
+		keys: newKeyMap(), list: newList(opts.Sessions, opts.Filter, opts.Project), waits: map[string]waitlist.Wait{},
 	}
 	for _, wait := range opts.Waits {
 		m.waits[wait.Path] = wait
@@ -98,7 +100,9 @@ func newModel(opts Options) *model {
 
 func (m *model) Init() tea.Cmd {
 	// Bad files were named before the picker opened.
-	return m.startIndexing(func(progress search.Progress) *search.Index { return search.Open(progress, func(error) {}) })
+	return m.startIndexing(func(progress search.Progress) *search.Index {
+		return search.Open(m.list.folders, progress, func(error) {})
+	})
 }
 
 func (m *model) startIndexing(open func(search.Progress) *search.Index) tea.Cmd {

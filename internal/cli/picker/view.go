@@ -78,7 +78,7 @@ func (m *model) counter() string {
 	if m.list.onlyProject {
 		scope = ansi.Truncate(text.Line(filepath.Base(m.list.project)), m.width/5, "…")
 	}
-	return fmt.Sprintf("%s %d/%d", scope, len(m.list.rows), len(m.list.index.Sessions))
+	return fmt.Sprintf("%s %d/%d", scope, len(m.list.rows), m.list.total)
 }
 
 // footer is any notice, and the keys on as many lines as they need.
@@ -179,6 +179,9 @@ func (m *model) row(r row, selected bool, width int, now time.Time) string {
 	}
 	if s.Parent != "" {
 		lead += strings.Repeat(" ", min(r.depth, deepest)) + "↳ "
+	}
+	if s.Subagent {
+		lead += "⚙ "
 	}
 	// Under its parent, a fork that kept the name is told apart by what was last asked of it.
 	if r.depth > 0 && s.LastRequest != "" && m.list.index.Sessions[m.list.parents[r.session]].Label() == s.Label() {

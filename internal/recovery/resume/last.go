@@ -3,9 +3,12 @@ package resume
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/term"
 
 	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/recovery/runner"
@@ -17,11 +20,8 @@ const recently = 10 * time.Minute
 
 // Last returns the closed session that the caller has just seen stop on a quota. The sessions come newest first.
 // Lineage is that of the calling process: where several jobs run side by side, it tells which session is its own.
+// Only an agent's tool is given a subagent's session.
 func Last(sessions []index.Session, lineage []string, now time.Time) (index.Session, error) {
-	closed := slices.DeleteFunc(slices.Clone(sessions), func(s index.Session) bool { return s.Open })
-	if len(closed) == 0 {
-		return index.Session{}, errors.New("this directory has no closed session. For one that OMP ran in a temporary folder in place of your home, give its file or id")
-	}
 	// distance is how far up the caller's ancestors one must go to meet the session's.
 	distance := func(s index.Session) int {
 		if s.Wait != nil && now.Sub(s.UpdatedAt) <= recently {
@@ -30,6 +30,14 @@ func Last(sessions []index.Session, lineage []string, now time.Time) (index.Sess
 			}
 		}
 		return len(lineage)
+	}
+	byAgent := isRunByAgent()
+	closed := slices.DeleteFunc(slices.Clone(sessions), func(s index.Session) bool {
+		mayBeCallers := byAgent && (s.State != index.Quota || distance(s) < len(lineage))
+		return s.Open || s.IsSubagentsTurn() && !mayBeCallers
+	})
+	if len(closed) == 0 {
+		return index.Session{}, errors.New("this directory has no closed session of yours. For a subagent's, or one that OMP ran in a temporary folder in place of your home, give its file or id")
 	}
 	chosen := slices.MinFunc(closed, func(a, b index.Session) int { return distance(a) - distance(b) })
 	isOwn := chosen.Wait != nil && len(chosen.Wait.StartedBy) > 0 && slices.Contains(lineage, chosen.Wait.StartedBy[0])
@@ -53,6 +61,13 @@ func Last(sessions []index.Session, lineage []string, now time.Time) (index.Sess
 		return chosen, ambiguous(rivals)
 	}
 	return chosen, nil
+}
+
+// isRunByAgent goes by the variables that extension/started-by.ts does. Lineage cannot tell, since a tool and a `!` command have the same.
+func isRunByAgent() bool {
+	starter := os.Getenv("PI_VALET_STARTED_BY")
+	onTerminal := slices.ContainsFunc([]*os.File{os.Stdin, os.Stdout, os.Stderr}, func(f *os.File) bool { return term.IsTerminal(int(f.Fd())) })
+	return !onTerminal && (starter == "agent" || starter == "" && os.Getenv("PI_SESSION_ID") != "")
 }
 
 func notStopped(s index.Session) error {

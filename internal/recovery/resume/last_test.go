@@ -49,3 +49,38 @@ func TestLastTakesTheCallersOwnSession(t *testing.T) {
 		})
 	}
 }
+
+func TestLastGivesASubagentsTurnOnlyToATool(t *testing.T) {
+	now := time.Now()
+	stopped := func(id string, ago time.Duration, wait record.Wait) index.Session {
+		at := now.Add(-ago * time.Second)
+		return index.Session{ID: id, Path: id, CreatedAt: at, UpdatedAt: at, FailedAt: at, State: index.Quota, Wait: &wait}
+	}
+	sessions := []index.Session{
+		stopped("strangers", 1, record.Wait{Subagent: true, StartedBy: []string{"other"}}),
+		stopped("tools", 2, record.Wait{Subagent: true, StartedBy: []string{"host"}}),
+		stopped("persons", 3, record.Wait{StartedBy: []string{"host"}}),
+	}
+	for name, c := range map[string]struct {
+		startedBy, piSession string
+		sessions             []index.Session
+		want                 string
+	}{
+		"a script":                     {"", "", sessions, "^persons$"},
+		"a `!` command":                {"person", "inherited", sessions, "^persons$"},
+		"a script, with only a tool's": {"", "", sessions[:2], "no closed session of yours"},
+		"Pi's tool":                    {"", "id", sessions, "^tools$"},
+		"OMP's tool":                   {"agent", "", sessions, "^tools$"},
+		"a tool of another agent":      {"agent", "", sessions[:1], "no closed session of yours"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Setenv("PI_VALET_STARTED_BY", c.startedBy)
+			t.Setenv("PI_SESSION_ID", c.piSession)
+			s, err := Last(c.sessions, []string{"self", "host"}, now)
+			if err != nil {
+				s.ID = err.Error()
+			}
+			expect(t, s.ID, c.want)
+		})
+	}
+}

@@ -155,9 +155,9 @@ func TestCacheIsNeverStale(t *testing.T) {
 			if rapid.Bool().Draw(rt, "listed first") {
 				List(ignore)
 			}
-			got := Find(query, ignore)
+			got := Find(query, ProjectFolders, ignore)
 			t.Setenv("XDG_CACHE_HOME", filepath.Join(os.Getenv("HOME"), "no-cache"))
-			want := Find(query, ignore)
+			want := Find(query, ProjectFolders, ignore)
 			t.Setenv("XDG_CACHE_HOME", "")
 			if !reflect.DeepEqual(got, want) {
 				rt.Fatalf("got %+v\nwant %+v", got, want)

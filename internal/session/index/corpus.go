@@ -30,9 +30,9 @@ type Chunk struct {
 
 // OpenCorpus brings the cached text up to date, and tells progress how many files are done.
 // Other commands wait for the cache until Unlock or Close.
-func OpenCorpus(progress func(done, total int), warn func(error)) *Corpus {
+func OpenCorpus(scope Scope, progress func(done, total int), warn func(error)) *Corpus {
 	c := &Corpus{cache: openCache()}
-	readings := surveyor{cache: c.cache, wantText: true, keepText: true, progress: progress}.survey(warn)
+	readings := surveyor{cache: c.cache, scope: scope, wantText: true, keepText: true, progress: progress}.survey(warn)
 	c.Sessions = sessionsOf(readings, warn)
 	records := make(map[string]*cachedFile, len(readings))
 	chunks := 0

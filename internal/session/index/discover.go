@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/pi-valet/pi-valet/internal/host"
 )
@@ -18,6 +17,8 @@ type location struct {
 	path  string
 	link  bool
 	store host.Store
+	// nested means that the file is in or below a folder that is named after a session.
+	nested bool
 }
 
 // owner decides whose a session is. Some entries are written only by OMP. A file without any is Pi's,
@@ -36,7 +37,7 @@ func (l location) owner(hasOMPEntries bool) (kind host.Kind, agentDir string) {
 }
 
 // discover lists the session files in the stores and in their project folders, and those that were remembered.
-func discover(warn func(error)) []location {
+func discover(scope Scope, warn func(error)) []location {
 	var found []location
 	// One store can be a project folder of another, or be linked from it.
 	visited := map[string]bool{}
@@ -53,12 +54,21 @@ func discover(warn func(error)) []location {
 		for _, entry := range entries {
 			path, link := filepath.Join(dir, entry.Name()), entry.Type()&fs.ModeSymlink != 0
 			if strings.HasSuffix(entry.Name(), extension) && !entry.IsDir() {
-				found = append(found, location{path, link, store})
+				found = append(found, location{path: path, link: link, store: store})
 			} else if entry.IsDir() || link && isDir(path) {
 				folders = append(folders, path)
 			}
 		}
 		return folders
+	}
+	visitNested := func(store host.Store, folder string) {
+		fresh := map[string]bool{}
+		for _, path := range filesBelow(folder) {
+			if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil && (fresh[dir] || !visited[dir]) {
+				fresh[dir], visited[dir] = true, true
+				found = append(found, location{path: path, store: store, nested: true})
+			}
+		}
 	}
 	stores := host.Stores()
 	folders := make([][]string, len(stores))
@@ -67,14 +77,20 @@ func discover(warn func(error)) []location {
 	}
 	for i, store := range stores {
 		for _, folder := range folders[i] {
+			below := []string{folder}
 			if !holdsSubagents(folder) {
-				visit(store, folder)
+				below = visit(store, folder)
+			}
+			for _, dir := range below {
+				if scope == SubagentFolders && holdsSubagents(dir) {
+					visitNested(store, dir)
+				}
 			}
 		}
 	}
 	for _, path := range remembered(warn) {
 		if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil && !visited[dir] {
-			found = append(found, location{path: path})
+			found = append(found, location{path: path, nested: subagentFolderOf(path) != ""})
 		}
 	}
 	return found
@@ -85,19 +101,11 @@ func isDir(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// holdsSubagents reports whether a folder is named after a session, even one that is gone.
-func holdsSubagents(folder string) bool {
-	if _, err := os.Lstat(folder + extension); err == nil {
-		return true
-	}
-	started, _, _ := strings.Cut(filepath.Base(folder), "Z_")
-	const layout = "2006-01-02T15-04-05"
-	_, err := time.Parse(layout, started[:min(len(started), len(layout))])
-	return err == nil
-}
-
 // locate finds the store that a file is in, if any.
 func locate(path string) location {
+	if folder := subagentFolderOf(path); folder != "" {
+		return location{path: path, store: locate(folder + extension).store, nested: true}
+	}
 	dir := filepath.Dir(path)
 	for _, parent := range []string{dir, filepath.Dir(dir)} {
 		info, _ := os.Stat(parent)

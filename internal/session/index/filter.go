@@ -11,7 +11,7 @@ import (
 	"github.com/pi-valet/pi-valet/internal/host"
 )
 
-// Filter narrows a list of sessions. The zero Filter keeps them all.
+// Filter narrows a list of sessions. The zero Filter keeps all of the user's.
 type Filter struct {
 	Since time.Time
 	// Project is a folder that the session is in or below: its absolute path, or the end of that, such as its name.
@@ -19,13 +19,19 @@ type Filter struct {
 	Host    host.Kind
 	// States holds ways that the last turn ended, "open" or "closed". One of them has to fit.
 	States []string
+	// Subagents keeps their sessions too. One that the user has pinned is kept in any case.
+	Subagents bool
 }
+
+// Scope returns the folders that hold what the filter keeps.
+func (f Filter) Scope() Scope { return Scope(f.Subagents) }
 
 // Keeps returns the filter's test.
 func (f Filter) Keeps() func(Session) bool {
 	inProject := perDir(f.inProject)
 	return func(s Session) bool {
-		return (f.Since.IsZero() || !s.UpdatedAt.Before(f.Since)) && (f.Host == "" || s.Host == f.Host) &&
+		return (f.Subagents || !s.Subagent || s.Pinned) &&
+			(f.Since.IsZero() || !s.UpdatedAt.Before(f.Since)) && (f.Host == "" || s.Host == f.Host) &&
 			(f.States == nil || slices.Contains(f.States, string(s.State)) || slices.Contains(f.States, s.OpenOrClosed())) &&
 			(f.Project == "" || inProject(s.Cwd))
 	}

@@ -32,7 +32,7 @@ func find(t *testing.T, words string) []Session {
 	t.Helper()
 	query, err := ParseQuery(words)
 	Must(t, err)
-	return Find(query, Unexpected(t))
+	return Find(query, ProjectFolders, Unexpected(t))
 }
 
 func ids(sessions []Session) string {
@@ -52,7 +52,7 @@ func cacheFile(t Failer, name string) string {
 // settle reads the sessions until the cache trusts the stamp of each.
 func settle(t Failer) {
 	for settled := false; !settled; {
-		Find(Query{}, ignore)
+		Find(Query{}, ProjectFolders, ignore)
 		settled = true
 		for _, r := range readIndex(cacheFile(t, "sessions.index")) {
 			if !r.Settled {

@@ -20,18 +20,22 @@ import (
 const maxReaders = 8
 
 // List returns the sessions of every store, newest first. Files that it has to leave out go to warn.
-func List(warn func(error)) []Session {
+// Some may be subagents', which a Filter leaves out.
+func List(warn func(error)) []Session { return ListIn(ProjectFolders, warn) }
+
+// ListIn is List with a choice of folders.
+func ListIn(scope Scope, warn func(error)) []Session {
 	cache := openCache()
 	defer cache.close()
-	return sessionsOf(surveyor{cache: cache}.survey(warn), warn)
+	return sessionsOf(surveyor{cache: cache, scope: scope}.survey(warn), warn)
 }
 
 // Find returns the sessions in whose name or text all the words of a query occur, each with an excerpt.
 // Those with more of the words in their name come first, then the newest.
-func Find(query Query, warn func(error)) []Session {
+func Find(query Query, scope Scope, warn func(error)) []Session {
 	cache := openCache()
 	defer cache.close()
-	found := sessionsOf(surveyor{cache: cache, query: query, wantText: true}.survey(warn), warn)
+	found := sessionsOf(surveyor{cache: cache, scope: scope, query: query, wantText: true}.survey(warn), warn)
 	slices.SortStableFunc(found, func(a, b Session) int { return b.wordsInName - a.wordsInName })
 	return found
 }
@@ -47,6 +51,7 @@ type reading struct {
 // surveyor says what a pass over the stores is for.
 type surveyor struct {
 	cache *cache
+	scope Scope
 	query Query
 	// wantText puts the sessions' text in the cache, and keepText holds in memory what the cache cannot take.
 	wantText, keepText bool
@@ -58,7 +63,7 @@ type surveyor struct {
 func (s surveyor) survey(warn func(error)) []reading {
 	var readers sync.WaitGroup
 	readers.Go(s.cache.readRecords)
-	locations := discover(warn)
+	locations := discover(s.scope, warn)
 	readers.Wait()
 
 	readings := make([]reading, len(locations))
@@ -78,8 +83,8 @@ func (s surveyor) survey(warn func(error)) []reading {
 	s.cache.save(readings)
 
 	return slices.DeleteFunc(readings, func(r reading) bool {
-		// A session that was deleted meanwhile is no fault.
-		if r.err != nil && (r.link || !errors.Is(r.err, fs.ErrNotExist)) {
+		// A session that was deleted meanwhile is no fault, and neither is a tool's output in a subagent's folder.
+		if r.err != nil && !r.nested && (r.link || !errors.Is(r.err, fs.ErrNotExist)) {
 			warn(skipped(r.path, r.err))
 		}
 		return r.err != nil || !r.match.found

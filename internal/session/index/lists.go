@@ -100,9 +100,9 @@ func Remember(path string) error {
 		return err
 	}
 	// A store that a variable or a project's settings name is not seen from elsewhere, so its files count as outside.
-	store := locate(path).store
-	for _, agentDir := range store.AgentDirs {
-		if store.Dir == filepath.Join(agentDir, "sessions") && os.Getenv("PI_CODING_AGENT_DIR") == "" {
+	l := locate(path)
+	for _, agentDir := range l.store.AgentDirs {
+		if !l.nested && l.store.Dir == filepath.Join(agentDir, "sessions") && os.Getenv("PI_CODING_AGENT_DIR") == "" {
 			return nil
 		}
 	}

@@ -116,6 +116,9 @@ func (r *reader) extend(rec *cachedFile, file io.ReaderAt) (wentBack bool, err e
 	} else if recorded || o.Name != name {
 		rec.Topic = ""
 	}
+	if mark, marked := record.Last[record.Subagent](o.Customs, record.SubagentType); marked && mark.SessionID == o.ID {
+		o.Subagent = true
+	}
 	for i := range o.LastTurn {
 		o.LastTurn[i].Error = redact.Recognised(o.LastTurn[i].Error)
 	}

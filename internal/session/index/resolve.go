@@ -54,13 +54,16 @@ func resolvePrefix(prefix string) (Session, error) {
 	for _, s := range List(ignore) {
 		if s.ID == prefix {
 			whole = append(whole, s)
-		} else if len(s.ID) >= len(prefix) && strings.EqualFold(s.ID[:len(prefix)], prefix) {
+		} else if startsWith(s.ID, prefix) {
 			partial = append(partial, s)
 		}
 	}
 	found := whole
 	if len(whole) == 0 {
 		found = partial
+	}
+	if len(found) == 0 {
+		found = nestedWithID(prefix)
 	}
 	switch len(found) {
 	case 0:
@@ -81,6 +84,10 @@ func resolvePrefix(prefix string) (Session, error) {
 		}
 	}
 	return Session{}, fmt.Errorf("%q fits %d sessions; give more of the id, or the file:%s", prefix, len(found), &examples)
+}
+
+func startsWith(id, prefix string) bool {
+	return len(id) >= len(prefix) && strings.EqualFold(id[:len(prefix)], prefix)
 }
 
 // findArchived returns the archived file whose id starts with a prefix, or "".

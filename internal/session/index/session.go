@@ -46,6 +46,8 @@ type Session struct {
 	Open bool
 	// Pinned sessions come first in the picker and in a terminal's list.
 	Pinned bool
+	// Subagent means that an agent started the session, and not a person.
+	Subagent bool
 	// Parent is the path or the id of the session that this one was forked from.
 	Parent string
 	// LastRequest is known only for a fork.
@@ -126,7 +128,7 @@ func (r reading) session() Session {
 		ID: o.ID, Path: r.path, Cwd: o.Cwd, Name: o.Name, FirstMessage: o.FirstMessage,
 		CreatedAt: r.record.createdAt(), UpdatedAt: time.Unix(0, r.record.Stamp.Modified), State: o.LastTurn.State(),
 		Parent: o.Parent, LastRequest: o.LastRequest, HasTitleSlot: o.HasSlot, topic: r.record.Topic,
-		Excerpt: r.match.excerpt, Size: r.record.Stamp.Size, wordsInName: r.match.wordsInName,
+		Excerpt: r.match.excerpt, Size: r.record.Stamp.Size, wordsInName: r.match.wordsInName, Subagent: r.isSubagent(),
 	}
 	s.Host, s.AgentDir = r.owner(o.OMP)
 	s.readStop(o)

@@ -10,8 +10,9 @@ import (
 )
 
 // Waiting reports whether the session's turn resumes if it is open, or is opened now.
+// A subagent's does not: its parent has had the failure, and may have redone the work.
 func (s Session) Waiting(now time.Time) bool {
-	return s.State == Quota && !s.CarriedOn && (s.Wait == nil || s.hasOwnWait()) && !record.Stale(s.FailedAt, s.ResetAt, now)
+	return s.State == Quota && !s.CarriedOn && !s.IsSubagentsTurn() && (s.Wait == nil || s.hasOwnWait()) && !record.Stale(s.FailedAt, s.ResetAt, now)
 }
 
 func (s Session) hasOwnWait() bool {

@@ -26,6 +26,7 @@ type Index struct {
 	labels, stored, recent *segment
 	// lengths holds each session's amount of text, as a multiple of the mean.
 	lengths []float32
+	scope   index.Scope
 	corpus  *index.Corpus
 	chunks  map[uint64]index.Chunk
 	file    *os.File
@@ -47,18 +48,18 @@ func OfLabels(sessions []index.Session) *Index {
 }
 
 // Open indexes the sessions of every store. Other commands wait for the cache until Unlock or Close.
-func Open(progress Progress, warn func(error)) *Index {
-	x := open(progress, warn)
+func Open(scope index.Scope, progress Progress, warn func(error)) *Index {
+	x := open(scope, progress, warn)
 	if x.damaged {
 		x = x.Rebuilt(progress)
 	}
 	return x
 }
 
-func open(progress Progress, warn func(error)) *Index {
+func open(scope index.Scope, progress Progress, warn func(error)) *Index {
 	const reading = 0.6 // the share of the time that goes before indexing
-	corpus := index.OpenCorpus(func(done, total int) { progress(reading * float64(done) / float64(total)) }, warn)
-	x := &Index{Sessions: corpus.Sessions, corpus: corpus, chunks: make(map[uint64]index.Chunk, len(corpus.Chunks))}
+	corpus := index.OpenCorpus(scope, func(done, total int) { progress(reading * float64(done) / float64(total)) }, warn)
+	x := &Index{Sessions: corpus.Sessions, scope: scope, corpus: corpus, chunks: make(map[uint64]index.Chunk, len(corpus.Chunks))}
 	labelled := make(chan struct{})
 	go func() {
 		defer close(labelled)
@@ -179,7 +180,7 @@ func (x *Index) Rebuilt(progress Progress) *Index {
 	}
 	x.Close()
 	// Bad files were named the first time.
-	return open(progress, func(error) {})
+	return open(x.scope, progress, func(error) {})
 }
 
 // Unlock lets other commands use the cache. If they rearrange it, the index counts as damaged.

@@ -16,7 +16,7 @@ import (
 )
 
 func opened(t *testing.T) *Index {
-	x := Open(func(float64) {}, Unexpected(t))
+	x := Open(index.ProjectFolders, func(float64) {}, Unexpected(t))
 	x.Unlock()
 	t.Cleanup(x.Close)
 	return x
@@ -263,7 +263,7 @@ func TestDamageIsNoticed(t *testing.T) {
 			data := []byte(Content(t, file))
 			data[at]++
 			Write(t, file, string(data))
-			x := Open(func(float64) {}, Unexpected(t))
+			x := Open(index.ProjectFolders, func(float64) {}, Unexpected(t))
 			if answer(x); x.Damaged() {
 				x = x.Rebuilt(func(float64) {})
 			}

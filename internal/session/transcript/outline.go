@@ -38,6 +38,10 @@ type Outline struct {
 	FirstMessage string
 	// LastRequest is the latest in the file. It is kept only for a fork, whose first is its parent's.
 	LastRequest string
+	// HasOwnRequest means that the file has a request which no fork has copied into it.
+	HasOwnRequest bool
+	// Subagent means that the file itself shows that an agent started the session.
+	Subagent bool
 	// LeafID is the id of the entry that ends the current branch, which the next one must name as its parent.
 	LeafID string
 	// LastTurn is the end of the current branch, without text: its LastStep, and any blank reply after that.
@@ -148,6 +152,7 @@ func (o *Outline) add(e Entry, p *parser) {
 	if e.ID != "" && !e.OffBranch {
 		o.LeafID = e.ID
 	}
+	o.noteOpening(e)
 	switch e.Type {
 	case "message":
 		o.OMP = o.OMP || p.fields.message.attribution.len() > 0
