@@ -1,14 +1,105 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import { isatty } from "node:tty";
+import type { Entry } from "./entries.ts";
+import type { OmpApi, OmpContext } from "./hosts/omp-types.ts";
 import { entryTypes } from "./protocol.gen.ts";
+import { shared } from "./shared.ts";
+import { invitation } from "./transport.ts";
+
+/** Tells a shell command whose it is, "agent" or "person". `pi-valet resume --last` reads it too. */
+const starterVariable = "PI_VALET_STARTED_BY";
+/** Pi starts a `!` command well within this time of announcing it. */
+const commandStartMs = 1000;
+
+/** What the process inherited. It is kept for every copy of the extension, since a host changes these variables. */
+interface Origin {
+	starter?: string;
+	hasParent: boolean;
+	/** Has a value while OMP starts a command of the person's. */
+	personsCommand?: AsyncLocalStorage<boolean>;
+}
+
+const globals = globalThis as unknown as Record<symbol, Origin | undefined>;
+const key = Symbol.for("pi-valet.origin");
+
+function origin(): Origin {
+	if (!globals[key]) {
+		const { env } = process;
+		// Pi gives its session's id to tools only.
+		const starter = env[starterVariable] || (env.PI_SESSION_ID ? "agent" : undefined);
+		// A pi-valet command's host is no subagent, whoever gave the command.
+		globals[key] = invitation() ? { hasParent: false } : { starter, hasParent: Boolean(env.PI_VALET_PARENT) };
+		delete env[starterVariable];
+	}
+	return globals[key];
+}
+
+/** Whether this process was started by a `!` command or on a terminal, whatever else it has inherited. */
+export function isStartedByPerson(): boolean {
+	return origin().starter === "person" || [0, 1, 2].some((descriptor) => isatty(descriptor));
+}
 
 /** Whether an agent has started this session, through a tool or a subagent package. */
 export function isStartedByAgent(ctx: Pi.ExtensionContext): boolean {
-	return !ctx.hasUI && process.env.PI_SESSION_ID !== undefined;
+	if (ctx.hasUI) return false;
+	const { owner } = shared();
+	const runsBesideAnother = owner !== undefined && owner.sessionManager !== ctx.sessionManager;
+	if (runsBesideAnother || process.env.PI_SUBAGENT_RUNNER_PID === String(process.pid)) return true;
+	const { starter, hasParent } = origin();
+	return (starter === "agent" || (hasParent && ctx.mode === "json")) && !isStartedByPerson();
 }
 
-/** Has the sessions that an agent starts say so in their files. */
+/** Has the sessions that an agent starts say so in their files, and tells this host's shell commands whose they are. */
 export function markAgentsSessions(pi: Pi.ExtensionAPI, on: Pi.ExtensionAPI["on"]): void {
+	origin();
+	const omp = (pi as unknown as Partial<OmpApi>).pi;
+	if (!omp) labelPiCommands(on);
 	on("session_start", (_, ctx) => {
-		if (isStartedByAgent(ctx))
+		const agents = omp?.AgentRegistry?.global?.().list();
+		const agent = agents?.find(({ session }) => session?.sessionManager === ctx.sessionManager);
+		// OMP's own subagents are known by where their files are.
+		const isOmpTask = ((ctx as OmpContext).agent?.kind ?? agent?.kind ?? "main") !== "main";
+		if (!isOmpTask && isStartedByAgent(ctx) && isNewAndUnmarked(ctx))
 			pi.appendEntry(entryTypes.subagent, { v: 1, sessionId: ctx.sessionManager.getSessionId() });
+		return agent?.session ? labelOmpCommands(agent.session as OmpShell) : undefined;
 	});
+}
+
+/** A session that this process has not just made may be the user's, and may be running elsewhere. */
+function isNewAndUnmarked({ sessionManager: tree }: Pi.ExtensionContext): boolean {
+	const createdAt = Date.parse(tree.getHeader?.()?.timestamp ?? "");
+	if (!(createdAt >= performance.timeOrigin) || !tree.getSessionFile()) return false;
+	// The older entries are those that a fork has copied.
+	const own = (tree.getEntries() as Entry[]).filter(({ timestamp }) => Date.parse(timestamp) >= createdAt);
+	return !own.some((entry) => entry.message?.role === "user" || entry.customType === entryTypes.subagent);
+}
+
+/** Pi copies its own environment to a `!` command as it starts it. */
+function labelPiCommands(on: Pi.ExtensionAPI["on"]): void {
+	let timer: NodeJS.Timeout | undefined;
+	const unlabel = (): void => void delete process.env[starterVariable];
+	on("user_bash", () => {
+		process.env[starterVariable] = "person";
+		clearTimeout(timer);
+		timer = setTimeout(unlabel, commandStartMs).unref();
+	});
+	on("tool_execution_start", unlabel);
+}
+
+interface OmpShell {
+	executeBash?(...args: unknown[]): unknown;
+}
+
+/** OMP runs tools and `!` commands in one shell, with one set of added variables. Only `!` goes through `executeBash`. */
+async function labelOmpCommands(session: OmpShell): Promise<void> {
+	// @ts-expect-error Only OMP has this package.
+	const shell = await import("@oh-my-pi/pi-coding-agent/exec/non-interactive-env").catch(() => undefined);
+	const [added, execute] = [shell?.NON_INTERACTIVE_ENV, session.executeBash];
+	if (!added || !execute) return;
+	const state = origin();
+	state.personsCommand ??= new AsyncLocalStorage();
+	const { personsCommand } = state;
+	session.executeBash = (...args) => personsCommand.run(true, () => execute.apply(session, args));
+	const get = (): string => (personsCommand.getStore() ? "person" : "agent");
+	Reflect.defineProperty(added, starterVariable, { get, enumerable: true, configurable: true });
 }

@@ -70,3 +70,16 @@ func TestALatePageKeepsTheScrolling(t *testing.T) {
 		}
 	}
 }
+
+func TestSubagentsAreListedOnlyOnRequest(t *testing.T) {
+	sessions := []index.Session{{ID: "a", Path: "a.jsonl", Name: "Orders"}, {ID: "b", Path: "b.jsonl", Name: "Orders table", Subagent: true}}
+	for subagents, count := range map[bool]string{false: "1/1", true: "2/2"} {
+		for _, query := range []string{"", "orders"} {
+			m := newModel(Options{Sessions: sessions, Filter: index.Filter{Subagents: subagents}, Query: query})
+			m.Update(tea.WindowSizeMsg{Width: 80, Height: 24})
+			if screen := ansi.Strip(m.View().Content); !strings.Contains(screen, count) || strings.Contains(screen, "⚙ Orders table") != subagents {
+				t.Errorf("with subagents %t, got\n%s", subagents, screen)
+			}
+		}
+	}
+}
