@@ -61,7 +61,7 @@ export function markAgentsSessions(pi: Pi.ExtensionAPI, on: Pi.ExtensionAPI["on"
 		const isOmpTask = ((ctx as OmpContext).agent?.kind ?? agent?.kind ?? "main") !== "main";
 		if (!isOmpTask && isStartedByAgent(ctx) && isNewAndUnmarked(ctx))
 			pi.appendEntry(entryTypes.subagent, { v: 1, sessionId: ctx.sessionManager.getSessionId() });
-		return agent?.session ? labelOmpCommands(agent.session as OmpShell) : undefined;
+		if (agent?.session) labelOmpCommands(agent.session as OmpShell, on);
 	});
 }
 
@@ -91,15 +91,24 @@ interface OmpShell {
 }
 
 /** OMP runs tools and `!` commands in one shell, with one set of added variables. Only `!` goes through `executeBash`. */
-async function labelOmpCommands(session: OmpShell): Promise<void> {
-	// @ts-expect-error Only OMP has this package.
-	const shell = await import("@oh-my-pi/pi-coding-agent/exec/non-interactive-env").catch(() => undefined);
-	const [added, execute] = [shell?.NON_INTERACTIVE_ENV, session.executeBash];
-	if (!added || !execute) return;
+function labelOmpCommands(session: OmpShell, on: Pi.ExtensionAPI["on"]): void {
+	const execute = session.executeBash;
+	if (!execute) return;
 	const state = origin();
 	state.personsCommand ??= new AsyncLocalStorage();
 	const { personsCommand } = state;
 	session.executeBash = (...args) => personsCommand.run(true, () => execute.apply(session, args));
-	const get = (): string => (personsCommand.getStore() ? "person" : "agent");
-	Reflect.defineProperty(added, starterVariable, { get, enumerable: true, configurable: true });
+	const label = async (): Promise<void> => {
+		// @ts-expect-error Only OMP has this package.
+		const shell = await import("@oh-my-pi/pi-coding-agent/exec/non-interactive-env").catch(() => undefined);
+		const get = (): string => (personsCommand.getStore() ? "person" : "agent");
+		Reflect.defineProperty(shell?.NON_INTERACTIVE_ENV ?? {}, starterVariable, {
+			get,
+			enumerable: true,
+			configurable: true,
+		});
+	};
+	// Awaiting the import would hold up the host's start.
+	on("agent_start", label);
+	on("user_bash", label);
 }

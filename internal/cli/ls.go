@@ -49,8 +49,7 @@ may be null. A pinned session also has "pinned": true, and a subagent's
 }
 
 func runLs(opts *lsOptions) error {
-	known := index.ListIn(opts.Scope(), opts.streams.warn)
-	all := index.Filter{Subagents: opts.Subagents}.Apply(known)
+	all := index.ListIn(opts.Scope(), opts.streams.warn)
 	inScope, everywhere := all, opts.all || opts.Project != ""
 	if !everywhere {
 		var err error
@@ -63,17 +62,17 @@ func runLs(opts *lsOptions) error {
 		sessions = index.PinnedFirst(sessions)
 	}
 	sessions = limited(sessions, opts.limit)
-	switch {
+	switch unfiltered := (index.Filter{Subagents: opts.Subagents}); {
 	case opts.json:
 		return opts.streams.printJSON(sessionsJSON(sessions))
 	case len(sessions) > 0 || !opts.streams.outTTY:
-		return sessionList{sessions: sessions, all: func() []index.Session { return known }, showDir: everywhere}.print(opts.streams)
-	case len(all) == 0 && len(known) > 0:
-		fmt.Fprintln(opts.streams.err, onlySubagents)
+		return sessionList{sessions: sessions, all: func() []index.Session { return all }, showDir: everywhere}.print(opts.streams)
 	case len(all) == 0:
 		fmt.Fprintln(opts.streams.err, noSessions)
+	case len(inScope) > 0 && len(unfiltered.Apply(inScope)) == 0:
+		fmt.Fprintln(opts.streams.err, onlySubagents)
 	case len(inScope) == 0:
-		fmt.Fprintf(opts.streams.err, "No sessions in this directory.%s Use --all for those of every directory.\n", whereNearest(all))
+		fmt.Fprintf(opts.streams.err, "No sessions in this directory.%s Use --all for those of every directory.\n", whereNearest(unfiltered.Apply(all)))
 	case everywhere:
 		fmt.Fprintln(opts.streams.err, "No session fits the filters.")
 	default:
