@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/pi-valet/pi-valet/e2e/fake"
 	"github.com/pi-valet/pi-valet/e2e/harness"
 )
@@ -30,7 +32,11 @@ type soakTask struct {
 	fruit, dir string
 	host       harness.Host
 	delegates  bool
-	file       harness.SessionFile
+	// by is the package that runs its subagent, if one does.
+	by *subagentPackage
+	// queues means that a second prompt is queued behind it.
+	queues bool
+	file   harness.SessionFile
 	// open is nil while the session is closed.
 	open *harness.Session
 	// mayBeCutOff is set once a process that could have been running it has been ended.
@@ -48,7 +54,7 @@ type soak struct {
 	lastLimit chan struct{}
 }
 
-// It does not run in parallel, as twelve sessions need the whole machine.
+// It does not run in parallel, as fifteen sessions need the whole machine.
 func TestSoak(t *testing.T) {
 	seed := *soakSeed
 	if seed == 0 {
@@ -66,7 +72,7 @@ func TestSoak(t *testing.T) {
 	expectResult(t, w.Valet("install"), 0)
 	k.startTasks()
 	k.waiter = spawnValet(w, "resume", "--all")
-	w.Await("every task to wait", func() bool { return statusJSON(w).Get("[waiting.#,subagents.#]").Raw == "[8,4]" })
+	w.Await("every task to wait", func() bool { return statusJSON(w).Get("[waiting.#,subagents.#]").Raw == "[8,7]" })
 	w.Provider.ExhaustUntil(time.Now().Add(soakLimit))
 	expectResult(t, w.Valet("usage"), 0)
 
@@ -114,12 +120,15 @@ func (k *soak) model() func(fake.Request) fake.Reply {
 		fruit, calls := fruitOf(r), len(r.Texts(fake.ToolCall))
 		isOMP, isChild := strings.Contains(r.Body, `"name":"task"`), strings.Contains(fmt.Sprint(r.Texts(fake.User)), "for your parent")
 		if r.Host == fake.CodexHost {
+			by := k.tasks[slices.IndexFunc(k.tasks, func(task *soakTask) bool { return task.fruit == fruit })].by
 			tasks := []any{map[string]any{"agent": "helper", "task": "Count the " + fruit + " for your parent"}}
 			switch {
 			case strings.Contains(fmt.Sprint(r.Conversation), "Result of "+fruit):
 				return fake.Text("Seven " + fruit + ".")
 			case calls > 0:
 				return fake.Text("No result so far.")
+			case by != nil:
+				return by.delegate("Count the " + fruit + " for your parent")
 			case isOMP:
 				return fake.Call("task", map[string]any{"context": "None.", "tasks": tasks})
 			}
@@ -131,6 +140,8 @@ func (k *soak) model() func(fake.Request) fake.Reply {
 			fallthrough
 		case requests == soakWindow:
 			return fake.Exhaust(soakLimit)
+		case strings.Contains(fmt.Sprint(r.Texts(fake.User)), "Weigh them"):
+			return fake.Text("Two pounds.")
 		case calls < soakSteps:
 			return fake.Bash(fmt.Sprintf("echo step %d >> ran.txt; sleep 1", calls+1))
 		case isChild && strings.Contains(r.Body, `yield"`):
@@ -147,19 +158,28 @@ func (k *soak) use(host harness.Host) {
 	k.w.Host, k.w.AgentDir = host, filepath.Join(k.w.Home, "."+host.Command(), "agent")
 }
 
-// startTasks gives each host two closed sessions, two open ones and two with a subagent.
+// startTasks gives each host two closed sessions, two open ones with a queue and two with a subagent, and Pi three whose subagent a package runs.
 func (k *soak) startTasks() {
 	w := k.w
-	fruits := strings.Fields("apples pears plums figs limes dates grapes melons mangos lemons peaches quinces")
+	k.use(harness.Pi)
+	fruits := strings.Fields("apples pears plums figs limes dates grapes melons mangos lemons peaches quinces kiwis olives guavas")
+	packages := []subagentPackage{{piSubagents, false}, {piSubagents, true}, {tintinweb, true}}
+	w.WriteFile(piSubagentsConfig(w), `{"toolActivation": "eager"}`)
 	for i, fruit := range fruits {
-		task := &soakTask{fruit: fruit, dir: filepath.Join(w.Project, fruit), host: currentHosts[i%2], delegates: i%3 == 2}
+		task := &soakTask{fruit: fruit, dir: filepath.Join(w.Project, fruit), host: currentHosts[i%2], delegates: i%3 == 2, queues: i%3 == 1}
+		if i >= 12 {
+			task.host, task.delegates, task.queues, task.by = harness.Pi, true, false, &packages[i-12]
+		}
 		k.tasks = append(k.tasks, task)
+	}
+	for _, task := range k.tasks {
+		fruit := task.fruit
 		k.use(task.host)
 		w.QuotaConfig(quickQuota)
 		w.NamingConfig(`{"model": "local"}`)
 		w.WriteFile(filepath.Join(w.AgentDir, "agents", "helper.md"), "---\nname: helper\ndescription: Helps\nmodel: "+task.host.Model(harness.Claude)+"\n---\nDo the task.\n")
 		orFail(k.t, os.Mkdir(task.dir, 0o700))
-		if i%3 == 0 {
+		if !task.delegates && !task.queues {
 			task.file = stopCounting(k.t, w, fruit, fruit, harness.Bare())
 			continue
 		}
@@ -167,13 +187,19 @@ func (k *soak) startTasks() {
 		if task.delegates {
 			options = append(options, harness.Args("--model", task.host.Model(harness.Codex)))
 		}
-		if task.delegates && !task.host.IsOMP() {
+		if task.by != nil {
+			options = append(options, harness.Extension(task.by.path()))
+		} else if task.delegates && !task.host.IsOMP() {
 			options = append(options, harness.Extension(filepath.Join(harness.Checkout(), ".tools", "pi-"+task.host.Version(),
 				"node_modules/@earendil-works/pi-coding-agent/examples/extensions/subagent/index.ts")))
 		}
 		task.open = w.Start(options...)
 		task.open.Prompt("Count the " + fruit)
 		task.open.AwaitNotice("sage limit")
+		if task.queues {
+			followUp(task.open, "Weigh them")
+			task.open.AwaitStatus("1 queued")
+		}
 		task.file = task.open.File()
 	}
 }
@@ -226,20 +252,21 @@ func (task *soakTask) replies() (n int) {
 	return n
 }
 
-// wasEndedAfterItsWait reports whether a parent was ended once its subagent had done everything, which no quota had a part in.
+// wasEndedAfterItsWait reports whether a parent was ended once its subagent's wait was over, which no quota had a part in.
+// The wait of a package's subagent lasts for one request.
 func (k *soak) wasEndedAfterItsWait(task *soakTask) bool {
-	return task.delegates && task.mayBeCutOff && k.w.ReadFile(filepath.Join(task.dir, "ran.txt")) == allSteps
+	return task.delegates && task.mayBeCutOff && (task.by != nil || k.w.ReadFile(filepath.Join(task.dir, "ran.txt")) == allSteps)
 }
 
 func (k *soak) check(task *soakTask) {
 	t, w := k.t, k.w
 	ran := w.ReadFile(filepath.Join(task.dir, "ran.txt"))
-	expect(t, "user messages about "+task.fruit, task.file.UserMessages(), 1)
 	needsYou := statusJSON(w).Get(fmt.Sprintf("ended.#(id==%q)", idOf(task.file)))
+	isWeighed := k.checkQueue(task, needsYou)
 	if task.replies() > 0 {
 		expect(t, "replies about "+task.fruit, task.replies(), 1)
 		expect(t, "the work on "+task.fruit, ran, allSteps)
-		expect(t, task.fruit+" is finished, but needs the user", needsYou.Get("needsYou").Bool(), false)
+		expect(t, task.fruit+" is counted, and needs the user", needsYou.Get("needsYou").Bool(), task.queues && !isWeighed)
 		return
 	}
 	if !strings.HasPrefix(allSteps, ran) {
@@ -248,4 +275,19 @@ func (k *soak) check(task *soakTask) {
 	if reason := needsYou.Get("reason").Str; !k.wasEndedAfterItsWait(task) && (!task.mayBeCutOff || !strings.Contains(reason, "cut off")) {
 		t.Errorf("%s is not finished, for the untrue reason %q", task.fruit, reason)
 	}
+}
+
+// checkQueue reports whether the queued prompt was answered. It must be sent once, after the task, or else be shown by status.
+func (k *soak) checkQueue(task *soakTask, listed gjson.Result) bool {
+	sent, saved := task.file.UserMessages()-1, k.w.ReadFile(task.file.Path)
+	if !task.queues {
+		expect(k.t, "further messages about "+task.fruit, sent, 0)
+		return false
+	}
+	expect(k.t, "the times that the prompt after "+task.fruit+" was sent or is listed", sent+int(listed.Get("queued").Int()), 1)
+	isWeighed := strings.Contains(saved, "Two pounds.")
+	if (sent > 0 && task.replies() == 0) || (!isWeighed && !task.mayBeCutOff) {
+		k.t.Errorf("the prompt after %s was sent %d times, after %d replies", task.fruit, sent, task.replies())
+	}
+	return isWeighed
 }

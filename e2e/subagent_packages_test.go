@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/pi-valet/pi-valet/e2e/fake"
 	"github.com/pi-valet/pi-valet/e2e/harness"
 )
@@ -44,11 +46,13 @@ func (p subagentPackage) delegateAll(jobs []string) fake.Reply {
 	return fake.Together(calls...)
 }
 
+func shortName(name string) string { return strings.Split(strings.TrimPrefix(name, "@"), "/")[0] }
+
 func onPackages(t *testing.T, story func(*testing.T, subagentPackage)) {
 	t.Parallel()
 	for _, name := range []string{piSubagents, tintinweb} {
 		for place, background := range map[string]bool{"foreground": false, "background": true} {
-			t.Run(strings.Split(strings.TrimPrefix(name, "@"), "/")[0]+"-"+place, func(t *testing.T) {
+			t.Run(shortName(name)+"-"+place, func(t *testing.T) {
 				t.Parallel()
 				story(t, subagentPackage{name, background})
 			})
@@ -56,11 +60,18 @@ func onPackages(t *testing.T, story func(*testing.T, subagentPackage)) {
 	}
 }
 
+func piSubagentsConfig(w *harness.World) string {
+	return filepath.Join(w.AgentDir, "extensions", "subagent", "config.json")
+}
+
 // newPackageDelegation installs the package beside pi-valet, as its users do.
 func newPackageDelegation(t *testing.T, host harness.Host, p subagentPackage, children ...string) delegation {
 	t.Helper()
 	d := newDelegation(t, host, children...)
 	expectResult(t, d.w.Spawn(d.w.Command("pi", harness.Args("install", p.path()))).Wait(), 0)
+	if p.name == piSubagents {
+		d.w.WriteFile(piSubagentsConfig(d.w), `{"toolActivation": "eager"}`)
+	}
 	d.delegate = new(p.delegateAll(children))
 	return d
 }
@@ -108,24 +119,30 @@ func TestCancellingTheWaitOfAPackagesSubagentFailsItForGood(t *testing.T) {
 }
 
 func TestEscapeEndsTheWaitOfAPackagesSubagent(t *testing.T) {
-	onPackages(t, func(t *testing.T, p subagentPackage) {
-		if p.background {
-			t.Skip("its parent is idle")
-		}
-		d := newPackageDelegation(t, harness.Pi, p, "one")
-		s := d.start(time.Hour)
-		s.AwaitStatus("1 subagent waiting")
-		s.Call("abort", nil)
-		s.Await("the subagent's engine to end", func() bool { return len(s.Children()) == 1 })
-		s.Await("the footer to clear", func() bool { return !strings.Contains(s.Footer(), "quota") })
-		expect(t, "what will resume", statusPart(d.w, "Will resume"), "")
-	})
+	t.Parallel()
+	for _, name := range []string{piSubagents, tintinweb} {
+		t.Run(shortName(name), func(t *testing.T) {
+			t.Parallel()
+			d := newPackageDelegation(t, harness.Pi, subagentPackage{name: name}, "one")
+			s := d.start(time.Hour)
+			s.AwaitStatus("1 subagent waiting")
+			s.Call("abort", nil)
+			s.Await("the subagent's engine to end", func() bool { return len(s.Children()) == 1 })
+			s.Await("the footer to clear", func() bool { return !strings.Contains(s.Footer(), "quota") })
+			expect(t, "what will resume", statusPart(d.w, "Will resume"), "")
+		})
+	}
 }
 
 func TestARunnerDoesNotGoOnWithoutItsParent(t *testing.T) {
 	t.Parallel()
 	for name, leave := range map[string]func(*harness.Session){
-		"killed": (*harness.Session).Kill, "new session": func(s *harness.Session) { s.Call("new_session", nil) },
+		"killed": (*harness.Session).Kill, "new session": func(s *harness.Session) {
+			s.Send("new_session", nil)
+			question := s.AwaitRecord("the package's question", func(r gjson.Result) bool { return r.Get("method").Str == "select" })
+			s.Send("extension_ui_response", harness.Fields{"id": question.Get("id").Str, "value": "Switch and leave the work here"})
+			s.AwaitNotice("is cut off")
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -153,9 +170,9 @@ func TestASubagentOfAPackageWaitsOnTheOldestPi(t *testing.T) {
 func TestDoctorNamesTheTimeLimitOfPiSubagents(t *testing.T) {
 	t.Parallel()
 	w := newPackageDelegation(t, harness.Pi, subagentPackage{name: piSubagents}, "one").w
-	expectText(t, "the report", w.Valet("doctor").Stdout, `"timeoutMs"`, "30m")
-	w.WriteFile(filepath.Join(w.AgentDir, "extensions", "subagent", "config.json"), `{"timeoutMs": 23400000}`)
-	expectAbsent(t, "the report", w.Valet("doctor").Stdout, "timeoutMs")
+	expectText(t, "the report", w.Valet("doctor").Stdout, `"timeoutMs"`, "30m", "needsAttentionAfterMs")
+	w.WriteFile(piSubagentsConfig(w), `{"timeoutMs": 23400000, "control": {"needsAttentionAfterMs": 23400000}}`)
+	expectAbsent(t, "the report", w.Valet("doctor").Stdout, "timeoutMs", "needsAttentionAfterMs")
 }
 
 func TestAScriptFailsIfItCutsOffAWaitingSubagent(t *testing.T) {

@@ -78,6 +78,8 @@ export const commands: CommandSpec[] = [
 
 export const waitFlag: string = "wait-for-quota";
 
+export const starterVariable = "PI_VALET_STARTED_BY" as const;
+
 export const entryTypes = {"adopted":["pi-session-namer","pi-auto-name"],"fallback":"pi-valet-fallback","name":"pi-valet-name","prefix":"pi-valet-","queue":"pi-valet-queue","queuedMessage":"pi-valet-queued-message","subagent":"pi-valet-subagent","takeover":"pi-valet-takeover","wait":"pi-valet-wait"} as const;
 
 export const stateFolder = {"unix":[".local","state","pi-valet"],"windows":["AppData","Local","State","pi-valet"]} as const;

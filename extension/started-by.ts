@@ -2,14 +2,16 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import { isatty } from "node:tty";
 import type { Entry } from "./entries.ts";
 import type { OmpApi, OmpContext } from "./hosts/omp-types.ts";
-import { entryTypes } from "./protocol.gen.ts";
+import { wrap } from "./hosts/wrap.ts";
+import { entryTypes, starterVariable } from "./protocol.gen.ts";
 import { shared } from "./shared.ts";
 import { invitation } from "./transport.ts";
 
-/** Tells a shell command whose it is, "agent" or "person". `pi-valet resume --last` reads it too. */
-const starterVariable = "PI_VALET_STARTED_BY";
 /** Pi starts a `!` command well within this time of announcing it. */
 const commandStartMs = 1000;
+
+/** Whether this is the process in which pi-subagents runs subagents in the background. It has no session of a user's. */
+export const isRunner: boolean = process.env.PI_SUBAGENT_RUNNER_PID === String(process.pid);
 
 /** What the process inherited. It is kept for every copy of the extension, since a host changes these variables. */
 interface Origin {
@@ -44,7 +46,7 @@ export function isStartedByAgent(ctx: Pi.ExtensionContext): boolean {
 	if (ctx.hasUI) return false;
 	const { owner } = shared();
 	const runsBesideAnother = owner !== undefined && owner.sessionManager !== ctx.sessionManager;
-	if (runsBesideAnother || process.env.PI_SUBAGENT_RUNNER_PID === String(process.pid)) return true;
+	if (runsBesideAnother || isRunner) return true;
 	const { starter, hasParent } = origin();
 	return (starter === "agent" || (hasParent && ctx.mode === "json")) && !isStartedByPerson();
 }
@@ -92,17 +94,17 @@ interface OmpShell {
 
 /** OMP runs tools and `!` commands in one shell, with one set of added variables. Only `!` goes through `executeBash`. */
 function labelOmpCommands(session: OmpShell, on: Pi.ExtensionAPI["on"]): void {
-	const execute = session.executeBash;
-	if (!execute) return;
 	const state = origin();
 	state.personsCommand ??= new AsyncLocalStorage();
 	const { personsCommand } = state;
-	session.executeBash = (...args) => personsCommand.run(true, () => execute.apply(session, args));
+	wrap(session, "executeBash", (call) => personsCommand.run(true, call));
 	const label = async (): Promise<void> => {
 		// @ts-expect-error Only OMP has this package.
 		const shell = await import("@oh-my-pi/pi-coding-agent/exec/non-interactive-env").catch(() => undefined);
+		if (!shell?.NON_INTERACTIVE_ENV || !session.executeBash)
+			throw new Error("without NON_INTERACTIVE_ENV and executeBash, a session that a tool starts counts as yours");
 		const get = (): string => (personsCommand.getStore() ? "person" : "agent");
-		Reflect.defineProperty(shell?.NON_INTERACTIVE_ENV ?? {}, starterVariable, {
+		Reflect.defineProperty(shell.NON_INTERACTIVE_ENV, starterVariable, {
 			get,
 			enumerable: true,
 			configurable: true,

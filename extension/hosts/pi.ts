@@ -2,8 +2,8 @@ import { commands, type Parent, waitFlag } from "../protocol.gen.ts";
 import { waitsForQuota } from "../session.ts";
 import { parseLine } from "../session-file.ts";
 import { shared } from "../shared.ts";
-import { markAgentsSessions } from "../started-by.ts";
-import { holdSubagentsRequests, isRunner } from "../subagents/pi-requests.ts";
+import { isRunner, isStartedByPerson, markAgentsSessions } from "../started-by.ts";
+import { holdSubagentsRequests } from "../subagents/pi-requests.ts";
 import { PiLogins } from "../usage/pi-logins.ts";
 import { watchResponses } from "../usage/responses.ts";
 import { Valet } from "../valet.ts";
@@ -117,7 +117,7 @@ function inheritedParent(): Parent | undefined {
 function parentOf({ mode }: Pi.ExtensionContext): Parent | undefined {
 	const parent = inheritedParent();
 	// A run that was told to wait does so on its own terms, whoever has started it.
-	return mode === "json" && !waitsForQuota ? parent : undefined;
+	return mode === "json" && !waitsForQuota && !isStartedByPerson() ? parent : undefined;
 }
 
 /** Pi takes the word after an extension's flag for that flag's value, so the task would never be sent. */

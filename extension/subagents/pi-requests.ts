@@ -5,6 +5,7 @@ import { wrap } from "../hosts/wrap.ts";
 import { inStateFolder } from "../lock.ts";
 import { type Missing, type Parent, waitsFolder } from "../protocol.gen.ts";
 import { shared } from "../shared.ts";
+import { isRunner } from "../started-by.ts";
 import { newLink } from "../valet.ts";
 import { Hold, type Options } from "./hold.ts";
 import type { Request } from "./request-wait.ts";
@@ -30,9 +31,6 @@ interface AgentOptions extends Options {
 	convertToLlm?: unknown;
 	[watched]?: true;
 }
-
-/** Whether this is the process in which pi-subagents runs subagents in the background. It has no session of a user's. */
-export const isRunner: boolean = process.env.PI_SUBAGENT_RUNNER_PID === String(process.pid);
 
 /** Other extensions run sessions too, to summarise or to remember, and the agent may be waiting for those. */
 function hasSubagentTool(pi: Pi.ExtensionAPI): boolean {

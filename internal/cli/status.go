@@ -41,10 +41,12 @@ until 72 hours after its reset.
 
   waiting    the sessions whose waits stand. Each has the fields of ls --json, and
              resumeAt (null if unknown), watched (whether a running process will
-             resume it) and log (a background waiter's, or null)
+             resume it), log (a background waiter's, or null) and queued (the
+             number of prompts that are to follow the turn)
   ended      the waits that ended in the last day. Each has the fields of ls --json,
-             and outcome, reason, needsYou, resumedAt, endedAt, log and subagent
-             (whether it was the wait of one of the session's subagents)
+             and outcome, reason, needsYou, resumedAt, endedAt, log, subagent
+             (whether it was the wait of one of the session's subagents) and
+             queued (the number of prompts that did not run)
   subagents  those that wait. Each has its parent's fields of ls --json, and resumeAt
   accounts   each has account (a hash), plan, label, hosts, checkedAt, ageSeconds,
              error (of a later check, or null) and windows, each with label,
@@ -75,6 +77,11 @@ func runStatus(opts statusOptions) error {
 // statusTable aligns its columns across the three parts. A reason, a command and a log each get a line below their row.
 func statusTable(streams *streams, o waitlist.Overview, shortIDs map[string]string) (lines []string) {
 	const projectWidth, nameWidth, indent = 14, 40, "      "
+	for i, row := range o.WillResume {
+		if row.Queued() > 0 {
+			o.WillResume[i].Text += fmt.Sprintf(", %d queued", row.Queued())
+		}
+	}
 	all := slices.Concat(o.WillResume, o.NeedsYou, o.Ended)
 	widths := make([]int, 4)
 	cells := func(row waitlist.Row) []string {
@@ -118,6 +125,12 @@ func statusTable(streams *streams, o waitlist.Overview, shortIDs map[string]stri
 				lines = append(lines, strings.TrimRight(line, " "))
 				below(row.Text)
 			}
+			if !textFits && row.Queued() > 0 {
+				below(fmt.Sprintf("%d queued, and not run:", row.Queued()))
+				for _, prompt := range row.Queue.Prompts {
+					lines = append(lines, ansi.Truncate(indent+"- "+prompt, width, "…"))
+				}
+			}
 			if len(row.Command) > 0 {
 				lines = append(lines, indent+runner.Command(row.Command...))
 			}
@@ -140,6 +153,7 @@ type waitJSON struct {
 	ResumeAt *time.Time `json:"resumeAt"`
 	Watched  bool       `json:"watched"`
 	Log      *string    `json:"log"`
+	Queued   int        `json:"queued"`
 }
 
 type endedJSON struct {
@@ -151,6 +165,7 @@ type endedJSON struct {
 	EndedAt   time.Time       `json:"endedAt"`
 	Log       *string         `json:"log"`
 	Subagent  bool            `json:"subagent"`
+	Queued    int             `json:"queued"`
 }
 
 type subagentJSON struct {
@@ -166,14 +181,15 @@ func statusJSON(waiting []waitlist.Wait, o waitlist.Overview, shared ledger.Ledg
 		Accounts  []accountJSON  `json:"accounts"`
 	}{[]waitJSON{}, []endedJSON{}, []subagentJSON{}, accountsJSON(shared, now)}
 	for _, w := range waiting {
-		report.Waiting = append(report.Waiting, waitJSON{newSessionJSON(w.Session), jsonTimeOrNull(w.ResumeAt), w.Watched, orNull(w.Listed.Log)})
+		queued := waitlist.Row{Session: w.Session, Listed: w.Listed}.Queued()
+		report.Waiting = append(report.Waiting, waitJSON{newSessionJSON(w.Session), jsonTimeOrNull(w.ResumeAt), w.Watched, orNull(w.Listed.Log), queued})
 	}
 	for i, row := range slices.Concat(o.NeedsYou, o.Ended) {
 		stillWaits := slices.ContainsFunc(waiting, func(w waitlist.Wait) bool { return w.ID == row.ID && w.Path == row.Path })
 		if e := row.Listed; !stillWaits {
 			report.Ended = append(report.Ended, endedJSON{
 				newSessionJSON(row.Session), e.Ended, orNull(e.Note), i < len(o.NeedsYou), jsonTimeOrNull(e.ResumedAt), jsonTime(e.EndedAt), orNull(e.Log),
-				e.Parent != "",
+				e.Parent != "", row.Queued(),
 			})
 		}
 	}

@@ -83,12 +83,26 @@ func (s *session) reopenWait(reloaded *recovery.LeftWait) {
 		if wait := failure.Saved; wait != nil && (wait.Ended == "" || recovery.Reason(wait.Ended) == recovery.Succeeded) {
 			s.send(protocol.ShowNewestWork{Notice: "This turn was finished in another process. Its work is shown, and it will not run again."})
 		}
+	case failure.Waitable() && s.isSubagents(failure.Saved):
+		s.warnOnce("An agent had started this turn, and may have redone its work, so it will not resume by itself. /quota-resume now retries it.")
 	default:
 		s.recover(recovery.Failed{
 			Failure: *failure, Reopened: true, Reloaded: s.opened.Restarted || reloaded != nil, InBackground: reloaded != nil && reloaded.InBackground,
 			Busy: s.opened.Busy, Shared: len(s.acquireLease()) > 0,
 		})
 	}
+}
+
+// isSubagents reports whether an agent had started a stopped turn. One that stopped in a host with a UI is the user's.
+func (s *session) isSubagents(wait *record.Wait) bool {
+	if wait != nil && (wait.Subagent || len(wait.StartedBy) == 0) {
+		return wait.Subagent
+	}
+	if !s.opened.Stored {
+		return false
+	}
+	stored, err := index.Resolve(s.opened.File)
+	return err == nil && stored.Subagent
 }
 
 // takeUpPrompts sees to queued prompts that no wait has claimed, unless they are another process's.

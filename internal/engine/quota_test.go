@@ -48,7 +48,7 @@ func TestAWait(t *testing.T) {
 		})
 	}
 	for said, event := range map[string]protocol.Event{
-		"A new message": protocol.Input{}, "moved away": protocol.Navigated{}, "carried on in another process": protocol.WentOnElsewhere{},
+		"Your message has ended": protocol.Input{}, "moved away": protocol.Navigated{}, "carried on in another process": protocol.WentOnElsewhere{},
 		"model has changed": protocol.ModelChanged{Using: protocol.Using{Model: hosttest.Spare}},
 	} {
 		play(t, "it ends with one line on "+protocol.Method(event), func(w world) {

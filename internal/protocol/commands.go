@@ -54,3 +54,6 @@ var Commands = []CommandSpec{
 
 // WaitFlag makes a host in print mode wait for the quota in place of failing.
 const WaitFlag = "wait-for-quota"
+
+// StarterVariable tells a shell command that a host runs whose it is: "agent" or "person".
+const StarterVariable = "PI_VALET_STARTED_BY"

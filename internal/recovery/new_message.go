@@ -21,8 +21,9 @@ func (m *Machine) followNewMessage(event Event) {
 		return
 	}
 	n.started = n.started || event == Started
+	_, failed := event.(Failed)
 	switch deadline := n.sentAt.Add(messageStartTimeout); {
-	case m.InEpisode():
+	case failed && m.InEpisode():
 		m.episode.refusedMessage, *n = true, newMessage{}
 	case showsWaitIsOver(event) || (!n.started && !m.Now.Before(deadline)):
 		m.inform(m.line(NewInput))

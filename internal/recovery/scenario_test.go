@@ -140,6 +140,9 @@ func (s *sim) act(who *simSession, action, argument string) (err error) {
 			last = &f
 		}
 		s.step(who, map[string]Event{"now": Now{Failure: last}, "cancel": Cancel{Failure: last, SubagentsWait: who.subagents != nil}}[action])
+	case "queues":
+		who.queued, err = strconv.Atoi(argument)
+		s.step(who, Tick{})
 	case "token":
 		who.hasNoToken = argument == "expired"
 	case "differs":

@@ -78,6 +78,8 @@ type simSession struct {
 	subagents *Subagents
 	// hold is what the check makes of the turn.
 	hold Hold
+	// queued counts the prompts behind the turn, and startedPrompts those that have been started.
+	queued, startedPrompts int
 	// userActs counts what the user has done, for a slow host to tell that a retry is stale.
 	userActs int
 	// refusal is what the host adds to the next failure.
@@ -98,7 +100,7 @@ func (s *sim) session(name string) *simSession {
 	if i := slices.IndexFunc(s.sessions, func(o *simSession) bool { return o.name == name }); i >= 0 {
 		return s.sessions[i]
 	}
-	who := &simSession{name: name, login: usualLogin(), thinking: "high"}
+	who := &simSession{name: name, mode: InHost, login: usualLogin(), thinking: "high"}
 	s.sessions = append(s.sessions, who)
 	return who
 }
@@ -109,6 +111,7 @@ func (s *sim) start(who *simSession, forkedAt time.Time) {
 	who.machine = New(Session{
 		Member: ledger.Member{Session: who.name, Process: proc.Process{PID: who.pid}}, Mode: who.mode,
 		CanRetry: who.host != "cannot-retry", CanSwitchModel: who.host != "cannot-switch", ResumeCommand: "pi-valet resume " + who.name, ForkedAt: forkedAt,
+		FollowUpKey: "Alt+Enter",
 	})
 }
 
@@ -126,6 +129,9 @@ func (s *sim) open(who *simSession, forkedAt time.Time, shared bool) {
 	}
 	if f, ok := s.failure(who); ok {
 		s.step(who, Failed{Failure: f, Reopened: true, Shared: shared, Busy: who.opensInARun})
+	}
+	if who.queued > 0 && !shared && !who.machine.InEpisode() {
+		s.step(who, PromptsFound{})
 	}
 }
 
@@ -165,7 +171,9 @@ func (s *sim) step(who *simSession, event Event) {
 		return slices.ContainsFunc(s.sessions, func(o *simSession) bool { return o.pid == p.PID })
 	})
 	stood := who.machine.stands()
-	effects := who.machine.Step(World{Now: s.now, Config: s.config, Ledger: s.ledger, Hold: who.hold}, event)
+	reply := ReplyOf(who.conversation, s.now.Location())
+	reply.Guards = &record.Guards{Provider: who.login.Model.Provider, Model: who.login.Model.ID}
+	effects := who.machine.Step(World{Now: s.now, Config: s.config, Ledger: s.ledger, Hold: who.hold, Queued: who.queued, Reply: reply}, event)
 	s.seen.addTransitions(who.machine.Transitions())
 	for _, effect := range effects {
 		s.perform(who, effect)
@@ -242,6 +250,13 @@ func (s *sim) perform(who *simSession, effect protocol.Effect) {
 		s.after(who.delay(), who, func() { s.switchModel(who, e.Using) })
 	case protocol.ReturnToModel:
 		who.wayBack = e
+	case protocol.SetQueue:
+		if who.queued > 0 {
+			s.say(who, "queue: %s", e.State)
+		}
+		if e.State == protocol.QueueReturned || e.State == protocol.QueueReleased {
+			who.queued = 0
+		}
 	case protocol.KeepOpen:
 		if e.Failed && !e.On {
 			s.say(who, "the script fails")
@@ -315,7 +330,11 @@ func (s *sim) retry(who *simSession, request protocol.Retry) {
 	case who.host == "refuses":
 		result = protocol.Refused
 	}
-	if result != protocol.Busy {
+	if result == protocol.Accepted && request.NextPrompt {
+		who.queued, who.startedPrompts = who.queued-1, who.startedPrompts+1
+		s.add(who, transcript.Message{Role: transcript.User})
+		s.say(who, "NEXT PROMPT, leaving %d", who.queued)
+	} else if result != protocol.Busy {
 		s.say(who, "RETRY %s: %s", request.FailureID, result)
 	}
 	s.after(0, who, func() { s.step(who, Retried{Result: result}) })

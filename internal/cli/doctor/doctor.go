@@ -58,7 +58,7 @@ func Run(ctx context.Context) []Finding {
 		r.checkCopies(ctx, target, versions[target.Kind])
 		r.checkConfig(target)
 		r.checkReplaced(target)
-		r.checkSubagentTimeout(target)
+		r.checkSubagentLimits(target)
 		r.checkResetQuestions(target, versions[target.Kind])
 	}
 	r.section = General

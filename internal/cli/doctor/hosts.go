@@ -75,14 +75,20 @@ func (r *report) checkResetQuestions(target install.Target, hostVersion string) 
 	}
 }
 
-func (r *report) checkSubagentTimeout(target install.Target) {
-	settings, _ := config.LoadQuota(target.AgentDir)
-	timeout, hold := pisubagents.Timeout(target.AgentDir), time.Duration(settings.HoldHours*float64(time.Hour))
-	if timeout > hold || !slices.ContainsFunc(target.Packages(), func(p install.Package) bool { return p.Name == pisubagents.Package }) {
+func (r *report) checkSubagentLimits(target install.Target) {
+	if !slices.ContainsFunc(target.Packages(), func(p install.Package) bool { return p.Name == pisubagents.Package }) {
 		return
 	}
-	r.add("subagents", Advice, fmt.Sprintf("pi-subagents ends a subagent %s after its start, even while it waits for its quota", text.Span(timeout)),
-		fmt.Sprintf(`for waits as long as holdHours, set "timeoutMs" to %d in %s`, (hold+timeout).Milliseconds(), pisubagents.ConfigFile(target.AgentDir)))
+	settings, _ := config.LoadQuota(target.AgentDir)
+	hold := time.Duration(settings.HoldHours * float64(time.Hour))
+	check := func(key string, limit time.Duration, effect string) {
+		if limit <= hold {
+			r.add("subagents", Advice, fmt.Sprintf("after %s pi-subagents %s, even while that waits for its quota", text.Span(limit), effect),
+				fmt.Sprintf("for waits as long as holdHours, set %s to %d in %s", key, (hold+limit).Milliseconds(), pisubagents.ConfigFile(target.AgentDir)))
+		}
+	}
+	check(`"timeoutMs"`, pisubagents.Timeout(target.AgentDir), "ends a subagent")
+	check(`"needsAttentionAfterMs" under "control"`, pisubagents.QuietLimit(target.AgentDir), "has the parent's model look into a silent subagent")
 }
 
 // hasSetting takes a host of unknown version for one that has the older settings.

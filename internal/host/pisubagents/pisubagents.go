@@ -17,8 +17,6 @@ import (
 // Package is its name on npm.
 const Package = "pi-subagents"
 
-const defaultTimeout = 30 * time.Minute
-
 // IsLoaded goes by a command that @tintinweb/pi-subagents, which has no such limits, does not have.
 func IsLoaded(commands []protocol.OtherCommand) bool {
 	return slices.ContainsFunc(commands, func(c protocol.OtherCommand) bool { return strings.HasPrefix(c.Name, "subagents-stop") })
@@ -30,11 +28,18 @@ func ConfigFile(agentDir string) string {
 }
 
 // Timeout is how long after its start a subagent is ended, unless its task or its agent says otherwise.
-func Timeout(agentDir string) time.Duration {
-	// Without a file that can be read, the package has its default.
+func Timeout(agentDir string) time.Duration { return setting(agentDir, "timeoutMs", 30*time.Minute) }
+
+// QuietLimit is how long a subagent in the background may be silent before its parent's model is told to look into that.
+func QuietLimit(agentDir string) time.Duration {
+	return setting(agentDir, "control.needsAttentionAfterMs", time.Minute)
+}
+
+func setting(agentDir, key string, otherwise time.Duration) time.Duration {
+	// Without a file that can be read, the package has its defaults.
 	config, _ := os.ReadFile(ConfigFile(agentDir))
-	if ms := gjson.GetBytes(config, "timeoutMs").Int(); ms > 0 {
+	if ms := gjson.GetBytes(config, key).Int(); ms > 0 {
 		return time.Duration(ms) * time.Millisecond
 	}
-	return defaultTimeout
+	return otherwise
 }

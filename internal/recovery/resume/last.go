@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/pi-valet/pi-valet/internal/base/text"
+	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/recovery/runner"
 	"github.com/pi-valet/pi-valet/internal/session/index"
 )
@@ -65,7 +66,7 @@ func Last(sessions []index.Session, lineage []string, now time.Time) (index.Sess
 
 // isRunByAgent goes by the variables that extension/started-by.ts does. Lineage cannot tell, since a tool and a `!` command have the same.
 func isRunByAgent() bool {
-	starter := os.Getenv("PI_VALET_STARTED_BY")
+	starter := os.Getenv(protocol.StarterVariable)
 	onTerminal := slices.ContainsFunc([]*os.File{os.Stdin, os.Stdout, os.Stderr}, func(f *os.File) bool { return term.IsTerminal(int(f.Fd())) })
 	return !onTerminal && (starter == "agent" || starter == "" && os.Getenv("PI_SESSION_ID") != "")
 }

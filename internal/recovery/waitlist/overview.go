@@ -9,6 +9,7 @@ import (
 	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/recovery"
 	"github.com/pi-valet/pi-valet/internal/session/index"
+	"github.com/pi-valet/pi-valet/internal/session/record"
 	"github.com/pi-valet/pi-valet/internal/session/transcript"
 )
 
@@ -38,6 +39,11 @@ func (l List) Overview(checkResume func(index.Session) error) (o Overview) {
 	}
 	var rows []Row
 	for _, s := range l.Sessions {
+		if l.latest(s).Stage == "" && !waits[s.ID+s.Path] && hasUnrunPrompts(s, l.now) {
+			// The wait has left the list, or its process was ended between two prompts.
+			over := recovery.Outlook{Stage: recovery.Over, Ended: recovery.Unfinished, EndedAt: s.Queue.SavedAt}
+			rows = append(rows, Row{Session: s, Listed: Entry{Outlook: over}})
+		}
 		for _, entry := range l.entriesOf(s) {
 			if entry.Parent != "" || (entry == l.latest(s) && !waits[s.ID+s.Path]) {
 				rows = append(rows, Row{Session: s, Listed: entry})
@@ -69,13 +75,31 @@ func (o *Overview) add(row Row, now time.Time) {
 	case entry.Stage != recovery.Over:
 		row.Text = entry.When(now)
 		o.WillResume = append(o.WillResume, row)
-	case entry.Ended.NeedsUser() && !wentOnSince(s, entry):
-		row.Text, row.Command = entry.Note, openCommand(s)
+	case entry.Ended.NeedsUser() && !wentOnSince(s, entry) && !s.IsSubagentsTurn():
+		row.Text, row.Command = cmp.Or(entry.Note, "Its wait has ended."), openCommand(s)
+		o.NeedsYou = append(o.NeedsYou, row)
+	case hasUnrunPrompts(s, now):
+		row.Text, row.Command = howItWent(s, entry, now)+".", openCommand(s)
 		o.NeedsYou = append(o.NeedsYou, row)
 	default:
 		row.Text = howItWent(s, entry, now)
 		o.Ended = append(o.Ended, row)
 	}
+}
+
+// Queued counts the prompts that are behind the row's turn, or were.
+func (r Row) Queued() int {
+	switch {
+	case r.Listed.Parent != "":
+		return 0
+	case r.Listed.Stage != "" && r.Listed.Stage != recovery.Over:
+		return r.Listed.Queued
+	}
+	return len(r.Queue.Prompts)
+}
+
+func hasUnrunPrompts(s index.Session, now time.Time) bool {
+	return len(s.Queue.Prompts) > 0 && !record.Stale(s.Queue.SavedAt, s.UpdatedAt, now)
 }
 
 // wentOnSince reports whether the task no longer stands where the wait left it.

@@ -43,6 +43,7 @@ type cachedFile struct {
 	Outline transcript.Outline
 	// Topic is the part of an automatic name that says what the session is about.
 	Topic string
+	Queue Queue
 	// HasText means that Text is complete. Listing needs none, so the first search adds it.
 	HasText bool
 	Text    []chunk

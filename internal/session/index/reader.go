@@ -56,7 +56,7 @@ func (r *reader) refresh(path string) (*cachedFile, error) {
 	}
 	if old != nil && old.grewInto(file, current) && r.searchCached(old) {
 		grown := fresh
-		grown.Outline, grown.Topic, grown.Text = old.Outline, old.Topic, slices.Clone(old.Text)
+		grown.Outline, grown.Topic, grown.Queue, grown.Text = old.Outline, old.Topic, old.Queue, slices.Clone(old.Text)
 		// Going back to an earlier turn may revive a wait that the record has dropped.
 		if wentBack, err := r.extend(&grown, file); !wentBack {
 			return &grown, err
@@ -131,7 +131,7 @@ func (r *reader) extend(rec *cachedFile, file io.ReaderAt) (wentBack bool, err e
 	if o.LastRequest != lastRequest {
 		o.LastRequest = Headline(o.LastRequest)
 	}
-	o.Customs = currentWait(o)
+	rec.Queue, o.Customs = readQueue(rec.Queue, o), currentWait(o)
 	return wentBack, nil
 }
 

@@ -37,7 +37,8 @@ type Session struct {
 	// ResetAt is the reset that the saved wait knows or the error states, without slack.
 	ResetAt time.Time
 	// Wait is the last record for the failed turn, which may have ended or come from a fork's parent.
-	Wait *record.Wait
+	Wait  *record.Wait
+	Queue Queue
 	// CarriedOn means that another branch has work that is newer than the failed turn.
 	CarriedOn bool
 	// Copies are the other files with its id, as sync tools leave them. Only a listing finds them.
@@ -127,7 +128,7 @@ func (r reading) session() Session {
 	s := Session{
 		ID: o.ID, Path: r.path, Cwd: o.Cwd, Name: o.Name, FirstMessage: o.FirstMessage,
 		CreatedAt: r.record.createdAt(), UpdatedAt: time.Unix(0, r.record.Stamp.Modified), State: o.LastTurn.State(),
-		Parent: o.Parent, LastRequest: o.LastRequest, HasTitleSlot: o.HasSlot, topic: r.record.Topic,
+		Parent: o.Parent, LastRequest: o.LastRequest, HasTitleSlot: o.HasSlot, topic: r.record.Topic, Queue: r.record.Queue,
 		Excerpt: r.match.excerpt, Size: r.record.Stamp.Size, wordsInName: r.match.wordsInName, Subagent: r.isSubagent(),
 	}
 	s.Host, s.AgentDir = r.owner(o.OMP)
