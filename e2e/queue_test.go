@@ -282,6 +282,37 @@ func TestAFailureThatIsNoLimitLeavesTheQueueToTheHost(t *testing.T) {
 	})
 }
 
+func TestCancellingMovesTheQueueFromTheScreenToTheEditor(t *testing.T) {
+	onHosts(t, harness.Hosts(), func(t *testing.T, host harness.Host) {
+		w := quickWorld(t, host, harness.Claude)
+		w.Provider.ExhaustFor(time.Hour)
+		key, _ := followUpKey(host)
+		terminal := w.StartTerminal()
+		terminal.Submit(migrate)
+		terminal.AwaitScreen("quota: resumes")
+		for i, prompt := range []string{writeDocs, openPR} {
+			terminal.Type(prompt)
+			terminal.Press(key)
+			terminal.AwaitScreen(fmt.Sprintf("· %d queued", i+1))
+		}
+		terminal.Type("half a thought")
+		expectResult(t, w.Valet("cancel", "--all"), 0)
+		terminal.AwaitScreen("went back to the editor")
+		terminal.AwaitGone(map[bool]string{false: "Follow-up:", true: "After yield"}[host.IsOMP()])
+		w.Provider.Recover()
+		terminal.Press(harness.Enter)
+		terminal.AwaitScreen(fake.DefaultText)
+		expectText(t, "what was sent", fmt.Sprint(turns(w, 200)[0].Texts(fake.User)), writeDocs+"\n\n"+openPR+"\n\nhalf a thought")
+	})
+}
+
+func followUpKey(host harness.Host) (input, name string) {
+	if host.IsOMP() {
+		return "\x11", "Ctrl+Q"
+	}
+	return "\x1b[13;3u", "Alt+Enter"
+}
+
 func TestTheHostsKeysAddToAndTakeFromAWaitingQueue(t *testing.T) {
 	onHosts(t, harness.Hosts(), func(t *testing.T, host harness.Host) {
 		w := quickWorld(t, host, harness.Claude)
@@ -289,15 +320,13 @@ func TestTheHostsKeysAddToAndTakeFromAWaitingQueue(t *testing.T) {
 		w.Provider.AnswerTurns(echoOrder)
 		w.Provider.ExhaustFor(time.Hour)
 		const altUp = "\x1b[1;3A"
-		followUpKey, keyName := "\x1b[13;3u", "Alt+Enter"
-		if host.IsOMP() {
-			followUpKey, keyName = "\x11", "Ctrl+Q"
-		}
+		key, keyName := followUpKey(host)
 		terminal := w.StartTerminal()
 		queue := func(command, text, footer string) {
 			terminal.Press(command)
 			terminal.Type(text)
-			terminal.Press(followUpKey)
+			// The next key may come before the prompt has been taken.
+			terminal.Press(key + harness.CtrlU)
 			terminal.AwaitScreen("· " + footer)
 		}
 		terminal.Submit("plan the work")

@@ -57,6 +57,8 @@ export interface HostQueue {
 	replace(queues: Queues): void;
 	/** Has the host take from a queue only what is admitted, and tell of changes. Returns what undoes that. */
 	gate(admits: (queue: keyof Queues) => boolean, changed: () => void): (() => void)[];
+	/** Does what the host's own key for taking a prompt back does, if that can be reached. */
+	takeBack?(): void;
 	/** Starts a run with the next queued message, whatever is admitted. */
 	startNext(stillWanted: () => boolean): Promise<Retried["result"]>;
 }

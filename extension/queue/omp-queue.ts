@@ -55,6 +55,7 @@ export class OmpQueue implements HostQueue {
 	readonly key?: FollowUpKey;
 	private readonly prepareRun: (stillWanted: () => boolean) => Promise<Retried["result"]>;
 	private readonly hasTerminal: boolean;
+	private readonly ui: Pi.ExtensionContext["ui"];
 	/** OMP's loop takes whatever is queued, so what it must not have is out of its queue until the step is over. */
 	private setAside: Queues = { steering: [], followUp: [] };
 	private onStart?: () => void;
@@ -62,6 +63,7 @@ export class OmpQueue implements HostQueue {
 	constructor(session: object | undefined, ctx: Pi.ExtensionContext, prepareRun: OmpQueue["prepareRun"]) {
 		this.session = session as OmpQueueSession;
 		this.prepareRun = prepareRun;
+		this.ui = ctx.ui;
 		this.hasTerminal = ctx.mode === "tui";
 		if (this.hasTerminal) this.key = followUpKey();
 	}
@@ -92,6 +94,19 @@ export class OmpQueue implements HostQueue {
 	replace({ steering, followUp }: Queues): void {
 		this.setAside = { steering: [], followUp: [] };
 		this.session.agent.replaceQueues(steering, followUp);
+	}
+
+	/** Only the editor can restore a prompt's images, and have older releases draw their queue again. A widget is given the way to it. */
+	takeBack(): void {
+		if (!this.hasTerminal) return;
+		let editor: { onDequeue?(): void } | undefined;
+		this.ui.setWidget?.("pi-valet", (terminal) => {
+			editor = (terminal as unknown as { getFocused?(): typeof editor }).getFocused?.();
+			return { render: () => [], invalidate: () => {} };
+		});
+		this.ui.setWidget?.("pi-valet", undefined);
+		this.replace(this.read());
+		editor?.onDequeue?.();
 	}
 
 	gate(admits: (queue: keyof Queues) => boolean, changed: () => void): (() => void)[] {

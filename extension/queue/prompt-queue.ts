@@ -157,13 +157,16 @@ export class PromptQueue {
 	}
 
 	private giveBack(): void {
-		const { ui } = this.host.ctx;
-		const queues = this.loaded ?? this.queue?.read() ?? empty();
+		const { queue, loaded, host } = this;
+		const { ui } = host.ctx;
+		const read = (): Queues => loaded ?? queue?.read() ?? empty();
 		// The record keeps them, as the editor's text goes with its host.
-		this.save(queues, true);
-		const [returned, draft] = [promptsIn(queues).map(textOf).join("\n\n"), ui.getEditorText?.() ?? ""];
-		if (!draft.includes(returned)) ui.setEditorText(`${returned}\n\n${draft}`.trim());
-		if (!this.loaded) this.queue?.replace(empty());
+		this.save(read(), true);
+		if (!loaded) for (const _ of promptsIn(read())) queue?.takeBack?.();
+		const [rest, draft] = [promptsIn(read()).map(textOf).join("\n\n"), ui.getEditorText?.() ?? ""];
+		// After a reload they may be there still.
+		if (rest && !(loaded && draft.includes(rest))) ui.setEditorText(`${rest}\n\n${draft}`.trim());
+		if (!loaded) queue?.replace(empty());
 		this.held = this.lastReply = this.loaded = undefined;
 		this.reported = 0;
 	}

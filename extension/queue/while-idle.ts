@@ -1,16 +1,16 @@
 import { wrap } from "../hosts/wrap.ts";
 import type { HostQueue } from "./host-queue.ts";
 
-/** A skill is read from its file between the key and its prompt. */
-const longestSubmitMs = 1000;
+/** A key that has led to no prompt by then was pressed on a command, or on nothing. */
+const longestSubmitMs = 250;
 
 /** A host queues a prompt only while its agent runs. So for the length of such a call, it is told that the agent does. */
 export class QueueWhileIdle {
 	private readonly queue: HostQueue;
 	private readonly isWaiting: () => boolean;
 	private pretences = 0;
-	/** Is set from the follow-up key until its prompt. */
-	private forgetKey?: () => void;
+	/** What forgets each press of the follow-up key whose prompt has yet to come. */
+	private readonly presses = new Set<() => void>();
 
 	constructor(queue: HostQueue, isWaiting: () => boolean) {
 		this.queue = queue;
@@ -31,8 +31,9 @@ export class QueueWhileIdle {
 			options?: { streamingBehavior?: string },
 		) => {
 			const command = typeof content === "string" && content.match(/^\/(\S+)/)?.[1];
-			const isFollowUp = this.forgetKey || options?.streamingBehavior === "followUp";
-			this.forgetKey?.();
+			const [forgetPress] = this.presses;
+			const isFollowUp = forgetPress || options?.streamingBehavior === "followUp";
+			forgetPress?.();
 			if (!isFollowUp || !this.applies() || (command && session.extensionRunner.getCommand(command))) return call();
 			return this.asIfRunning(() => call(content, { ...options, streamingBehavior: "followUp" }));
 		};
@@ -43,7 +44,6 @@ export class QueueWhileIdle {
 			wrap(session, "steer", add),
 			wrap(session, "followUp", add),
 			ui.onTerminalInput?.((input) => void this.onKey(input)) ?? (() => {}),
-			() => this.forgetKey?.(),
 		];
 	}
 
@@ -53,15 +53,11 @@ export class QueueWhileIdle {
 
 	private onKey(input: string): void {
 		const { key } = this.queue;
-		this.forgetKey?.();
 		if (!this.applies() || !key?.matches(input)) return;
 		const stopPretending = key.needsRun ? this.pretend() : undefined;
-		const timer = setTimeout(() => this.forgetKey?.(), longestSubmitMs).unref();
-		this.forgetKey = () => {
-			this.forgetKey = undefined;
-			clearTimeout(timer);
-			stopPretending?.();
-		};
+		const forget = (): void => void (this.presses.delete(forget) && stopPretending?.());
+		this.presses.add(forget);
+		setTimeout(forget, longestSubmitMs).unref();
 	}
 
 	private async asIfRunning(call: () => unknown): Promise<unknown> {
