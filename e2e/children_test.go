@@ -168,6 +168,16 @@ func TestASubagentsSessionThatTheUserCarriesOnShowsWhileItWaits(t *testing.T) {
 	expect(t, "ls lists the user's fork", listed(w, s.File()).Exists() && idOf(s.File()) != idOf(child), true)
 }
 
+func TestOpeningASubagentsSessionDoesNotResumeIt(t *testing.T) {
+	t.Parallel()
+	w := quickWorld(t, harness.Pi, harness.Claude)
+	w.Provider.ExhaustUntil(time.Now().Add(time.Hour))
+	w.Print(task, harness.Env("PI_SESSION_ID=parent"))
+	s := w.Start(harness.Open(w.SessionFiles()[0]))
+	s.AwaitNotice("An agent had started this turn")
+	expect(t, "what will resume", statusPart(w, "Will resume"), "")
+}
+
 func TestOMPsOwnSubagentsAreListedOnRequest(t *testing.T) {
 	onHosts(t, []harness.Host{harness.OMP, harness.OldOMP}, func(t *testing.T, host harness.Host) {
 		w := childWorld(t, host)

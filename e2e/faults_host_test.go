@@ -66,7 +66,7 @@ func TestEachMissingPieceOfAHostTurnsOffOnlyWhatNeedsIt(t *testing.T) {
 		harness.Pi: {
 			"pi.setSessionName": noNames, "pi.sendMessage": noResume, "ui.onTerminalInput": noResume, "modelRegistry.getApiKeyAndHeaders": noResume,
 			"ctx.isProjectTrusted": noPermissions, "pi.sendUserMessage": noReload, "pi.getCommands": noRivals,
-			"modelRegistry.getAvailable": localNames,
+			"modelRegistry.getAvailable": localNames, "pi.getAllTools": "subagent packages",
 		},
 		harness.OMP: {
 			"exports.AgentRegistry": noResume, "session.retry": noResume, "extensionRunner.emitBeforeAgentStart": noResume, "settings": noPermissions,
@@ -75,6 +75,7 @@ func TestEachMissingPieceOfAHostTurnsOffOnlyWhatNeedsIt(t *testing.T) {
 			"session.prompt": noWaitInPlace, "session.abort": noWaitInPlace, "session.sendUserMessage": "that an extension sent",
 			"ctx.models": localNames, "ctx.getSystemPrompt": noResume, "ctx.getAsyncJobSnapshot": "background job", "session.settleAsyncWork": "background job",
 			"session.switchSession": "notices", "sessionManager.appendCustomEntry": "may hide work",
+			"session.runModeExitTeardown": "queued prompts are sent into a limit",
 		},
 	}
 	onHosts(t, currentHosts, func(t *testing.T, host harness.Host) {
