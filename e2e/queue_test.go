@@ -49,11 +49,11 @@ func followUp(s *harness.Session, message string) {
 }
 
 // stopWithQueue has a limit stop the migration, with two prompts queued behind it.
-func stopWithQueue(w *harness.World, options ...harness.Option) *harness.Session {
+func stopWithQueue(w *harness.World) *harness.Session {
 	queued := fake.NewGate()
 	w.Provider.AnswerTurns(echoOrder)
 	w.Provider.Queue(fake.Exhaust(time.Hour).HeldBy(queued))
-	s := w.Start(options...)
+	s := w.Start()
 	s.Prompt(migrate)
 	w.AwaitRequests(fake.Turn, 1)
 	followUp(s, writeDocs)

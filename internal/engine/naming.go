@@ -32,7 +32,7 @@ func (s *session) namingEvent(event protocol.Event, news mirror.News) {
 	case protocol.Navigated, protocol.Compacted, protocol.Renamed, protocol.Completed, protocol.NameSet:
 		s.name(naming.EventFor(event))
 	case protocol.Hello, protocol.Ping, protocol.Opening, protocol.Opened, protocol.Closed, protocol.Input,
-		protocol.Output, protocol.WentOnElsewhere, protocol.MovedToCopy, protocol.GuardsChanged, protocol.SaveFailed, protocol.FailedInWorker,
+		protocol.Output, protocol.WentOnElsewhere, protocol.MovedToCopy, protocol.GuardsChanged, protocol.SaveFailed, protocol.Queued, protocol.FailedInWorker,
 		protocol.Fault, protocol.ModelsDescribed, protocol.ModelSwitched, protocol.ModelChanged, protocol.Identified, protocol.UsageFetched,
 		protocol.UsageSeen, protocol.Retried:
 	}

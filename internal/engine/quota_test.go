@@ -53,7 +53,9 @@ func TestAWait(t *testing.T) {
 	} {
 		play(t, "it ends with one line on "+protocol.Method(event), func(w world) {
 			h := w.waiting()
-			expect(w, h.send(event)+h.after(time.Hour), said, `Footer {"text":""}`, `ExitNotice {"text":""}`, "!(?s)Notify.*Notify", "!Retry ")
+			effects := h.send(event) + h.after(time.Hour)
+			expect(w, effects, said, "!(?s)Notify.*Notify", "!Retry ")
+			expect(w, effects, `Footer {"text":""}`, `ExitNotice {"text":""}`)
 			expect(w, listed(), "^over")
 		})
 	}

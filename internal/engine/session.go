@@ -104,9 +104,7 @@ func (s *session) begin(reloaded *recovery.LeftWait) {
 	_, problems := s.settings.Quota()
 	s.warn(problems)
 	s.name(naming.Opened{})
-	if !s.opened.Queued.Returned {
-		s.waiter.Queued = s.opened.Queued.Count
-	}
+	s.waiter.Queued = s.opened.Queued.ToRun()
 	s.reopenWait(reloaded)
 	s.takeUpPrompts()
 }

@@ -31,5 +31,13 @@ type Queued struct {
 	Returned bool `json:"returned,omitempty"`
 }
 
+// ToRun counts those that a wait would run.
+func (q Queued) ToRun() int {
+	if q.Returned {
+		return 0
+	}
+	return q.Count
+}
+
 func (SetQueue) effect() {}
 func (Queued) event()    {}

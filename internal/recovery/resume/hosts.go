@@ -94,9 +94,7 @@ func (r *run) openSession(ctx context.Context) (bool, error) {
 		return false, fmt.Errorf("%s opened another session than %s", r.session.Host, r.session.Path)
 	}
 	r.reportFromHost()
-	if r.runner.Queued = r.host.Opened.Queued.Count; r.host.Opened.Queued.Returned {
-		r.runner.Queued = 0
-	}
+	r.runner.Queued = r.host.Opened.Queued.ToRun()
 	return true, r.launch.Obeyed(r.host.Opened)
 }
 

@@ -267,7 +267,7 @@ func (r *run) result(ctx context.Context) error {
 	switch {
 	case r.runner.Outlook().Ended == recovery.NotSaved:
 	case r.runner.Subagents.LeftUnfinished():
-		return errors.New(recovery.SubagentCutOff)
+		r.screen.Say(recovery.SubagentCutOff)
 	case r.outcome == recovery.Succeeded && r.leftQueued == 0:
 		if r.opts.AfterTurn != nil {
 			r.opts.AfterTurn(ctx, r.host, r.mirror)

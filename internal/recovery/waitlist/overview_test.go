@@ -38,6 +38,10 @@ func (s *stopped) end(reason recovery.Reason, note string) {
 	s.list(recovery.Outlook{Stage: recovery.Over, Ended: reason, Note: note, ResumedAt: s.entry.ResumedAt, EndedAt: time.Now()})
 }
 
+func (s *stopped) queue(sessionID string, returned bool) {
+	s.AddRecord(record.QueueType, record.Queue{V: 1, SessionID: sessionID, Returned: returned, Messages: []record.QueuedMessage{{Text: "Open a PR"}, {}}})
+}
+
 func (s *stopped) reply(stop string) { s.AddReply(hosttest.Codex, stop, "Done") }
 
 // die leaves the process id to another process.
@@ -67,13 +71,16 @@ func TestEachWaitIsInOneOfTheThreeParts(t *testing.T) {
 			s.entry.Session, s.entry.Parent = "child", s.ID
 			s.list(waiting.Interrupted(time.Now()))
 		}, `needs you: A subagent .* is cut off.* \[open ID]`},
-		"closed":              {func(*stopped) {}, `needs you: Closed; it can resume .* \[resume ID]`},
-		"its waiter has died": {func(s *stopped) { s.die(); s.list(waiting) }, `needs you: Closed.* \[resume ID]`},
-		"resume would refuse": {func(s *stopped) { os.Remove(s.Cwd) }, `needs you: .*no such file.* \[open ID]`},
-		"open, with no wait":  {(*stopped).open, `needs you: It is open, but .* \[]`},
-		"held back":           {func(s *stopped) { s.open(); s.list(recovery.Outlook{Stage: recovery.Held, Note: "Too large."}) }, `needs you: Too large. \[]`},
-		"given up":            {func(s *stopped) { s.end(recovery.GivenUp, "No reset.") }, `needs you: At .*: No reset. \[open ID]`},
-		"another model":       {func(s *stopped) { s.end(recovery.OtherModel, "Changed.") }, `needs you: Changed. \[open ID]`},
+		"closed":                                {func(*stopped) {}, `needs you: Closed; it can resume .* \[resume ID]`},
+		"its waiter has died":                   {func(s *stopped) { s.die(); s.list(waiting) }, `needs you: Closed.* \[resume ID]`},
+		"resume would refuse":                   {func(s *stopped) { os.Remove(s.Cwd) }, `needs you: .*no such file.* \[open ID]`},
+		"open, with no wait":                    {(*stopped).open, `needs you: It is open, but .* \[]`},
+		"held back":                             {func(s *stopped) { s.open(); s.list(recovery.Outlook{Stage: recovery.Held, Note: "Too large."}) }, `needs you: Too large. \[]`},
+		"given up":                              {func(s *stopped) { s.end(recovery.GivenUp, "No reset.") }, `needs you: At .*: No reset. \[open ID]`},
+		"another model":                         {func(s *stopped) { s.end(recovery.OtherModel, "Changed.") }, `needs you: Changed. \[open ID]`},
+		"cancelled, with a prompt left":         {func(s *stopped) { s.queue(s.ID, true); s.end(recovery.Cancelled, "") }, `needs you: .* cancelled. \[open ID]`},
+		"cancelled, with its original's prompt": {func(s *stopped) { s.queue("other", false); s.end(recovery.Cancelled, "") }, `ended: .* cancelled \[]`},
+		"killed between two prompts":            {func(s *stopped) { s.queue(s.ID, false); s.reply("stop") }, `needs you: .* unfinished. \[open ID]`},
 		"cancelled behind a suspended waiter": {func(s *stopped) {
 			s.list(recovery.Outlook{Stage: recovery.WillResume, FailureID: s.wait.FailureID})
 			s.entry.File = s.Path
