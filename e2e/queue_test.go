@@ -59,7 +59,7 @@ func stopWithQueue(w *harness.World) *harness.Session {
 	followUp(s, writeDocs)
 	followUp(s, openPR)
 	queued.Open()
-	s.AwaitNotice("ahead of 2 queued prompts")
+	s.AwaitNotice("2 queued prompts will run after it")
 	s.AwaitStatus("2 queued")
 	return s
 }
@@ -114,7 +114,7 @@ func TestAQueueCrossesAnotherLimitWithItsSteeringImagesAndTemplates(t *testing.T
 		s.AwaitStatus("3 queued")
 		w.Provider.Queue(fake.Write("ran.txt", "ran\n"), fake.Text("Migrated."), fake.Exhaust(time.Hour))
 		recoverEarly(w, s)
-		s.AwaitNotice("ahead of 1 queued prompt")
+		s.AwaitNotice("1 queued prompt will run after it")
 		recoverEarly(w, s)
 		s.AwaitReply("Did " + openPR)
 		expect(t, "the prompts that ran", ordersRun(w), migrate+", use small batches, "+writeDocs+", "+openPR)
@@ -166,6 +166,34 @@ func TestEachQueuedPromptRunsOnce(t *testing.T) {
 				expect(t, "user messages", file.UserMessages(), 3)
 			})
 		}
+	})
+}
+
+func TestAPromptThatWasStoredJustBeforeAKillIsNotRestored(t *testing.T) {
+	onHosts(t, currentHosts, func(t *testing.T, host harness.Host) {
+		w := quickWorld(t, host, harness.Claude)
+		s := stopWithQueue(w)
+		file := s.File()
+		w.Provider.Queue(fake.Text("Migrated."), fake.Hang())
+		recoverEarly(w, s)
+		w.Await("the shorter queue", func() bool {
+			saved := file.Customs("pi-valet-queue")
+			return saved[len(saved)-1].Get("data.messages.#").Int() == 1
+		})
+		s.Kill()
+		whole := w.ReadFile(file.Path)
+		w.WriteFile(file.Path, whole[:strings.LastIndex(whole[:strings.LastIndex(whole, `"pi-valet-queue"`)], "\n")+1])
+		expect(t, "user messages", file.UserMessages(), 2)
+		expect(t, "the editor", awaitEditorText(w.Start(harness.Open(file))), openPR)
+	})
+}
+
+func TestAQueuedPromptOutlastsARefusedMessageWithTheSameWords(t *testing.T) {
+	onHosts(t, currentHosts, func(t *testing.T, host harness.Host) {
+		s := stopWithQueue(quickWorld(t, host, harness.Claude))
+		s.Prompt(writeDocs)
+		s.AwaitNotice("refused too")
+		s.Reopen().AwaitStatus("2 queued")
 	})
 }
 

@@ -160,6 +160,29 @@ func TestARunnerDoesNotGoOnWithoutItsParent(t *testing.T) {
 	}
 }
 
+func TestARunnersWaitOutlastsAReload(t *testing.T) {
+	t.Parallel()
+	d := newPackageDelegation(t, harness.Pi, subagentPackage{piSubagents, true}, "one")
+	reload := `export default (pi) => pi.registerCommand("again", { handler: (_, ctx) => ctx.reload() });`
+	d.w.WriteFile(filepath.Join(d.w.AgentDir, "extensions", "again.ts"), reload)
+	s := d.start(time.Hour)
+	s.AwaitNotice("hit a usage limit")
+	s.Prompt("/again")
+	s.AwaitNotice("hit a usage limit")
+	expectText(t, "the footer", s.Footer(), "1 subagent waiting")
+	s.Prompt("/quota-resume cancel")
+	d.awaitParentReading("rate limit")
+}
+
+func TestASubagentWhoseResetIsTooLateIsNotPromisedAResume(t *testing.T) {
+	t.Parallel()
+	d := newPackageDelegation(t, harness.Pi, subagentPackage{name: tintinweb}, "one")
+	s := d.start(30 * time.Hour)
+	s.AwaitNotice("not within holdHours (6)")
+	d.awaitParentReading("rate limit")
+	expect(t, "notices of the limit", len(s.Notices("usage limit")), 1)
+}
+
 func TestASubagentOfAPackageWaitsOnTheOldestPi(t *testing.T) {
 	t.Parallel()
 	d := newPackageDelegation(t, harness.OldPi, subagentPackage{name: tintinweb}, "one")

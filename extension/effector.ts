@@ -131,6 +131,8 @@ export class Effector {
 			}
 			case "SetQueue":
 				return this.queue.set(params);
+			case "SaveQueue":
+				return this.queue.saveAlways();
 			case "KeepOpen":
 				this.keepOpen = params.on;
 				if (params.failed) process.once("exit", failIfSuccessful);

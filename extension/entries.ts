@@ -33,6 +33,9 @@ export interface Tree {
 	getEntry(id: string): unknown;
 }
 
+/** The entry with which OMP's /clear ends a conversation. */
+const cleared = "reset_boundary";
+
 /** Several times what the engine will show a model, so that it redacts before it cuts. */
 const keptAtEachEnd = 32_000;
 
@@ -92,7 +95,7 @@ export function* backwards(tree: Tree): Generator<Entry> {
 export function failedTail(tree: Tree, expectedId?: string): Entry | undefined {
 	for (const entry of backwards(tree)) {
 		const { role, stopReason, content } = entry.message ?? {};
-		if (role === "user") return undefined;
+		if (role === "user" || entry.type === cleared) return undefined;
 		if (role !== "assistant") continue;
 		if (stopReason === "error" && entry.id === (expectedId ?? entry.id)) return entry;
 		const isBlank = !(words(content) as { text?: string; name?: string }[]).some(({ text, name }) => text || name);
@@ -103,7 +106,8 @@ export function failedTail(tree: Tree, expectedId?: string): Entry | undefined {
 
 export function endsOnReply(tree: Tree, id: string): boolean {
 	for (const entry of backwards(tree)) {
-		if (entry.message?.role === "user" || entry.message?.role === "assistant") return entry.id === id;
+		if (entry.message?.role === "user" || entry.message?.role === "assistant" || entry.type === cleared)
+			return entry.id === id;
 	}
 	return false;
 }

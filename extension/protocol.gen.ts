@@ -144,6 +144,7 @@ export interface Effects {
 	SwitchModel: SwitchModel;
 	ReturnToModel: ReturnToModel;
 	SetQueue: SetQueue;
+	SaveQueue: SaveQueue;
 }
 
 export interface CommandSpec {
@@ -449,8 +450,11 @@ export interface ReturnToModel {
 
 export interface SetQueue {
 	state: "kept" | "paused" | "released" | "returned";
+	count: number;
 	cannotSave?: boolean;
 }
+
+export type SaveQueue = Record<string, never>;
 
 export interface Completion {
 	value: string;

@@ -59,6 +59,7 @@ export class Session implements Listener {
 		this.queue = new PromptQueue(host, this.lacks("keepQueue") ? undefined : host.queue, {
 			report: (queued) => link.post("Queued", queued),
 			mayWrite: () => !this.effector.inputBlocked && this.file.outsideWrites() !== "work",
+			isUpToDate: () => this.file.outsideWrites() === "none",
 			later: (where, work) => this.later(where, work),
 		});
 		this.effector = this.newEffector();
@@ -308,12 +309,6 @@ export class Session implements Listener {
 		}
 	}
 
-	private followUpKey(): string | undefined {
-		if (this.lacks("keepQueue")) return undefined;
-		const name = this.host.queue?.key?.name.replace(/\b\w/g, (first) => first.toUpperCase());
-		return this.host.ctx.mode === "rpc" ? "`follow_up`" : name;
-	}
-
 	private conditions(): Events["GuardsChanged"] {
 		const { cwd, sessionManager } = this.host.ctx;
 		return { guards: this.guards(), cwd, file: sessionManager.getSessionFile() };
@@ -345,7 +340,7 @@ export class Session implements Listener {
 			parent: this.parent,
 			startedByAgent: isStartedByAgent(host.ctx),
 			queued: this.queue.describe(),
-			followUpKey: this.followUpKey(),
+			followUpKey: this.queue.followUpKey,
 			guards: this.guards(),
 			others: this.lacks("seeExtensions") ? [] : host.otherCommands(),
 			...(this.lacks("setNames") ? { name: "", hostAuto: false } : host.name()),

@@ -43,6 +43,7 @@ export interface OmpSessionManager {
 	onPersistenceError?(listener: (error: Error) => void): () => void;
 	appendCustomEntry(customType: string, data: unknown): unknown;
 	appendModelChange(model: string, role?: string, ...rest: unknown[]): unknown;
+	appendResetBoundary?(): unknown;
 	captureState(): object;
 	restoreState(state: object): void;
 	appendModelUsage?(usage: object, owner: { sessionId: string; parentId: string | null }): void;

@@ -109,6 +109,12 @@ export function attach(pi: Pi.ExtensionAPI): void {
 			if (role !== "fallback") valet.attempt("model change", () => valet.session?.tell("ModelChanged", using(opened)));
 			return result;
 		});
+		// Without this call, the wait of a cleared conversation still ends when its retry is due.
+		wrap(manager, "appendResetBoundary", (call) => {
+			const result = call();
+			valet.attempt("clear", () => valet.session?.navigated());
+			return result;
+		});
 		// As it exits, OMP appends under the last entry that it knows, which would hide what another process has done since.
 		wrap(manager, "appendCustomEntry", (call, type) =>
 			type === "session_exit" && valet.attempt("exit", () => valet.session?.file.outsideWrites()) === "work"

@@ -3,6 +3,7 @@ import type { Retried } from "../protocol.gen.ts";
 /** A message as a host queues it. */
 export interface Message {
 	role: string;
+	timestamp?: number;
 	content?: string | { type: string; text?: string }[];
 	attribution?: string;
 	display?: boolean;
@@ -70,4 +71,20 @@ export function isUsers({ role, attribution, display }: Message): boolean {
 /** The text as the host would put it back in the editor. */
 export function textOf({ content = "", details }: Pick<Message, "content" | "details">): string {
 	return details?.__queueChipText ?? (typeof content === "string" ? content : (content[0]?.text ?? ""));
+}
+
+export const empty = (): Queues => ({ steering: [], followUp: [] });
+
+export const all = ({ steering, followUp }: Queues): Message[] => [...steering, ...followUp];
+
+export const promptsIn = (queues: Queues): Message[] => all(queues).filter(isUsers);
+
+export function only({ steering, followUp }: Queues, keep: (message: Message) => boolean): Queues {
+	return { steering: steering.filter(keep), followUp: followUp.filter(keep) };
+}
+
+/** A message that is in both comes once. */
+export function joined(first: Queues, second: Queues): Queues {
+	const both = (which: keyof Queues): Message[] => [...new Set([...first[which], ...second[which]])];
+	return { steering: both("steering"), followUp: both("followUp") };
 }

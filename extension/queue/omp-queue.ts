@@ -2,9 +2,11 @@ import { lacking } from "../hosts/host.ts";
 import { wrap } from "../hosts/wrap.ts";
 import type { Missing, Retried } from "../protocol.gen.ts";
 import {
+	empty,
 	type FollowUpKey,
 	followUpAction,
 	type HostQueue,
+	joined,
 	type Message,
 	type QueueSession,
 	type Queues,
@@ -19,6 +21,7 @@ export type OmpQueueSession = QueueSession & {
 		peekSteeringQueue(): Message[];
 		peekFollowUpQueue(): Message[];
 		replaceQueues(steering: Message[], followUp: Message[]): void;
+		clearAllQueues(): void;
 		/** Newer releases edit, remove and promote single messages through these. */
 		replaceQueue?(): void;
 		moveFollowUpsToSteering?(): void;
@@ -48,7 +51,8 @@ function followUpKey(): FollowUpKey | undefined {
 	return { name: "ctrl+q", needsRun: true, matches: (input) => input === "\x11" || input === "\x1b[113;5u" };
 }
 
-const startTimeoutMs = 30_000;
+const usualStartMs = 2000;
+const longestStartMs = 30_000;
 
 export class OmpQueue implements HostQueue {
 	readonly session: OmpQueueSession;
@@ -57,7 +61,7 @@ export class OmpQueue implements HostQueue {
 	private readonly hasTerminal: boolean;
 	private readonly ui: Pi.ExtensionContext["ui"];
 	/** OMP's loop takes whatever is queued, so what it must not have is out of its queue until the step is over. */
-	private setAside: Queues = { steering: [], followUp: [] };
+	private setAside: Queues = empty();
 	private onStart?: () => void;
 
 	constructor(session: object | undefined, ctx: Pi.ExtensionContext, prepareRun: OmpQueue["prepareRun"]) {
@@ -69,7 +73,13 @@ export class OmpQueue implements HostQueue {
 	}
 
 	missing(): Missing[] {
-		const own = ["peekSteeringQueue", "peekFollowUpQueue", "replaceQueues", "addBeforeQueuedMessageDequeueHook"];
+		const own = [
+			"peekSteeringQueue",
+			"peekFollowUpQueue",
+			"replaceQueues",
+			"clearAllQueues",
+			"addBeforeQueuedMessageDequeueHook",
+		];
 		const calls = [
 			...queueCalls,
 			...own.map((call) => `session.agent.${call}`),
@@ -85,14 +95,11 @@ export class OmpQueue implements HostQueue {
 
 	read(): Queues {
 		const { agent } = this.session;
-		return {
-			steering: [...this.setAside.steering, ...agent.peekSteeringQueue()],
-			followUp: [...this.setAside.followUp, ...agent.peekFollowUpQueue()],
-		};
+		return joined(this.setAside, { steering: agent.peekSteeringQueue(), followUp: agent.peekFollowUpQueue() });
 	}
 
 	replace({ steering, followUp }: Queues): void {
-		this.setAside = { steering: [], followUp: [] };
+		this.setAside = empty();
 		this.session.agent.replaceQueues(steering, followUp);
 	}
 
@@ -125,6 +132,11 @@ export class OmpQueue implements HostQueue {
 			...(["replaceQueues", "replaceQueue", "moveFollowUpsToSteering"] as const).map((edit) =>
 				wrap(agent, edit, noted),
 			),
+			// OMP empties its queue to reload, switch or clear a session. That is not the user taking prompts back.
+			wrap(agent, "clearAllQueues", (call) => {
+				if (!admits("followUp")) this.setAside = this.read();
+				return call();
+			}),
 			wrap(session, "clearQueue", (call) => {
 				putBack();
 				return call();
@@ -151,18 +163,28 @@ export class OmpQueue implements HostQueue {
 	async startNext(stillWanted: () => boolean): Promise<Retried["result"]> {
 		const ready = await this.prepareRun(stillWanted);
 		if (ready !== "accepted") return ready;
+		if (await this.offer(this.read(), usualStartMs)) return "accepted";
+		if (!stillWanted()) return "stale";
+		// After an abort OMP takes only steering by itself, so the next prompt goes as that.
+		const promoted = this.read();
+		if (promoted.steering.length === 0) promoted.steering = promoted.followUp.splice(0, 1);
+		return (await this.offer(promoted, longestStartMs)) ? "accepted" : "refused";
+	}
+
+	/** Resolves with whether OMP has taken a message in time. */
+	private offer(queues: Queues, withinMs: number): Promise<boolean> {
 		const { session } = this;
-		this.replace(this.read());
+		this.replace(queues);
 		return new Promise((resolve) => {
-			const end = (result: Retried["result"]): void => {
+			const end = (taken: boolean): void => {
 				this.onStart = undefined;
 				clearTimeout(timer);
-				resolve(result);
+				resolve(taken);
 			};
-			const timer = setTimeout(end, startTimeoutMs, "refused");
-			this.onStart = () => end("accepted");
+			const timer = setTimeout(end, withinMs, false);
+			this.onStart = () => end(true);
 			const lookAtQueue = session.withQueueDrainPaused ?? session.runModeExitTeardown;
-			lookAtQueue?.call(session, async () => {}).catch(() => end("refused"));
+			lookAtQueue?.call(session, async () => {}).catch(() => end(false));
 		});
 	}
 }

@@ -2,7 +2,18 @@ import type { Entry } from "../entries.ts";
 import type { Host } from "../hosts/host.ts";
 import { wrap } from "../hosts/wrap.ts";
 import type { Queued, Retried, SetQueue } from "../protocol.gen.ts";
-import { type HostQueue, isUsers, type Message, type Queues, textOf } from "./host-queue.ts";
+import {
+	all,
+	empty,
+	type HostQueue,
+	isUsers,
+	joined,
+	type Message,
+	only,
+	promptsIn,
+	type Queues,
+	textOf,
+} from "./host-queue.ts";
 import { SavedQueue } from "./saved-queue.ts";
 import { QueueWhileIdle } from "./while-idle.ts";
 
@@ -11,14 +22,10 @@ export interface QueueOwner {
 	report(queued: Queued): void;
 	/** Whether the session's file is this host's to write to. */
 	mayWrite(): boolean;
+	/** Whether the file has nothing that this host has not loaded. */
+	isUpToDate(): boolean;
 	/** Does some work once the host has finished what it is doing, unless the session is closed by then. */
 	later(where: string, work: () => void): void;
-}
-
-const empty = (): Queues => ({ steering: [], followUp: [] });
-
-function promptsIn({ steering, followUp }: Queues): Message[] {
-	return [...steering, ...followUp].filter(isUsers);
 }
 
 /** Keeps the prompts that are queued behind a stopped turn in the host's own queue, and out of the limit. */
@@ -36,7 +43,11 @@ export class PromptQueue {
 	private loaded?: Queues & { returned: boolean };
 	/** What the engine has said. Without that, the queue is held back only after a failure. */
 	private held?: SetQueue;
-	private lastReply?: "failed" | "calledTools";
+	/** The messages that were queued when it was paused. Later ones belong to the message that has ended the wait. */
+	private paused?: Set<Message>;
+	/** Once a subagent has waited, a run may last for hours, so even the host's own queue is saved. */
+	private savesAlways = false;
+	private lastReply?: "failed" | "aborted" | "calledTools";
 	private reported = 0;
 
 	constructor(host: Host, queue: HostQueue | undefined, owner: QueueOwner) {
@@ -58,7 +69,7 @@ export class PromptQueue {
 		this.loaded = this.saved.load(this.host.ctx.sessionManager.getEntries() as Entry[]);
 		if (!queue) return;
 		const { session } = queue;
-		const changed = (): void => void (this.held && this.owner.later("queue", () => this.sync()));
+		const changed = (): void => void (this.isSaved && this.owner.later("queue", () => this.sync()));
 		const noted = (call: () => unknown): unknown => {
 			changed();
 			return call();
@@ -79,9 +90,10 @@ export class PromptQueue {
 
 	/** What is held back stays on record only. A host may carry its queue over to a fork, or through a reload. */
 	close(): void {
-		const wasHeld = this.held;
+		const { isSaved } = this;
 		this.held = this.lastReply = undefined;
-		if (wasHeld) this.queue?.replace(empty());
+		this.savesAlways = false;
+		if (isSaved) this.queue?.replace(empty());
 		for (const undo of this.undo.splice(0).reverse()) undo();
 	}
 
@@ -93,7 +105,7 @@ export class PromptQueue {
 
 	/** Saves the queue if it is kept, and tells the engine of a change in what is held back. */
 	sync(): void {
-		if (this.held && this.queue) this.save(this.queue.read());
+		if (this.isSaved && this.queue) this.save(this.queue.read());
 		const count = this.count();
 		if (count !== this.reported && !this.loaded) this.owner.report({ count });
 		this.reported = count;
@@ -101,22 +113,39 @@ export class PromptQueue {
 
 	async set(order: SetQueue): Promise<void> {
 		if (order.state === "released") return this.release(true);
+		if (order.state === "returned") return this.giveBack(order);
 		this.held = order;
-		if (order.state === "returned") return this.giveBack();
 		const { queue, loaded } = this;
 		if (!queue) return;
-		this.loaded = undefined;
-		if (loaded && !loaded.returned) queue.replace(joined(loaded, queue.read()));
+		if (loaded && !loaded.returned && this.owner.isUpToDate()) {
+			this.loaded = undefined;
+			queue.replace(joined(loaded, queue.read()));
+		}
+		this.dropLoaded();
+		if (loaded) this.reported = order.count;
+		this.paused = order.state === "paused" ? (this.paused ?? new Set(all(queue.read()))) : undefined;
+		this.sync();
+	}
+
+	saveAlways(): void {
+		this.savesAlways = true;
+		this.dropLoaded();
 		this.sync();
 	}
 
 	/** Leaves the queue to the host, which would have gone on with it by now. */
 	async release(goOn: boolean): Promise<void> {
-		const wasHeldBack = !this.loaded && this.count() > 0;
+		const wasHeldBack = this.queue && (this.held || this.isUndecided) && promptsIn(this.queue.read()).length > 0;
 		if (this.held && !this.loaded) this.save(empty());
-		this.held = this.lastReply = undefined;
+		this.held = this.paused = this.lastReply = undefined;
 		this.sync();
 		if (goOn && wasHeldBack && this.host.ctx.isIdle()) await this.startNext(() => true);
+	}
+
+	/** What queues a prompt during a wait, as the user knows it. */
+	get followUpKey(): string | undefined {
+		if (this.queue && this.host.ctx.mode === "rpc") return "`follow_up`";
+		return this.queue?.key?.name.replace(/\b\w/g, (first) => first.toUpperCase());
 	}
 
 	get keepsPrompts(): boolean {
@@ -139,10 +168,20 @@ export class PromptQueue {
 
 	private replied({ stopReason, content }: Message): void {
 		const calledTools = Array.isArray(content) && content.some(({ type }) => type === "toolCall");
-		this.lastReply = stopReason === "error" ? "failed" : calledTools ? "calledTools" : undefined;
+		if (stopReason === "error") this.lastReply = "failed";
+		else this.lastReply = stopReason === "aborted" ? "aborted" : calledTools ? "calledTools" : undefined;
 		this.delivering = false;
-		// The engine has left them to another process.
+		this.dropLoaded();
+	}
+
+	/** For prompts that are not to run here: they went back to the editor, or another process has them. */
+	private dropLoaded(): void {
+		if (this.loaded) this.saved.disown();
 		this.loaded = undefined;
+	}
+
+	private get isSaved(): boolean {
+		return this.held !== undefined || this.savesAlways;
 	}
 
 	/** Steering belongs to its turn, and joins it after the step that had failed. Messages that are not the user's hold nothing up. */
@@ -152,31 +191,40 @@ export class PromptQueue {
 	}
 
 	private count(): number {
-		const isHeldBack = this.queue && (this.held || this.isUndecided);
-		return promptsIn(this.loaded ?? (isHeldBack ? this.queue.read() : empty())).length;
+		return promptsIn(this.heldBack()).length;
 	}
 
-	private giveBack(): void {
-		const { queue, loaded, host } = this;
-		const { ui } = host.ctx;
-		const read = (): Queues => loaded ?? queue?.read() ?? empty();
+	private heldBack(): Queues {
+		if (this.loaded || !this.queue || !(this.held || this.isUndecided)) return this.loaded ?? empty();
+		return only(this.queue.read(), (message) => this.paused?.has(message) ?? true);
+	}
+
+	private async giveBack(order: SetQueue): Promise<void> {
+		this.held = order;
+		const { loaded, host } = this;
+		const queue = loaded ? undefined : this.queue;
+		// What the host or an extension has queued, such as a subagent's result, stays for the next run.
+		const returned = only(this.heldBack(), (message) => isUsers(message) || message.attribution === "user");
+		const later = only(queue?.read() ?? empty(), (message) => !all(returned).includes(message));
 		// The record keeps them, as the editor's text goes with its host.
-		this.save(read(), true);
-		if (!loaded) for (const _ of promptsIn(read())) queue?.takeBack?.();
-		const [rest, draft] = [promptsIn(read()).map(textOf).join("\n\n"), ui.getEditorText?.() ?? ""];
+		this.save(returned, true);
+		this.saved.disown();
+		queue?.replace(returned);
+		for (const _ of promptsIn(returned)) queue?.takeBack?.();
+		const text = promptsIn(queue?.read() ?? returned)
+			.map(textOf)
+			.join("\n\n");
+		const draft = host.ctx.ui.getEditorText?.() ?? "";
 		// After a reload they may be there still.
-		if (rest && !(loaded && draft.includes(rest))) ui.setEditorText(`${rest}\n\n${draft}`.trim());
-		if (!loaded) queue?.replace(empty());
-		this.held = this.lastReply = this.loaded = undefined;
+		if (text && !(loaded && draft.includes(text))) host.ctx.ui.setEditorText(`${text}\n\n${draft}`.trim());
+		queue?.replace(later);
+		this.loaded = undefined;
 		this.reported = 0;
+		await this.release(this.lastReply !== "aborted");
 	}
 
 	private save(queues: Queues, returned?: true): void {
 		if (this.held?.cannotSave || !this.owner.mayWrite()) return;
 		this.saved.save(promptsIn(queues).length > 0 ? queues : empty(), returned);
 	}
-}
-
-function joined(first: Queues, second: Queues): Queues {
-	return { steering: [...first.steering, ...second.steering], followUp: [...first.followUp, ...second.followUp] };
 }

@@ -7,7 +7,7 @@ import { isUsers, type Message, type Queues, textOf } from "./host-queue.ts";
 interface QueueRecord {
 	v: number;
 	sessionId: string;
-	messages: { entryId: string; steering?: boolean; text?: string }[];
+	messages: { entryId: string; timestamp?: number; steering?: boolean; text?: string }[];
 	returned?: boolean;
 }
 
@@ -34,24 +34,32 @@ export class SavedQueue {
 		this.last = JSON.stringify(record);
 		const sent = entries
 			.slice(at)
-			.filter(({ message, type }) => message?.role === "user" || type === "custom_message")
-			.map((entry) => textOf((entry.message ?? entry) as Message));
+			.map((entry) => (entry.message ?? { ...entry, role: "custom", timestamp: undefined }) as Message)
+			.filter(isUsers);
 		if (record.returned && sent.length > 0) return undefined;
 		const loaded = { steering: [] as Message[], followUp: [] as Message[], returned: Boolean(record.returned) };
-		for (const { entryId, steering } of record.messages) {
-			const message = ((tree.getEntry(entryId) as Entry | undefined)?.data as { message?: Message })?.message;
-			if (!message) continue;
+		for (const { entryId, timestamp, steering } of record.messages) {
+			const stored = ((tree.getEntry(entryId) as Entry | undefined)?.data as { message?: Message })?.message;
+			if (!stored) continue;
+			const message = { ...stored, timestamp };
 			this.entryIds.set(keyOf(message), entryId);
 			// A host that is killed as a prompt starts has stored that, but not the shorter queue.
-			if (sent[0] === textOf(message)) sent.shift();
+			const sentAt = sent.findIndex((other) => isStoredAs(message, other));
+			if (sentAt >= 0) sent.splice(sentAt, 1);
 			else loaded[steering ? "steering" : "followUp"].push(message);
 		}
 		return loaded;
 	}
 
+	/** Leaves the last queue on record as it is, until there is a new one to save. */
+	disown(): void {
+		this.last = undefined;
+	}
+
 	save({ steering, followUp }: Queues, returned?: true): void {
 		const messages = [...steering, ...followUp].map((message, i) => ({
 			entryId: this.store(message),
+			timestamp: message.timestamp,
 			steering: i < steering.length || undefined,
 			text: isUsers(message) ? textOf(message).slice(0, listedLength) || "[image]" : undefined,
 		}));
@@ -69,6 +77,12 @@ export class SavedQueue {
 		}
 		return this.entryIds.get(key) ?? "";
 	}
+}
+
+/** A message keeps its time, which tells it from another with the same words. OMP stores a skill without that. */
+function isStoredAs(queued: Message, sent: Message): boolean {
+	const words = ({ content }: Message): string => textOf({ content }).slice(0, listedLength);
+	return (sent.timestamp ?? queued.timestamp) === queued.timestamp && words(sent).startsWith(words(queued));
 }
 
 /** Pi gives a message a new time when it is queued again. */

@@ -15,6 +15,7 @@ import (
 	"github.com/pi-valet/pi-valet/internal/recovery/guards"
 	"github.com/pi-valet/pi-valet/internal/recovery/resume"
 	"github.com/pi-valet/pi-valet/internal/recovery/runner"
+	"github.com/pi-valet/pi-valet/internal/recovery/waitlist"
 	"github.com/pi-valet/pi-valet/internal/session/index"
 	"github.com/pi-valet/pi-valet/internal/session/lease"
 )
@@ -54,7 +55,7 @@ func (s *session) waitLeft() *recovery.LeftWait {
 func (e *engine) settleClosedWait(next protocol.Opened) *recovery.LeftWait {
 	w, parent := e.closedWait, e.subagentCutOffIn
 	e.closedWait, e.subagentCutOffIn = nil, ""
-	if parent != "" && parent != next.SessionID {
+	if parent != "" && (parent != next.SessionID || !waitlist.HasWaitingSubagent(parent)) {
 		e.send(protocol.Warning(recovery.SubagentCutOff))
 	}
 	if w == nil || w.SessionID == next.SessionID {

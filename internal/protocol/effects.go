@@ -9,7 +9,7 @@ type Effect interface{ effect() }
 var Effects = []Effect{
 	Welcome{}, Ack{}, Notify{}, Footer{}, Append{}, Complete{}, Cancel{}, SetName{}, HostTitler{},
 	Identify{}, FetchUsage{}, Retry{}, BlockInput{}, Reload{}, ShowNewestWork{}, KeepOpen{}, Alert{}, ExitNotice{},
-	DescribeModels{}, SwitchModel{}, ReturnToModel{}, SetQueue{},
+	DescribeModels{}, SwitchModel{}, ReturnToModel{}, SetQueue{}, SaveQueue{},
 }
 
 // Welcome answers Hello.

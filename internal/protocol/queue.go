@@ -18,9 +18,14 @@ const (
 // dealt with Settled, and then releases it unless it has been told otherwise.
 type SetQueue struct {
 	State QueueState `json:"state" ts:"'kept' | 'paused' | 'released' | 'returned'"`
+	// Count is how many prompts the engine knows of.
+	Count int `json:"count"`
 	// CannotSave means that the session's file would not take the queue.
 	CannotSave bool `json:"cannotSave,omitempty"`
 }
+
+// SaveQueue has the queue saved with the session from now on, even while it is the host's own.
+type SaveQueue struct{}
 
 // Queued counts the user's prompts that are held back, or that a session was saved with.
 type Queued struct {
@@ -39,5 +44,6 @@ func (q Queued) ToRun() int {
 	return q.Count
 }
 
-func (SetQueue) effect() {}
-func (Queued) event()    {}
+func (SetQueue) effect()  {}
+func (SaveQueue) effect() {}
+func (Queued) event()     {}

@@ -16,6 +16,7 @@ type LeftWait struct {
 	// File is the session's, and Command the `pi-valet resume` that finishes it.
 	File, Command string
 	stoppedAt     time.Time
+	queued        int
 	// InBackground means that the user wants the turn finished all the same.
 	InBackground bool
 	// Refusal says why `pi-valet resume` could not do that.
@@ -40,7 +41,7 @@ func (m *Machine) WaitToLeave() *LeftWait {
 		return nil
 	}
 	e := m.episode
-	left := &LeftWait{Wait: e.saved, Command: m.session.ResumeCommand, stoppedAt: e.failure.At, InBackground: e.inBackground}
+	left := &LeftWait{Wait: e.saved, Command: m.session.ResumeCommand, stoppedAt: e.failure.At, queued: m.Queued, InBackground: e.inBackground}
 	// What this host allows beyond the turn's goes with it.
 	if err := (Hold{Place: m.Hold.Place, CannotSave: m.Hold.CannotSave}).Err(left.Command); err != nil {
 		left.Refusal = err.Error()
@@ -58,7 +59,7 @@ func (m *Machine) continueInBackground(left *LeftWait) {
 		m.warn(m.line("background refused", strings.TrimSuffix(left.Refusal, ".")))
 	default:
 		m.episode.inBackground = true
-		m.inform(m.line("background agreed"))
+		m.inform(m.withPrompts(m.line("background agreed"))...)
 	}
 }
 
@@ -72,7 +73,11 @@ func (w *LeftWait) LeaveFor(next protocol.Opened) bool {
 func (w *LeftWait) Notice(statusCommand string) protocol.Notify {
 	const closed = "The stopped turn will not resume while its session is closed. "
 	notice := func(reason Reason, format string, args ...any) protocol.Notify {
-		return joined([]line{{"closed: " + reason, fmt.Sprintf(format, args...)}})
+		lines := []line{{"closed: " + reason, fmt.Sprintf(format, args...)}}
+		if w.queued > 0 {
+			lines = append(lines, line{"closed: with prompts", "That includes " + text.Count(w.queued, "queued prompt") + "."})
+		}
+		return joined(lines)
 	}
 	switch {
 	case w.Refusal != "":

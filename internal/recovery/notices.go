@@ -13,7 +13,8 @@ func (m *Machine) announce(d decision, isInformed bool) {
 	case due == reopeningNotice && isHeld:
 		m.warn(m.whatStopped("stopped earlier"), m.line(d.reason))
 	case due == reopeningNotice:
-		m.warn(m.whatStopped("stopped earlier"), m.line("resumes by itself", countdown(m.facts().startAt(m.Now), m.Now)), m.line("cancel hint"))
+		lines := m.withPrompts(m.whatStopped("stopped earlier"), m.line("resumes by itself", countdown(m.facts().startAt(m.Now), m.Now)))
+		m.warn(append(lines, m.line("cancel hint"))...)
 	case due == noNotice && holdIsNews:
 		m.warn(m.line(d.reason))
 	case due == noNotice || !isInformed || (e.reset.untried && !isHeld && !e.failure.Finished):
@@ -63,10 +64,7 @@ func (m *Machine) limitReached(d decision) []line {
 	if lines, e.refusedMessage = m.withNextStep(d, lines...), false; d.action == hold {
 		return lines
 	}
-	if m.Queued > 0 && !e.failure.Finished {
-		lines = append(lines, m.line("prompts follow"))
-	}
-	if e.failure.Tokens > 0 {
+	if lines = m.withPrompts(lines...); e.failure.Tokens > 0 {
 		lines = append(lines, m.line("resend size"))
 	}
 	if d.advice != "" {

@@ -34,7 +34,7 @@ type Outlook struct {
 	// ResumedAt is the last automatic retry.
 	ResumedAt time.Time `json:"resumedAt,omitzero"`
 	EndedAt   time.Time `json:"endedAt,omitzero"`
-	// Checking means that the first usage check has yet to tell more.
+	// Checking means that a subagent's first usage check may yet change all this.
 	Checking bool `json:"checking,omitempty"`
 	// Queued counts the prompts that are to follow the turn.
 	Queued int `json:"queued,omitempty"`
@@ -94,12 +94,13 @@ func (m *Machine) showOutlook() {
 		}
 	case *waiting:
 		footer = m.render(s.decided)
+		m.outlook.Checking = m.session.Mode.HasParent && (s.decided.reason == checking || !m.facts().isInformed())
 	default:
 		if m.usage.LacksToken() {
 			footer = m.render(decision{reason: cmp.Or(m.Hold.reason(), unreachable)})
 		} else if m.outlook.Stage == Running || (m.outlook.Stage == "" && m.session.Mode.startsHosts) {
 			m.expect(WillResume, afterCheck)
-			m.outlook.Checking = true
+			m.outlook.Checking = m.session.Mode.HasParent
 		}
 	}
 	if footer != m.footer {
@@ -121,7 +122,6 @@ func (m *Machine) render(d decision) protocol.Footer {
 		m.expect(Held, m.line(d.reason).text)
 	case hasNoTime:
 		m.expect(WillResume, words.note)
-		m.outlook.Checking = d.reason == checking
 	case !d.at.After(m.Now):
 		m.expect(WillResume, "shortly")
 		brief = "resumes shortly"

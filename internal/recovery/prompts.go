@@ -48,29 +48,40 @@ func (m *Machine) endPrompts(reason, outcome Reason) {
 		m.setPrompts(protocol.QueueReleased)
 	case (outcome == NewInput || outcome == OtherModel) && !m.episode.failure.Finished:
 		m.setPrompts(protocol.QueuePaused)
+	case reason == WentOnElsewhere || reason == InCopy:
+		m.returnPromptsSaying("prompts may have run")
 	default:
 		m.returnPrompts()
 	}
 }
 
-func (m *Machine) returnPrompts() {
+func (m *Machine) returnPrompts() { m.returnPromptsSaying("prompts returned") }
+
+func (m *Machine) returnPromptsSaying(notice Reason) {
 	if m.Queued == 0 {
 		m.setPrompts(protocol.QueueReleased)
 		return
 	}
 	if m.session.Mode.unattended {
-		m.warn(m.line("prompts not run"))
-	} else {
-		m.warn(m.line("prompts returned"))
+		notice = "prompts not run"
 	}
+	m.warn(m.line(notice))
 	m.setPrompts(protocol.QueueReturned)
 	m.Queued = 0
+}
+
+// withPrompts adds to a notice of a stopped turn that its prompts will run too.
+func (m *Machine) withPrompts(lines ...line) []line {
+	if m.Queued == 0 || m.episode.failure.Finished {
+		return lines
+	}
+	return append(lines, m.line("prompts follow"))
 }
 
 func (m *Machine) setPrompts(state protocol.QueueState) {
 	next := protocol.SetQueue{State: state, CannotSave: m.Hold.CannotSave != ""}
 	if next != m.prompts.SetQueue && (state != protocol.QueueReleased || m.prompts.State != "") {
-		m.emit(next)
+		m.emit(protocol.SetQueue{State: state, Count: m.Queued, CannotSave: next.CannotSave})
 	}
 	if m.prompts.SetQueue = next; state == protocol.QueueReleased || state == protocol.QueueReturned {
 		m.prompts = promptQueue{}

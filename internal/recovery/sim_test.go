@@ -257,6 +257,7 @@ func (s *sim) perform(who *simSession, effect protocol.Effect) {
 		if e.State == protocol.QueueReturned || e.State == protocol.QueueReleased {
 			who.queued = 0
 		}
+	case protocol.SaveQueue:
 	case protocol.KeepOpen:
 		if e.Failed && !e.On {
 			s.say(who, "the script fails")

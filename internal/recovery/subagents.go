@@ -48,11 +48,13 @@ type SubagentActions struct {
 	CancelOwnWait bool
 }
 
-// FollowSubagents starts from the list as it is, so that nothing earlier counts as news.
+// FollowSubagents starts from the list as it is, so that no wait that has ended counts as news. Those that go on have outlasted a reload.
 func FollowSubagents(listed []Subagent, cancelCommand string) *Subagents {
 	s := &Subagents{cancelCommand: cancelCommand, seen: map[string]Outlook{}}
 	for _, child := range listed {
-		s.seen[child.Session] = child.Outlook
+		if s.seen[child.Session] = child.Outlook; child.IsWaiting() {
+			s.waiting = append(s.waiting, child)
+		}
 	}
 	return s
 }
@@ -125,6 +127,7 @@ func (s *Subagents) look(now time.Time, listed []Subagent) (do SubagentActions) 
 	}
 	if news := s.news(now); news != "" {
 		tell("subagent waits", news)
+		do.Effects = append(do.Effects, protocol.SaveQueue{})
 	}
 	if footer != s.footer {
 		s.footer = footer

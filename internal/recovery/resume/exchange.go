@@ -138,7 +138,7 @@ func (r *run) perform(ctx context.Context, effect protocol.Effect) error {
 		return r.ask(ctx, effect, recovery.UsageFetched{})
 	case protocol.DescribeModels:
 		return r.ask(ctx, effect, recovery.ModelsDescribed{})
-	case protocol.SetQueue:
+	case protocol.SetQueue, protocol.SaveQueue:
 		// Each host is told to keep the queue as it opens the session. What is left when it closes stays on record.
 	case protocol.Retry:
 		return r.retry(ctx, effect)
@@ -184,7 +184,7 @@ func (r *run) retry(ctx context.Context, request protocol.Retry) error {
 		r.sendOnceOpen(kind, r.deferred[kind])
 	}
 	r.outcome = nil
-	r.host.Send(protocol.SetQueue{State: protocol.QueueKept})
+	r.host.Send(protocol.SetQueue{State: protocol.QueueKept, Count: r.runner.Queued})
 	r.host.Send(request)
 	return nil
 }

@@ -100,6 +100,11 @@ func Read(now time.Time) (entries []Entry) {
 	return entries
 }
 
+// HasWaitingSubagent reports whether a subagent of a session waits.
+func HasWaitingSubagent(sessionID string) bool {
+	return slices.ContainsFunc(Read(time.Now()), func(e Entry) bool { return e.Parent == sessionID && e.IsWaiting() })
+}
+
 func (e Entry) cancelPath() string {
 	state, _ := appdir.StatePath()
 	return filepath.Join(state, Folder, proc.Digest(fmt.Sprint(e.Session, e.Process, e.FailureID))+".cancel")

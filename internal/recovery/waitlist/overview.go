@@ -90,16 +90,17 @@ func (o *Overview) add(row Row, now time.Time) {
 // Queued counts the prompts that are behind the row's turn, or were.
 func (r Row) Queued() int {
 	switch {
-	case r.Listed.Parent != "":
+	case r.Listed.Parent != "" && r.Open:
 		return 0
-	case r.Listed.Stage != "" && r.Listed.Stage != recovery.Over:
+	case r.Listed.Parent == "" && r.Listed.Stage != "" && r.Listed.Stage != recovery.Over:
 		return r.Listed.Queued
 	}
 	return len(r.Queue.Prompts)
 }
 
 func hasUnrunPrompts(s index.Session, now time.Time) bool {
-	return len(s.Queue.Prompts) > 0 && !record.Stale(s.Queue.SavedAt, s.UpdatedAt, now)
+	// Those of an open session are in its host's queue, unless they went back to the editor.
+	return len(s.Queue.Prompts) > 0 && (s.Queue.Returned || !s.Open) && !record.Stale(s.Queue.SavedAt, s.UpdatedAt, now)
 }
 
 // wentOnSince reports whether the task no longer stands where the wait left it.

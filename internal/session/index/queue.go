@@ -26,7 +26,7 @@ func readQueue(q Queue, o *transcript.Outline) Queue {
 			}
 		}
 	}
-	if q.Returned && o.LastTurn.LastStep().Time.After(q.SavedAt) {
+	if q.Returned && o.LastRequestAt.After(q.SavedAt) {
 		// The user has had them in the editor, and has gone on.
 		return Queue{}
 	}

@@ -13,8 +13,10 @@ type Queue struct {
 // QueuedMessage is one message of a Queue.
 type QueuedMessage struct {
 	// EntryID names the entry that has the whole message. That is written once, as it may hold images.
-	EntryID  string `json:"entryId"`
-	Steering bool   `json:"steering,omitempty"`
+	EntryID string `json:"entryId"`
+	// Timestamp is the message's own, by which it is known once it has been sent.
+	Timestamp float64 `json:"timestamp,omitempty"`
+	Steering  bool    `json:"steering,omitempty"`
 	// Text is the start of a user's prompt. It is empty for a message that the host or an extension has queued.
 	Text string `json:"text,omitempty"`
 }

@@ -42,6 +42,8 @@ type Outline struct {
 	HasOwnRequest bool
 	// Subagent means that the file itself shows that an agent started the session.
 	Subagent bool
+	// LastRequestAt is the time of the user's latest request, on any branch.
+	LastRequestAt time.Time
 	// LeafID is the id of the entry that ends the current branch, which the next one must name as its parent.
 	LeafID string
 	// LastTurn is the end of the current branch, without text: its LastStep, and any blank reply after that.
@@ -170,7 +172,7 @@ func (o *Outline) add(e Entry, p *parser) {
 		}
 	}
 	if m := e.Message; m != nil && m.Role == User && !m.Injected {
-		if o.FirstMessage == "" {
+		if o.LastRequestAt = m.Time; o.FirstMessage == "" {
 			o.FirstMessage = strings.TrimSpace(m.Typed())
 		}
 		if o.Parent != "" {
