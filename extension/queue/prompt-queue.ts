@@ -47,6 +47,8 @@ export class PromptQueue {
 	private paused?: Set<Message>;
 	/** Once a subagent has waited, a run may last for hours, so even the host's own queue is saved. */
 	private savesAlways = false;
+	/** A host takes a prompt from its queue some time before it stores it. Until then the saved queue must keep it. */
+	private awaitsStoring = false;
 	private lastReply?: "failed" | "aborted" | "calledTools";
 	private reported = 0;
 
@@ -82,6 +84,7 @@ export class PromptQueue {
 			wrap(session.agent, "followUp", noted),
 			session.agent.subscribe(({ type, message }) => {
 				if (type !== "message_end" || !message) return;
+				if (message.role === "assistant" || isUsers(message)) this.awaitsStoring = false;
 				if (message.role === "assistant") this.replied(message);
 				else if (message.role !== "toolResult") changed();
 			}),
@@ -92,7 +95,7 @@ export class PromptQueue {
 	close(): void {
 		const { isSaved } = this;
 		this.held = this.lastReply = undefined;
-		this.savesAlways = false;
+		this.savesAlways = this.awaitsStoring = false;
 		if (isSaved) this.queue?.replace(empty());
 		for (const undo of this.undo.splice(0).reverse()) undo();
 	}
@@ -105,7 +108,7 @@ export class PromptQueue {
 
 	/** Saves the queue if it is kept, and tells the engine of a change in what is held back. */
 	sync(): void {
-		if (this.isSaved && this.queue) this.save(this.queue.read());
+		if (this.isSaved && this.queue && !this.awaitsStoring) this.save(this.queue.read());
 		const count = this.count();
 		if (count !== this.reported && !this.loaded) this.owner.report({ count });
 		this.reported = count;
@@ -160,9 +163,9 @@ export class PromptQueue {
 		if (!this.queue) return "refused";
 		this.sync();
 		if (!stillWanted()) return "stale";
-		this.delivering = true;
+		this.delivering = this.awaitsStoring = true;
 		const result = await this.queue.startNext(stillWanted);
-		this.delivering &&= result === "accepted";
+		if (result !== "accepted") this.delivering = this.awaitsStoring = false;
 		return result;
 	}
 
