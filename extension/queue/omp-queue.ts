@@ -2,6 +2,7 @@ import { lacking } from "../hosts/host.ts";
 import { wrap } from "../hosts/wrap.ts";
 import type { Missing, Retried } from "../protocol.gen.ts";
 import {
+	all,
 	empty,
 	type FollowUpKey,
 	followUpAction,
@@ -120,7 +121,7 @@ export class OmpQueue implements HostQueue {
 		const { session } = this;
 		const { agent } = session;
 		const putBack = (): void => {
-			if (this.setAside.steering.length + this.setAside.followUp.length > 0) this.replace(this.read());
+			if (all(this.setAside).length > 0) this.replace(this.read());
 		};
 		const noted = (call: () => unknown, ..._: unknown[]): unknown => {
 			changed();

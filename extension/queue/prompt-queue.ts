@@ -106,7 +106,7 @@ export class PromptQueue {
 		return { count: this.reported, returned: this.loaded?.returned, kept: this.held?.state === "kept" };
 	}
 
-	/** Saves the queue if it is kept, and tells the engine of a change in what is held back. */
+	/** Saves the queue if a wait calls for that, and tells the engine of a change in what is held back. */
 	sync(): void {
 		if (this.isSaved && this.queue && !this.awaitsStoring) this.save(this.queue.read());
 		const count = this.count();
@@ -123,8 +123,9 @@ export class PromptQueue {
 		if (loaded && !loaded.returned && this.owner.isUpToDate()) {
 			this.loaded = undefined;
 			queue.replace(joined(loaded, queue.read()));
+		} else {
+			this.dropLoaded();
 		}
-		this.dropLoaded();
 		if (loaded) this.reported = order.count;
 		this.paused = order.state === "paused" ? (this.paused ?? new Set(all(queue.read()))) : undefined;
 		this.sync();
@@ -138,7 +139,7 @@ export class PromptQueue {
 
 	/** Leaves the queue to the host, which would have gone on with it by now. */
 	async release(goOn: boolean): Promise<void> {
-		const wasHeldBack = this.queue && (this.held || this.isUndecided) && promptsIn(this.queue.read()).length > 0;
+		const wasHeldBack = this.queue && this.isHoldingBack && promptsIn(this.queue.read()).length > 0;
 		if (this.held && !this.loaded) this.save(empty());
 		this.held = this.paused = this.lastReply = undefined;
 		this.sync();
@@ -183,6 +184,10 @@ export class PromptQueue {
 		this.loaded = undefined;
 	}
 
+	private get isHoldingBack(): boolean {
+		return this.held !== undefined || this.isUndecided;
+	}
+
 	private get isSaved(): boolean {
 		return this.held !== undefined || this.savesAlways;
 	}
@@ -198,7 +203,8 @@ export class PromptQueue {
 	}
 
 	private heldBack(): Queues {
-		if (this.loaded || !this.queue || !(this.held || this.isUndecided)) return this.loaded ?? empty();
+		if (this.loaded) return this.loaded;
+		if (!this.queue || !this.isHoldingBack) return empty();
 		return only(this.queue.read(), (message) => this.paused?.has(message) ?? true);
 	}
 

@@ -1,7 +1,7 @@
 import type { Entry } from "../entries.ts";
 import type { Host } from "../hosts/host.ts";
 import { entryTypes } from "../protocol.gen.ts";
-import { isUsers, type Message, type Queues, textOf } from "./host-queue.ts";
+import { all, empty, isUsers, type Message, type Queues, textOf } from "./host-queue.ts";
 
 /** Go's record.Queue. */
 interface QueueRecord {
@@ -37,7 +37,7 @@ export class SavedQueue {
 			.map((entry) => (entry.message ?? { ...entry, role: "custom", timestamp: undefined }) as Message)
 			.filter(isUsers);
 		if (record.returned && sent.length > 0) return undefined;
-		const loaded = { steering: [] as Message[], followUp: [] as Message[], returned: Boolean(record.returned) };
+		const loaded = { ...empty(), returned: Boolean(record.returned) };
 		for (const { entryId, timestamp, steering } of record.messages) {
 			const stored = ((tree.getEntry(entryId) as Entry | undefined)?.data as { message?: Message })?.message;
 			if (!stored) continue;
@@ -56,11 +56,11 @@ export class SavedQueue {
 		this.last = undefined;
 	}
 
-	save({ steering, followUp }: Queues, returned?: true): void {
-		const messages = [...steering, ...followUp].map((message, i) => ({
+	save(queues: Queues, returned?: true): void {
+		const messages = all(queues).map((message, i) => ({
 			entryId: this.store(message),
 			timestamp: message.timestamp,
-			steering: i < steering.length || undefined,
+			steering: i < queues.steering.length || undefined,
 			text: isUsers(message) ? textOf(message).slice(0, listedLength) || "[image]" : undefined,
 		}));
 		const record: QueueRecord = { v: 1, sessionId: this.host.ctx.sessionManager.getSessionId(), messages, returned };

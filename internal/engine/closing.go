@@ -55,7 +55,7 @@ func (s *session) waitLeft() *recovery.LeftWait {
 func (e *engine) settleClosedWait(next protocol.Opened) *recovery.LeftWait {
 	w, parent := e.closedWait, e.subagentCutOffIn
 	e.closedWait, e.subagentCutOffIn = nil, ""
-	if parent != "" && (parent != next.SessionID || !waitlist.HasWaitingSubagent(parent)) {
+	if parent != "" && (parent != next.SessionID || !slices.ContainsFunc(waitlist.SubagentsOf(parent), waitlist.Entry.IsWaiting)) {
 		e.send(protocol.Warning(recovery.SubagentCutOff))
 	}
 	if w == nil || w.SessionID == next.SessionID {

@@ -75,7 +75,7 @@ func (w *LeftWait) Notice(statusCommand string) protocol.Notify {
 	notice := func(reason Reason, format string, args ...any) protocol.Notify {
 		lines := []line{{"closed: " + reason, fmt.Sprintf(format, args...)}}
 		if w.queued > 0 {
-			lines = append(lines, line{"closed: with prompts", "That includes " + text.Count(w.queued, "queued prompt") + "."})
+			lines = append(lines, line{"closed: with prompts", IncludesPrompts(w.queued)})
 		}
 		return joined(lines)
 	}

@@ -107,7 +107,7 @@ func (m *Machine) Wants(event Event) bool {
 	case ModelChanged:
 		return e.Failure != nil || m.Wants(Tick{})
 	default:
-		return m.Pending() || m.wayBack.watches() || m.prompts.State != "" || m.newMessage.isPending()
+		return m.Pending() || m.wayBack.watches() || m.prompts.state != "" || m.newMessage.isPending()
 	}
 }
 

@@ -64,7 +64,8 @@ func (m *Machine) limitReached(d decision) []line {
 	if lines, e.refusedMessage = m.withNextStep(d, lines...), false; d.action == hold {
 		return lines
 	}
-	if lines = m.withPrompts(lines...); e.failure.Tokens > 0 {
+	lines = m.withPrompts(lines...)
+	if e.failure.Tokens > 0 {
 		lines = append(lines, m.line("resend size"))
 	}
 	if d.advice != "" {

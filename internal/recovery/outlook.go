@@ -85,7 +85,7 @@ func (m *Machine) showOutlook() {
 	footer := m.footer
 	switch s := m.state.(type) {
 	case idle:
-		if footer = (protocol.Footer{}); m.prompts.State == protocol.QueuePaused {
+		if footer = (protocol.Footer{}); m.prompts.state == protocol.QueuePaused {
 			footer.Text = fmt.Sprintf("quota: %d queued, paused", m.Queued)
 		}
 	case *running:

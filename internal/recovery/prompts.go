@@ -3,6 +3,7 @@ package recovery
 import (
 	"time"
 
+	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 )
 
@@ -11,7 +12,8 @@ import (
 
 // promptQueue is what the host was last told of those prompts. It is zero while they are the host's own.
 type promptQueue struct {
-	protocol.SetQueue
+	state      protocol.QueueState
+	cannotSave bool
 	// waited means that they have been behind a wait that was saved.
 	waited bool
 }
@@ -20,10 +22,10 @@ type promptQueue struct {
 func (m *Machine) steerPrompts(event Event) {
 	switch q := &m.prompts; {
 	case !m.session.Mode.keepsPrompts:
-	case m.Waiting() || m.episode.onRecord() || (m.InEpisode() && q.State != ""):
+	case m.Waiting() || m.episode.onRecord() || (m.InEpisode() && q.state != ""):
 		q.waited = q.waited || m.episode.onRecord()
 		m.setPrompts(protocol.QueueKept)
-	case q.State == protocol.QueuePaused && (m.Queued == 0 || showsWaitIsOver(event)):
+	case q.state == protocol.QueuePaused && (m.Queued == 0 || showsWaitIsOver(event)):
 		m.returnPrompts()
 	}
 }
@@ -78,12 +80,19 @@ func (m *Machine) withPrompts(lines ...line) []line {
 	return append(lines, m.line("prompts follow"))
 }
 
+// IncludesPrompts is the sentence that extends what was said of a stopped turn to the prompts behind it.
+func IncludesPrompts(queued int) string {
+	return "That includes " + text.Count(queued, "queued prompt") + "."
+}
+
 func (m *Machine) setPrompts(state protocol.QueueState) {
-	next := protocol.SetQueue{State: state, CannotSave: m.Hold.CannotSave != ""}
-	if next != m.prompts.SetQueue && (state != protocol.QueueReleased || m.prompts.State != "") {
-		m.emit(protocol.SetQueue{State: state, Count: m.Queued, CannotSave: next.CannotSave})
+	q, cannotSave := &m.prompts, m.Hold.CannotSave != ""
+	isNews := state != q.state || cannotSave != q.cannotSave
+	if isNews && (state != protocol.QueueReleased || q.state != "") {
+		m.emit(protocol.SetQueue{State: state, Count: m.Queued, CannotSave: cannotSave})
 	}
-	if m.prompts.SetQueue = next; state == protocol.QueueReleased || state == protocol.QueueReturned {
+	q.state, q.cannotSave = state, cannotSave
+	if state == protocol.QueueReleased || state == protocol.QueueReturned {
 		m.prompts = promptQueue{}
 	}
 }

@@ -149,7 +149,7 @@ func (a *attempt) step(m *Machine, event turnEvent) {
 			m.end(Aborted)
 		}
 	case Reason:
-		if e == Succeeded && m.Queued > 0 && m.prompts.State == protocol.QueueKept && !a.cancelled {
+		if e == Succeeded && m.Queued > 0 && m.prompts.state == protocol.QueueKept && !a.cancelled {
 			m.awaitNextPrompt()
 		} else if e != WentOnElsewhere {
 			m.end(e)

@@ -52,7 +52,8 @@ type SubagentActions struct {
 func FollowSubagents(listed []Subagent, cancelCommand string) *Subagents {
 	s := &Subagents{cancelCommand: cancelCommand, seen: map[string]Outlook{}}
 	for _, child := range listed {
-		if s.seen[child.Session] = child.Outlook; child.IsWaiting() {
+		s.seen[child.Session] = child.Outlook
+		if child.IsWaiting() {
 			s.waiting = append(s.waiting, child)
 		}
 	}

@@ -115,7 +115,7 @@ func Run(ctx context.Context, session index.Session, opts Options, screen Screen
 	}
 	screen.Say(fmt.Sprintf("Resuming %q in %s.", text.Cut(session.Label(), 60), session.Cwd))
 	if n := r.stopped.queued; n > 0 {
-		screen.Say("That includes " + text.Count(n, "queued prompt") + ".")
+		screen.Say(recovery.IncludesPrompts(n))
 	}
 	screen.Say("Its tools will run unattended, and any dialog will be declined.")
 	r.answers = []recovery.Event{runner.FallbackIn(r.stopped.records, r.host.Opened.Model), r.firstEvent(granted)}

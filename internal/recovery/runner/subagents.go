@@ -25,7 +25,7 @@ func (r *Runner) startFollowingSubagents() {
 }
 
 func (r *Runner) listSubagents() (listed []recovery.Subagent) {
-	r.subagents = slices.DeleteFunc(waitlist.Read(time.Now()), func(e waitlist.Entry) bool { return e.Parent == "" || e.Parent != r.Listed.Session })
+	r.subagents = waitlist.SubagentsOf(r.Listed.Session)
 	for _, entry := range r.subagents {
 		listed = append(listed, recovery.Subagent{Session: entry.Session, Outlook: entry.Outlook, Advice: r.adviceOn(entry)})
 	}

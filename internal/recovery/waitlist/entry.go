@@ -100,9 +100,9 @@ func Read(now time.Time) (entries []Entry) {
 	return entries
 }
 
-// HasWaitingSubagent reports whether a subagent of a session waits.
-func HasWaitingSubagent(sessionID string) bool {
-	return slices.ContainsFunc(Read(time.Now()), func(e Entry) bool { return e.Parent == sessionID && e.IsWaiting() })
+// SubagentsOf reads the entries of a session's subagents.
+func SubagentsOf(sessionID string) []Entry {
+	return slices.DeleteFunc(Read(time.Now()), func(e Entry) bool { return e.Parent == "" || e.Parent != sessionID })
 }
 
 func (e Entry) cancelPath() string {

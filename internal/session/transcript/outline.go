@@ -172,7 +172,8 @@ func (o *Outline) add(e Entry, p *parser) {
 		}
 	}
 	if m := e.Message; m != nil && m.Role == User && !m.Injected {
-		if o.LastRequestAt = m.Time; o.FirstMessage == "" {
+		o.LastRequestAt = m.Time
+		if o.FirstMessage == "" {
 			o.FirstMessage = strings.TrimSpace(m.Typed())
 		}
 		if o.Parent != "" {
