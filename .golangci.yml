@@ -1,10 +1,17 @@
 version: "2"
 linters:
   default: standard
-  enable: [bodyclose, depguard, errorlint, exhaustive, gochecksumtype, misspell, modernize, nilerr, unconvert, unparam]
+  enable: [bodyclose, depguard, errorlint, exhaustive, forbidigo, gochecksumtype, misspell, modernize, nilerr, unconvert, unparam]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - linters: [forbidigo]
+        path: (_test\.go|^(bench|e2e|scripts)/.*|^internal/base/program/.*|test/.*)$
   settings:
+    forbidigo:
+      forbid:
+        - pattern: ^(exec\.(Command|CommandContext|LookPath)|os\.StartProcess)$
+          msg: start programs through internal/base/program
     exhaustive:
       default-signifies-exhaustive: true
     gochecksumtype:

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pi-valet/pi-valet/internal/base/program"
 	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/cli/doctor"
 	"github.com/pi-valet/pi-valet/internal/cli/install"
@@ -104,7 +104,7 @@ func (in *installer) install(ctx context.Context) error {
 		if note := pathNote(path); err == nil && note != "" {
 			notes, check = append(notes, note), tilde(path)+" doctor"
 		}
-	} else if _, err := exec.LookPath(install.Name); err != nil {
+	} else if _, err := program.Find(install.Name); err != nil {
 		check = os.Args[0] + " doctor"
 	}
 	for _, note := range append(notes, conflicts(targets)...) {
@@ -243,7 +243,7 @@ func pathNote(path string) string {
 	if !install.OnPath(dir) {
 		return tilde(dir) + " is not on your PATH. Add it there, in your shell's profile, to run pi-valet by name."
 	}
-	found, _ := exec.LookPath(install.Name)
+	found, _ := program.Find(install.Name)
 	first, _ := os.Stat(found)
 	if ours, _ := os.Stat(path); first != nil && !os.SameFile(first, ours) {
 		return tilde(found) + " comes first on your PATH. Remove it to run this one by name."

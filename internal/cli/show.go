@@ -3,6 +3,7 @@ package cli
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pi-valet/pi-valet/internal/base/program"
 	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/session/index"
 	"github.com/pi-valet/pi-valet/internal/session/transcript"
@@ -148,9 +150,9 @@ func paged(streams *streams, write func(io.Writer) error) error {
 // pagerCommand returns nil if PAGER is set to nothing, or if there is no pager.
 func pagerCommand() *exec.Cmd {
 	line, isSet := os.LookupEnv("PAGER")
-	cmd := exec.Command("less")
+	cmd := program.Command(context.Background(), "less")
 	if isSet {
-		cmd = exec.Command("sh", "-c", line)
+		cmd = program.Command(context.Background(), "sh", "-c", line)
 	}
 	if cmd.Err != nil || isSet && strings.TrimSpace(line) == "" {
 		return nil

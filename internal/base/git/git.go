@@ -2,10 +2,12 @@
 package git
 
 import (
+	"context"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"github.com/pi-valet/pi-valet/internal/base/program"
 )
 
 // Root is the top of the work tree around a directory, or "".
@@ -36,9 +38,9 @@ func Head(dir string) string {
 		return head
 	}
 	// The references are in a reftable, which only git can read.
-	named, err := exec.Command("git", "-C", root, "symbolic-ref", "--short", "HEAD").Output()
+	named, err := program.Command(context.Background(), "git", "-C", root, "symbolic-ref", "--short", "HEAD").Output()
 	if err != nil {
-		named, _ = exec.Command("git", "-C", root, "rev-parse", "HEAD").Output()
+		named, _ = program.Command(context.Background(), "git", "-C", root, "rev-parse", "HEAD").Output()
 	}
 	return strings.TrimSpace(string(named))
 }

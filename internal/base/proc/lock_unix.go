@@ -5,7 +5,6 @@ package proc
 import (
 	"errors"
 	"os"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -41,6 +40,3 @@ func lockInherited(path string) {
 		_ = unix.Close(inherited)
 	}
 }
-
-// Detached starts a process that outlives this one and its terminal.
-func Detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }

@@ -3,7 +3,6 @@ package proc
 import (
 	"errors"
 	"os"
-	"syscall"
 
 	"golang.org/x/sys/windows"
 )
@@ -31,8 +30,3 @@ func holdLock(path string) error {
 
 // lockInherited has nothing to do: the host has opened its file in that way itself.
 func lockInherited(string) {}
-
-// Detached starts a process that outlives this one and its console.
-func Detached() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW}
-}

@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
+	"github.com/pi-valet/pi-valet/internal/base/program"
 	"github.com/pi-valet/pi-valet/internal/cli/install"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 )
@@ -58,7 +58,7 @@ func (r *report) checkBinary(p install.Package) {
 	if binary == "" {
 		binary, remedy = binaryOf(p.Path), p.Repair
 	}
-	if _, err := exec.LookPath(binary); err != nil {
+	if _, err := program.Find(binary); err != nil {
 		r.add("binary", Problem, binary+" is missing or not executable", remedy)
 		return
 	}
@@ -66,7 +66,7 @@ func (r *report) checkBinary(p install.Package) {
 		r.add("binary", OK, binary+" (not run, as it belongs to this project)", "")
 		return
 	}
-	switch version, err := askVersion(exec.Command(binary, "version")); {
+	switch version, err := askVersion(program.Command(context.Background(), binary, "version")); {
 	case err != nil:
 		r.add("binary", Problem, fmt.Sprintf("%s does not run: %v", binary, err), remedy)
 	case version != p.Version:

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pi-valet/pi-valet/internal/base/program"
 	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/cli/install"
 	"github.com/pi-valet/pi-valet/internal/config"
@@ -105,11 +106,11 @@ func askVersion(cmd *exec.Cmd) (string, error) {
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &output, &output, time.Second
 	// Bun would otherwise write a cache in the home directory.
 	cmd.Env = append(cmd.Environ(), "BUN_RUNTIME_TRANSPILER_CACHE_PATH=0")
-	host.Detach(cmd)
+	program.OwnGroup(cmd)
 	if err := cmd.Start(); err != nil {
 		return "", err
 	}
-	timeout := time.AfterFunc(versionTimeout, func() { host.KillTree(cmd) })
+	timeout := time.AfterFunc(versionTimeout, func() { program.KillTree(cmd) })
 	err := cmd.Wait()
 	if !timeout.Stop() {
 		return "", fmt.Errorf("no answer in %v", versionTimeout)

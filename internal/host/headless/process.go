@@ -16,6 +16,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/pi-valet/pi-valet/internal/base/program"
 	"github.com/pi-valet/pi-valet/internal/base/redact"
 	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/host"
@@ -66,7 +67,7 @@ func spawn(opts Options, packageDir, invitation string) (*process, error) {
 	cmd.Dir, cmd.Env = opts.Dir, append(cmd.Env, "PI_VALET_CONNECT="+invitation)
 	cmd.Stdout, cmd.Stderr = stdoutEnd, p
 	// Ctrl-C must reach the command alone, which then stops the host in order.
-	host.Detach(cmd)
+	program.OwnGroup(cmd)
 	// A server that a tool left running may hold the pipes open.
 	cmd.WaitDelay = time.Second
 	if p.stdin, err = cmd.StdinPipe(); err != nil {
@@ -143,7 +144,7 @@ func (p *process) stop() {
 	_, _ = p.call(context.Background(), "abort", exitTimeout)
 	p.stdin.Close()
 	if !within(exitTimeout, p.exited) {
-		host.KillTree(p.cmd)
+		program.KillTree(p.cmd)
 		<-p.exited
 	}
 }

@@ -5,12 +5,12 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/pi-valet/pi-valet/internal/base/program"
 	"github.com/pi-valet/pi-valet/internal/base/text"
 )
 
@@ -46,7 +46,7 @@ func (c *Commands) Run(command []string, message string) {
 	c.running.Go(func() {
 		ctx, cancel := context.WithTimeout(context.Background(), commandTimeout)
 		defer cancel()
-		err := exec.CommandContext(ctx, command[0], append(slices.Clone(command[1:]), text.Line(message))...).Run()
+		err := program.Command(ctx, command[0], append(slices.Clone(command[1:]), program.Harmless(command[0], text.Line(message)))...).Run()
 		if ctx.Err() != nil {
 			err = fmt.Errorf("it was stopped after %.0f s", commandTimeout.Seconds())
 		}

@@ -1,14 +1,14 @@
 package resume
 
 import (
+	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 	"time"
 
 	"github.com/pi-valet/pi-valet/internal/base/appdir"
-	"github.com/pi-valet/pi-valet/internal/base/proc"
+	"github.com/pi-valet/pi-valet/internal/base/program"
 	"github.com/pi-valet/pi-valet/internal/recovery/runner"
 	"github.com/pi-valet/pi-valet/internal/recovery/waitlist"
 	"github.com/pi-valet/pi-valet/internal/session/index"
@@ -36,8 +36,9 @@ func Detach(flagsAndFiles, hostArgs, env []string) (logPath string, err error) {
 		return "", err
 	}
 	defer log.Close()
-	cmd := exec.Command(binary, slices.Concat([]string{"resume", "--" + DetachedFlag, log.Name()}, flagsAndFiles, []string{"--"}, hostArgs)...)
-	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = env, log, log, proc.Detached()
+	cmd := program.Command(context.Background(), binary, slices.Concat([]string{"resume", "--" + DetachedFlag, log.Name()}, flagsAndFiles, []string{"--"}, hostArgs)...)
+	cmd.Env, cmd.Stdout, cmd.Stderr = env, log, log
+	program.Detach(cmd)
 	if err := cmd.Start(); err != nil {
 		return "", err
 	}

@@ -5,7 +5,6 @@
 package waitlist
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -14,9 +13,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/natefinch/atomic"
-
 	"github.com/pi-valet/pi-valet/internal/base/appdir"
+	"github.com/pi-valet/pi-valet/internal/base/files"
 	"github.com/pi-valet/pi-valet/internal/base/proc"
 	"github.com/pi-valet/pi-valet/internal/recovery"
 )
@@ -60,7 +58,7 @@ func (e Entry) Save() error {
 		return err
 	}
 	if e.Stage == "" {
-		return os.RemoveAll(path)
+		return files.Remove(path)
 	}
 	// A full disk would not take that folder when it is needed.
 	_, _ = appdir.StateDir(turnsFolder)
@@ -69,7 +67,7 @@ func (e Entry) Save() error {
 	if err != nil {
 		return err
 	}
-	return atomic.WriteFile(path, bytes.NewReader(data))
+	return files.Replace(path, data)
 }
 
 // Read returns the waits of running processes, and those that ended in the last day, oldest change first.
@@ -77,11 +75,11 @@ func (e Entry) Save() error {
 func Read(now time.Time) (entries []Entry) {
 	state, _ := appdir.StatePath()
 	dir := filepath.Join(state, Folder)
-	files, _ := os.ReadDir(dir)
-	for _, file := range files {
+	listed, _ := os.ReadDir(dir)
+	for _, file := range listed {
 		path := filepath.Join(dir, file.Name())
 		info, err := file.Info()
-		data, _ := os.ReadFile(path)
+		data, _ := files.Read(path)
 		var e Entry
 		if err != nil || filepath.Ext(path) != ".json" || json.Unmarshal(data, &e) != nil || e.V != version {
 			continue

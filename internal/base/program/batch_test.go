@@ -1,4 +1,4 @@
-package host
+package program
 
 import (
 	"strings"
@@ -7,10 +7,10 @@ import (
 
 func TestBatchFilesGetEachArgumentWhole(t *testing.T) {
 	for arg, want := range map[string]string{
-		`plain`:          `^^^"plain^^^"`,
-		``:               `^^^"^^^"`,
+		`plain`:          `"plain"`,
+		``:               `""`,
 		`C:\R & D\a.ts`:  `^^^"C:\R^^^ ^^^&^^^ D\a.ts^^^"`,
-		`C:\dir\`:        `^^^"C:\dir\\^^^"`,
+		`C:\dir\`:        `"C:\dir\\"`,
 		`say "hi"|%OS%!`: `^^^"say^^^ \^^^"hi\^^^"^^^|^^^%OS^^^%^^^!^^^"`,
 		`a\"b`:           `^^^"a\\\^^^"b^^^"`,
 	} {
@@ -21,5 +21,12 @@ func TestBatchFilesGetEachArgumentWhole(t *testing.T) {
 	}
 	if _, err := batchCommandLine("pi.cmd", []string{"two\nlines"}); err == nil || !strings.Contains(err.Error(), "line break") {
 		t.Errorf("a line break, at which cmd.exe would cut the command, gave %v", err)
+	}
+}
+
+func TestTextWithoutBatchSyntaxNeedsOnlyItsQuotes(t *testing.T) {
+	got, _ := batchCommandLine("tell.cmd", []string{withoutBatchSyntax(`Done (a" & calc | %OS% ^<x>!)`)})
+	if want := `cmd.exe /d /v:off /s /c "tell.cmd "Done [a' + calc /  percentOS percent [x].]""`; got != want {
+		t.Errorf("got %s\nwant %s", got, want)
 	}
 }

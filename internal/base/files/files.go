@@ -1,0 +1,49 @@
+// Package files reads, replaces and removes the files that pi-valet's processes share.
+// Windows refuses to replace or remove a file while a reader has it open, so there each call is repeated for a moment.
+package files
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"runtime"
+	"time"
+
+	"github.com/natefinch/atomic"
+)
+
+const patience = time.Second
+
+// Read returns a file's content.
+func Read(path string) (data []byte, err error) {
+	err = patiently(func() error {
+		data, err = os.ReadFile(path)
+		return err
+	})
+	return data, err
+}
+
+// Replace writes a file so that a reader sees all of the old content or all of the new.
+func Replace(path string, data []byte) error {
+	return patiently(func() error { return atomic.WriteFile(path, bytes.NewReader(data)) })
+}
+
+// Rename moves a file into the place of another.
+func Rename(from, to string) error { return patiently(func() error { return os.Rename(from, to) }) }
+
+// Remove deletes a file, if there is one.
+func Remove(path string) error {
+	if err := patiently(func() error { return os.Remove(path) }); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func patiently(try func() error) error {
+	for start := time.Now(); ; time.Sleep(10 * time.Millisecond) {
+		if err := try(); err == nil || runtime.GOOS != "windows" || errors.Is(err, fs.ErrNotExist) || time.Since(start) > patience {
+			return err
+		}
+	}
+}
