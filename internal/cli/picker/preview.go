@@ -126,6 +126,9 @@ func readConversation(s index.Session) *conversation {
 		}
 		c.note(step)
 		shown := index.ShowStep(step)
+		if shown.IsEmpty() {
+			return nil
+		}
 		shown.Text = strings.Clone(text.Ends(shown.Text, keptPerMessage))
 		if headSize < keptPerEnd {
 			c.steps, headSize = append(c.steps, shown), headSize+size(shown)

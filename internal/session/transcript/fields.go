@@ -24,9 +24,12 @@ type messageFields struct {
 	role, attribution            span
 	stop, error, provider, model span
 	texts, tools                 []span
-	millis, tokens               int64
-	injected                     bool
-	arguments                    []argument
+	// callIDs go with tools, and resultOf is the one that a tool's result answers.
+	callIDs        []span
+	resultOf       span
+	millis, tokens int64
+	injected       bool
+	arguments      []argument
 	// command and output belong to a shell command that the user ran.
 	command, output span
 	// failed marks the result of a tool or of such a command.
@@ -86,7 +89,7 @@ func (s *scanner) line(f *fields) bool {
 }
 
 func (m *messageFields) emptied() messageFields {
-	return messageFields{texts: m.texts[:0], tools: m.tools[:0], arguments: m.arguments[:0]}
+	return messageFields{texts: m.texts[:0], tools: m.tools[:0], callIDs: m.callIDs[:0], arguments: m.arguments[:0]}
 }
 
 func (s *scanner) skillDetails(f *fields) {
@@ -125,6 +128,8 @@ func (s *scanner) message(m *messageFields) {
 			m.model = s.str()
 		case "attribution":
 			m.attribution = s.str()
+		case "toolCallId":
+			m.resultOf = s.str()
 		case "isError":
 			m.failed = s.isTrue()
 		case "exitCode":
@@ -146,13 +151,13 @@ func (s *scanner) message(m *messageFields) {
 
 // content reads a plain string or an array of blocks.
 func (s *scanner) content(m *messageFields) {
-	m.texts, m.tools, m.arguments = m.texts[:0], m.tools[:0], m.arguments[:0]
+	m.texts, m.tools, m.callIDs, m.arguments = m.texts[:0], m.tools[:0], m.callIDs[:0], m.arguments[:0]
 	if s.peek() != '[' {
 		m.texts = keep(m.texts, s.str())
 		return
 	}
 	s.array(func() {
-		var kind, text, name span
+		var kind, text, name, id span
 		tools, arguments := len(m.tools), len(m.arguments)
 		s.object(func(key []byte) {
 			switch string(key) {
@@ -162,6 +167,8 @@ func (s *scanner) content(m *messageFields) {
 				text = s.str()
 			case "name":
 				name = s.str()
+			case "id":
+				id = s.str()
 			case "arguments":
 				s.arguments(m)
 			default:
@@ -176,6 +183,8 @@ func (s *scanner) content(m *messageFields) {
 		}
 		if len(m.tools) == tools {
 			m.arguments = m.arguments[:arguments] // The block was no tool call after all.
+		} else {
+			m.callIDs = append(m.callIDs, id)
 		}
 	})
 }

@@ -58,6 +58,8 @@ type Step struct {
 	// Message is nil for a shell command that the user ran. Its text is whole, however long.
 	Message *Message
 	Calls   []Call
+	// Succeeded is the id of a call, in a step that only says that its tool has worked.
+	Succeeded string
 }
 
 // Walk visits the current branch of a session file from its start, and holds only one step at a time.
@@ -79,10 +81,13 @@ func Walk(path string, visit func(Step) error) error {
 	for _, run := range runs {
 		for l := range p.lines(src, run) {
 			step := Step{Message: l.Message, Calls: p.calls(l.Entry)}
-			if step.Message == nil && step.Calls == nil {
+			if result := &p.fields.message; l.Type == "message" && !result.failed {
+				step.Succeeded = p.string(result.resultOf)
+			}
+			if step.Message == nil && step.Calls == nil && step.Succeeded == "" {
 				continue
 			}
-			if p.clipped != nil && step.Message.Skill == "" {
+			if p.clipped != nil && step.Message != nil && step.Message.Skill == "" {
 				var whole strings.Builder
 				p.decode(p.clipped, func(piece []byte) { whole.Write(piece) })
 				step.Message.Text = whole.String()

@@ -10,7 +10,7 @@ const maxTargets = 64
 
 // Call is one use of a tool, by the assistant or, for a shell command, by the user.
 type Call struct {
-	Tool string
+	ID, Tool string
 	// Targets are its paths, command, pattern or address. File contents are not among them.
 	Targets []string
 }
@@ -66,7 +66,7 @@ func (p *parser) calls(e Entry) []Call {
 	}
 	calls := make([]Call, len(e.Message.Tools))
 	for i, tool := range e.Message.Tools {
-		calls[i].Tool = tool
+		calls[i].ID, calls[i].Tool = p.string(m.callIDs[i]), tool
 	}
 	for _, a := range m.arguments {
 		call := &calls[a.call]
