@@ -1,3 +1,5 @@
+import { type FSWatcher, watch as watchFolder } from "node:fs";
+import { basename, dirname } from "node:path";
 import { endsOnReply, failedTail } from "./entries.ts";
 import { type Host, usableModel, using } from "./hosts/host.ts";
 import type { Frame, Link } from "./link.ts";
@@ -50,6 +52,7 @@ export class Effector {
 	private readonly reportChanges: () => void;
 	private readonly calls = new Map<number, AbortController>();
 	private watch?: NodeJS.Timeout;
+	private watcher?: FSWatcher;
 	/** Kept, because the footer must be cleared even when Pi has disposed of the session's context. */
 	private footerUi?: Host["ctx"]["ui"];
 	private readonly footerKeys = new Set<string>();
@@ -82,6 +85,7 @@ export class Effector {
 		for (const call of this.calls.values()) call.abort();
 		for (const key of this.footerKeys) this.footer({ key, text: "" });
 		this.unhook?.();
+		this.watcher?.close();
 		this.saving.stop();
 	}
 
@@ -133,6 +137,8 @@ export class Effector {
 				return this.queue.set(params);
 			case "SaveQueue":
 				return this.queue.saveAlways();
+			case "WatchFile":
+				return this.watchFile(params.path);
 			case "KeepOpen":
 				this.keepOpen = params.on;
 				if (params.failed) process.once("exit", failIfSuccessful);
@@ -171,6 +177,18 @@ export class Effector {
 		this.footerKeys.add(key);
 		this.footerUi ??= this.host.ctx.ui;
 		this.footerUi.setStatus?.(key ? `pi-valet-${key}` : "pi-valet", text || undefined);
+	}
+
+	private watchFile(path: string): void {
+		const ping = (): void => this.answer("Ping", {});
+		this.watcher?.close();
+		try {
+			this.watcher = watchFolder(dirname(path), { persistent: false }, (_, name) => {
+				if (!name || name.startsWith(basename(path))) ping();
+			}).on("error", () => {});
+		} catch {
+			// The system has no watches left, so the engine looks only when a run starts.
+		}
 	}
 
 	private async lookAround(): Promise<void> {

@@ -145,6 +145,7 @@ export interface Effects {
 	ReturnToModel: ReturnToModel;
 	SetQueue: SetQueue;
 	SaveQueue: SaveQueue;
+	WatchFile: WatchFile;
 }
 
 export interface CommandSpec {
@@ -354,7 +355,6 @@ export interface Notify {
 export interface Footer {
 	key?: string;
 	text: string;
-	brief?: string;
 	watch?: boolean;
 }
 
@@ -455,6 +455,10 @@ export interface SetQueue {
 }
 
 export type SaveQueue = Record<string, never>;
+
+export interface WatchFile {
+	path: string;
+}
 
 export interface Completion {
 	value: string;

@@ -24,10 +24,23 @@ type console struct {
 	rows    []string
 	// drawn is how many lines of the screen the rows take now.
 	drawn int
+	said  sync.Map
 }
 
 // Say prints a line that stays.
 func (c *console) Say(line string) { c.print(c.streams.err, text.Block(line)) }
+
+// Progress is Say, as the one status line does not name its session.
+func (c *console) Progress(line string) { c.Say(line) }
+
+// SayOnce passes over a line that it has printed before.
+func (c *console) SayOnce(line string) {
+	if _, isRepeat := c.said.LoadOrStore(line, true); !isRepeat {
+		c.Say(line)
+	}
+}
+
+func (c *console) showsRows() bool { return c.streams.errTTY && !isDumb() }
 
 // Status replaces the one status line. An empty one clears it.
 func (c *console) Status(line string) { c.setRow(0, line) }
@@ -40,7 +53,7 @@ func (c *console) Alert(sequence string) {
 }
 
 func (c *console) setRow(n int, line string) {
-	if c.streams.errTTY && !isDumb() {
+	if c.showsRows() {
 		c.redraw(func() {
 			c.rows = append(c.rows, make([]string, max(0, n+1-len(c.rows)))...)
 			c.rows[n] = text.Verbatim(strings.ReplaceAll(line, "\n", " "))

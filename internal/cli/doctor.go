@@ -29,7 +29,8 @@ func newDoctorCommand(streams *streams) *cobra.Command {
 		Use:   "doctor",
 		Short: "Check the setup, and say how to fix it",
 		Long: `Check the hosts, the extension and its binary, both settings files, extensions
-that pi-valet replaces, the cache and lease directories, and Herdr.
+that pi-valet replaces, the cache and lease directories, whether the machine
+can be kept awake, and Herdr.
 
 It starts each host, headless and without a session or a model request,
 to see whether the installed extension works there. It repairs nothing and

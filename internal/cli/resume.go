@@ -10,11 +10,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pi-valet/pi-valet/internal/base/proc"
+	"github.com/pi-valet/pi-valet/internal/base/program"
 	"github.com/pi-valet/pi-valet/internal/base/redact"
 	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/host"
 	"github.com/pi-valet/pi-valet/internal/host/headless"
 	"github.com/pi-valet/pi-valet/internal/naming/backfill"
+	"github.com/pi-valet/pi-valet/internal/protocol"
+	"github.com/pi-valet/pi-valet/internal/recovery"
 	"github.com/pi-valet/pi-valet/internal/recovery/resume"
 	"github.com/pi-valet/pi-valet/internal/recovery/runner"
 	"github.com/pi-valet/pi-valet/internal/recovery/waitlist"
@@ -116,7 +119,13 @@ func (opts resumeOptions) resumeOne(ctx context.Context, s index.Session, screen
 	options := opts.optionsFor(s)
 	options.OnReply = func(reply string) { show(redact.Recognised(text.Verbatim(reply))) }
 	options.AfterTurn = func(ctx context.Context, h *headless.Host, seen *mirror.Mirror) {
-		backfill.RefreshName(ctx, h, seen, s.AgentDir, screen.Say)
+		backfill.RefreshName(ctx, h, seen, s.AgentDir, func(notice protocol.Notify) {
+			if notice.Level == "info" {
+				screen.Progress(notice.Text)
+			} else {
+				screen.Say(notice.Text)
+			}
+		})
 	}
 	return resume.Run(ctx, s, options, screen)
 }
@@ -163,7 +172,10 @@ func (opts resumeOptions) detach(sessions []index.Session, screen *console) (res
 	if err != nil {
 		return err
 	}
-	screen.Say(fmt.Sprintf("Waiting for %s in the background; tools will run unattended. Log: %s", text.Count(len(files), "session"), tilde(log)))
+	screen.Say(fmt.Sprintf("Waiting for %s in the background; tools will run unattended.\nLog: %s", text.Count(len(files), "session"), tilde(log)))
+	if !program.CanDetach() {
+		screen.Say(recovery.EndsWithLogin)
+	}
 	screen.Say(fmt.Sprintf("`%s` shows how it goes, and `%s` ends the wait.", runner.Command("status"), runner.Command("cancel", "--all")))
 	return result
 }

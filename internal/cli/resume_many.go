@@ -27,11 +27,21 @@ type sessionScreen struct {
 }
 
 func (s sessionScreen) Say(line string) {
+	if s.showsRows() {
+		s.print(s.streams.err, s.name+":\n"+indented(text.Block(line), "  ", widthOf(s.streams.err)))
+		return
+	}
 	prefix := s.name + ": "
 	if s.timed {
 		prefix = time.Now().Format("Jan 2 15:04:05 ") + prefix
 	}
 	s.console.Say(prefix + strings.ReplaceAll(line, "\n", "\n"+prefix))
+}
+
+func (s sessionScreen) Progress(line string) {
+	if !s.showsRows() {
+		s.Say(line)
+	}
 }
 
 func (s sessionScreen) Status(line string) { s.setRow(s.row, s.column+"  "+line) }
@@ -41,6 +51,7 @@ func (opts resumeOptions) resumeMany(ctx context.Context, sessions []index.Sessi
 	const nameWidth = 40
 	shortIDs := index.ShortIDs(append(index.List(func(error) {}), sessions...))
 	errs := make([]error, len(sessions))
+	screen.Say(fmt.Sprintf("Waiting to finish %s.", text.Count(len(sessions), "session")))
 	var runs sync.WaitGroup
 	for i, s := range sessions {
 		name := ansi.Truncate(text.Line(shortIDs[s.ID])+" "+s.Title(), nameWidth, "…")

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
@@ -39,6 +40,21 @@ func widthOf(f *os.File) int {
 		return width
 	}
 	return 80
+}
+
+// indented breaks text to a width, only at its spaces, so that a path or a flag stays whole.
+func indented(lines, indent string, width int) string {
+	var broken []string
+	for line := range strings.SplitSeq(lines, "\n") {
+		for i, word := range strings.Fields(line) {
+			if last := len(broken) - 1; i > 0 && ansi.StringWidth(broken[last]+word) < width {
+				broken[last] += " " + word
+			} else {
+				broken = append(broken, indent+word)
+			}
+		}
+	}
+	return strings.Join(broken, "\n")
 }
 
 // styled applies a style where standard output may have one.

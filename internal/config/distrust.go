@@ -7,7 +7,7 @@ import (
 )
 
 // protectiveKeys are the settings by which users hold pi-valet back. For a wrong value, the default could do what they forbade.
-var protectiveKeys = []string{"enabled", "model", "redact", "quietHours", "maxResumeTokens", "resumeAtHintIfUsageUnavailable"}
+var protectiveKeys = []string{"enabled", "model", "redact", "quietHours", "maxResumeTokens", "resumeAtHintIfUsageUnavailable", "reservePercent"}
 
 // protectiveKeyMeantBy finds the protective key that an unknown one nearly is: but for a slip of a letter or two, or
 // with parts left out or added. Beside the key itself, as a note such as "modelComment" would be, only a slip counts.

@@ -15,6 +15,9 @@ type Quota struct {
 	// MaxResumeTokens is 0 for no limit.
 	MaxResumeTokens     int  `json:"maxResumeTokens"`
 	RetryIfResetUnknown bool `json:"retryIfResetUnknown"`
+	// ReservePercent is the part of each shared window that unattended work leaves alone.
+	ReservePercent float64 `json:"reservePercent"`
+	KeepAwakeHours float64 `json:"keepAwakeHours"`
 
 	// ShowUsageFrom and WarnAtPercent are percentages of a window. Each is nil for never.
 	ShowUsageFrom *float64 `json:"showUsageFrom"`
@@ -45,6 +48,7 @@ func DefaultQuota() Quota {
 		ResumeAtHintIfUsageUnavailable: true,
 		ShowUsageFrom:                  &showUsageFrom,
 		WarnAtPercent:                  &warnAtPercent,
+		KeepAwakeHours:                 6,
 		HoldHours:                      6,
 		FallbackModels:                 []string{},
 		FallbackAfterMinutes:           15,
@@ -81,6 +85,8 @@ func quotaFile() file {
 			{"quietHours", "A daily period, in local time, during which automatic resumes are held.", orNone(quietHours, "")},
 			{"maxResumeTokens", "The largest context that resumes by itself.", orNone(integer(1, 1_000_000_000), 0.0)},
 			{"retryIfResetUnknown", "Retry at growing intervals when neither the error nor a usage check tells when the quota resets.", boolean()},
+			{"reservePercent", "Start nothing unattended while a shared window has this percentage or less left; 0 keeps no reserve.", number(0, 99)},
+			{"keepAwakeHours", "Keep the machine from idle sleep for a turn that resumes within this many hours; 0 never does.", number(0, 168)},
 			{"showUsageFrom", "The percentage used from which the footer shows a window; 0 shows it always.", orNever(number(0, 100))},
 			{"warnAtPercent", "The percentage used at which a window gives one notice.", orNever(number(0, 100))},
 			{"holdHours", "The longest that a subagent's request is held while it waits for a quota; 0 never holds one.", number(0, 168)},

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pi-valet/pi-valet/internal/base/program"
 	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/config"
 	"github.com/pi-valet/pi-valet/internal/host"
@@ -27,7 +28,9 @@ func (s *session) waitToClose() *recovery.LeftWait {
 		return nil
 	}
 	settings, _ := config.LoadQuota(s.hello.AgentDir)
-	w.File, w.Command, w.InBackground = s.opened.File, s.resumeCommand, w.InBackground || settings.ResumeWhenClosed
+	w.File, w.Command = s.opened.File, runner.Command("resume", "--background", s.resumeArgument)
+	w.InBackground = w.InBackground || settings.ResumeWhenClosed
+	w.EndsWithLogin = w.InBackground && !program.CanDetach()
 	w.OpenElsewhere = slices.ContainsFunc(s.otherHolders(), func(h lease.Holder) bool { return !h.Headless })
 	kind := host.Kind(s.hello.Host)
 	_, cannotRestore := guards.NewLaunch(kind, w.Guards, s.mirror.Using.Model, nil, false)
@@ -37,6 +40,12 @@ func (s *session) waitToClose() *recovery.LeftWait {
 	}
 	return w
 }
+
+// uuid's first two groups are random, or are the time of its making in milliseconds.
+var uuid = text.Pattern(`^([0-9a-f]{8}-[0-9a-f]{4})(?:-[0-9a-f]{4}){2}-[0-9a-f]{12}$`)
+
+// shortID is a start of the id that tells the session from all others, without a look at those.
+func shortID(id string) string { return uuid().ReplaceAllString(id, "$1") }
 
 // waitLeft is waitToClose once the session is closed. A host aborts a retry before it closes the session,
 // often too late to store that the wait has ended. The file then says that it stands, and the file decides.

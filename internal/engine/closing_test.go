@@ -29,14 +29,14 @@ func TestClosingAWaitingSession(t *testing.T) {
 		h := w.waiting()
 		left := h.Session
 		h.send(protocol.Closed{})
-		expect(w, h.open(w.newSession())+h.after(time.Hour), "will not resume while its session is closed.* resume "+left.ID, "!Retry ")
+		expect(w, h.open(w.newSession())+h.after(time.Hour), "will not resume while its session is closed.* resume --background "+left.ID, "!Retry ")
 		expect(w, left.LastWait().Ended, "^$")
-		expect(w, append(listed(), w.backgroundWaiters()...), "^$")
+		expect(w, append(listed(), w.backgroundWaiters()...), "^left 12:02:00$")
 	})
 	play(t, "the host knows beforehand what to print if it quits, and that command finds a session outside the stores", func(w world) {
 		h, s := w.start(), hosttest.NewSession(w, w.TempDir())
 		h.open(s)
-		expect(w, h.prompt(hosttest.Answers), "ExitNotice .* resume "+s.ID)
+		expect(w, h.prompt(hosttest.Answers), "ExitNotice .* resume --background "+s.ID)
 		found, err := index.Resolve(s.ID)
 		must(w, err)
 		expect(w, os.SameFile(stat(w, found.Path), stat(w, s.Path)), "true")

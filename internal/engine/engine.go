@@ -48,6 +48,8 @@ type engine struct {
 	subagentCutOffIn string
 	// reloaded is the session that the host was last asked to read again.
 	reloaded string
+	// lookedForStranded is set once the host's first session has begun.
+	lookedForStranded bool
 	// warned holds what is said once in a process.
 	warned map[string]bool
 }

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/pi-valet/pi-valet/internal/base/proc"
-	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/config"
 	"github.com/pi-valet/pi-valet/internal/host"
 	"github.com/pi-valet/pi-valet/internal/host/pisubagents"
@@ -25,9 +24,9 @@ func (s *session) newWaiter() {
 	kind := host.Kind(s.hello.Host)
 	args := host.ParseArgs(kind, s.hello.Args, s.hello.LaunchDir)
 	s.askedToWait = s.opened.Parent == nil && args.Has("--"+protocol.WaitFlag)
-	s.resumeCommand = runner.Command("resume", s.opened.SessionID)
+	s.resumeArgument = shortID(s.opened.SessionID)
 	session := recovery.Session{
-		Member: ledger.MemberFor(s.opened.SessionID), Mode: s.recoveryMode(), Unsaved: !s.opened.Stored, ResumeCommand: s.resumeCommand,
+		Member: ledger.MemberFor(s.opened.SessionID), Mode: s.recoveryMode(), Unsaved: !s.opened.Stored, ResumeCommand: runner.Command("resume", s.opened.SessionID),
 		CanRetry: !s.opened.Lacks(protocol.RetryTurns), CanSwitchModel: s.opened.CanSwitchModel, AgentDir: s.hello.AgentDir,
 		StartedByAgent: s.opened.StartedByAgent || s.opened.Parent != nil, FollowUpKey: s.opened.FollowUpKey,
 	}
@@ -99,10 +98,10 @@ func (s *session) quotaEvent(event protocol.Event, news mirror.News) {
 
 // moveToCopy takes the lease and the wait along to the session's new id.
 func (s *session) moveToCopy(moved protocol.MovedToCopy) {
-	s.opened.SessionID, s.opened.File, s.resumeCommand = moved.SessionID, moved.File, runner.Command("resume", moved.SessionID)
+	s.opened.SessionID, s.opened.File, s.resumeArgument = moved.SessionID, moved.File, shortID(moved.SessionID)
 	s.acquireLease()
 	s.releaseLeases(moved.SessionID)
-	s.performForWait(s.waiter.MoveToCopy(moved, s.resumeCommand))
+	s.performForWait(s.waiter.MoveToCopy(moved, runner.Command("resume", moved.SessionID)))
 }
 
 func (s *session) otherHolders() []lease.Holder {
@@ -127,42 +126,11 @@ func (s *session) performForWait(effects []protocol.Effect) {
 		if entry, ok := effect.(protocol.Append); ok && entry.CustomType == record.WaitType && s.opened.Stored && !s.sharesHost {
 			// The command that we print must find the session, even under --session-dir.
 			if err := index.Remember(s.opened.File); err != nil {
-				s.resumeCommand = runner.Command("resume", s.opened.File)
+				s.resumeArgument = s.opened.File
 			}
 		}
 		s.perform(effect, quotaTag)
 	}
 	s.prepareForExit()
-	s.sidebar.renew()
-}
-
-// waitSummary is the wait's part of the /valet screen.
-func (s *session) waitSummary() (lines []string) {
-	settings, _ := config.LoadQuota(s.hello.AgentDir)
-	switch outlook := s.waiter.Outlook(); {
-	case s.noRecovery != "":
-		lines = []string{s.noRecovery}
-	case !settings.Enabled:
-		lines = []string{"Wait: quota recovery is off. /quota-resume on turns it on."}
-	case outlook.Stage == recovery.WillResume:
-		lines = []string{"Wait: the stopped turn resumes " + outlook.When(time.Now()) + ".", "  /quota-resume check, now, cancel or background steers it."}
-	case outlook.Stage == recovery.Held:
-		lines = []string{"Wait: " + outlook.Note}
-	case outlook.Stage == recovery.Running:
-		lines = []string{"Wait: over; the turn is running again."}
-	case s.waiter.LastFailure() != nil:
-		lines = []string{"Wait: none, but the last turn failed. /quota-resume now retries it."}
-	default:
-		lines = []string{"Wait: none."}
-	}
-	if s.waiter.Queued > 0 {
-		lines = append(lines, "Queue: "+text.Count(s.waiter.Queued, "prompt")+" queued.")
-	}
-	if s.waiter.Waiting() && s.opened.FollowUpKey != "" {
-		lines = append(lines, "  "+text.Line(s.opened.FollowUpKey)+" queues a prompt for afterwards.")
-	}
-	if line := s.waiter.Subagents.Describe(time.Now()); line != "" {
-		lines = append(lines, line)
-	}
-	return lines
+	s.sidebar.showWait(s.waiter.Outlook(), time.Now())
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/recovery"
 	"github.com/pi-valet/pi-valet/internal/recovery/runner"
+	"github.com/pi-valet/pi-valet/internal/recovery/waitlist"
 	"github.com/pi-valet/pi-valet/internal/session/lease"
 	"github.com/pi-valet/pi-valet/internal/session/record"
 )
@@ -35,9 +36,10 @@ type session struct {
 	// runAddedMessages is set once the current run has added a message. It stays false if the provider refuses the run outright.
 	runAddedMessages bool
 	// handover is set until `pi-valet resume` has let go. Until then nothing is written.
-	handover      *recovery.Handover
-	titlerOn      bool
-	resumeCommand string
+	handover *recovery.Handover
+	titlerOn bool
+	// resumeArgument is what `pi-valet resume` finds the session by.
+	resumeArgument string
 	// lastWait is what closing would leave behind, as of now or of just before an abort.
 	lastWait *recovery.LeftWait
 	// askedToWait is set when the user started the host with --wait-for-quota.
@@ -46,6 +48,9 @@ type session struct {
 	exitNotice string
 	sidebar    sidebar
 	usage      liveUsage
+	// directory is the one that is watched for a background turn, and backgroundTurn the last one seen there.
+	directory      waitlist.Directory
+	backgroundTurn waitlist.BackgroundTurn
 }
 
 func openSession(e *engine, opened protocol.Opened, reloaded *recovery.LeftWait) *session {
@@ -92,6 +97,9 @@ func (s *session) begin(reloaded *recovery.LeftWait) {
 	if left := s.leftFallback; fallback == nil && left != nil && left.Model == s.opened.Model && (!s.opened.HadHistory || s.opened.Forked) {
 		fallback = recovery.OpenedOnFallback{Fallback: *left, Selected: s.opened.Model, Inherited: true}
 	}
+	if s.opened.HadHistory && !s.sharesHost {
+		waitlist.ForgetLeft(s.opened.SessionID)
+	}
 	s.recover(fallback)
 	if !s.opened.Mode.HasUI() {
 		return
@@ -107,6 +115,9 @@ func (s *session) begin(reloaded *recovery.LeftWait) {
 	s.waiter.Queued = s.opened.Queued.ToRun()
 	s.reopenWait(reloaded)
 	s.takeUpPrompts()
+	s.tellOfStrandedTurns()
+	s.watchDirectory(s.opened.Cwd)
+	s.lookForExhaustion()
 }
 
 // acquireLease takes the session's lease, and returns those who had one first. Without a lease store the session counts as ours alone.
@@ -122,7 +133,7 @@ func (s *session) wakeAt() time.Time {
 	if s.handover != nil {
 		return time.Now().Add(recovery.HandoverPoll)
 	}
-	return clock.Earliest(s.namer.WakeAt(), s.waiter.WakeAt())
+	return clock.Earliest(s.namer.WakeAt(), s.waiter.WakeAt(), s.usage.until)
 }
 
 func (s *session) tick() {
@@ -134,6 +145,9 @@ func (s *session) tick() {
 		s.name(naming.Tick{})
 	}
 	s.quotaTick()
+	if until := s.usage.until; !until.IsZero() && !time.Now().Before(until) {
+		s.showUsage(nil)
+	}
 }
 
 func (s *session) handle(event protocol.Event) {
@@ -146,7 +160,14 @@ func (s *session) handle(event protocol.Event) {
 	news := s.mirror.Observe(event)
 	s.quotaEvent(event, news)
 	s.namingEvent(event, news)
-	s.usageEvent(event)
+	s.usageEvent(event, news)
+	switch event := event.(type) {
+	case protocol.Ping, protocol.Started:
+		s.tellOfBackgroundTurn()
+	case protocol.GuardsChanged:
+		s.watchDirectory(event.Cwd)
+	default:
+	}
 	if command, ok := event.(protocol.Command); ok && command.Name == protocol.CommandValet {
 		s.perform(protocol.Info(s.overview()), namingTag)
 	}
@@ -162,10 +183,6 @@ func (s *session) perform(effect protocol.Effect, tag string) {
 		}
 	case protocol.Append:
 		s.mirror.Remember(e)
-	case protocol.Footer:
-		if e.Key == "" {
-			s.sidebar.showState(e.Brief)
-		}
 	default:
 	}
 	s.send(effect)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/host/herdr"
+	"github.com/pi-valet/pi-valet/internal/recovery"
 )
 
 // labelLife bounds how long a resume time outlives a crash. A wait renews it.
@@ -25,16 +26,28 @@ func (s *sidebar) showName(name string) {
 	}
 }
 
-func (s *sidebar) showState(state string) {
-	if state != s.state {
-		s.state, s.renewedAt = state, time.Now().Round(0)
+func (s *sidebar) showWait(outlook recovery.Outlook, now time.Time) {
+	if state := stateLabel(outlook, now); state != s.state || (state != "" && now.Sub(s.renewedAt) > labelLife/3) {
+		s.state, s.renewedAt = state, now.Round(0)
 		s.pane.SetStateLabel(state, labelLife)
 	}
 }
 
-func (s *sidebar) renew() {
-	if s.state != "" && time.Since(s.renewedAt) > labelLife/3 {
-		s.renewedAt = time.Now().Round(0)
-		s.pane.SetStateLabel(s.state, labelLife)
+// stateLabel fits the 12 columns that Herdr's default sidebar leaves for it.
+func stateLabel(outlook recovery.Outlook, now time.Time) string {
+	const day = 24 * time.Hour
+	switch at := outlook.ResumeAt.In(now.Location()); {
+	case outlook.Stage == recovery.Held:
+		return "held"
+	case outlook.Stage != recovery.WillResume:
+		return ""
+	case at.IsZero():
+		return "quota wait"
+	case at.Sub(now) < day:
+		return at.Format("until 15:04")
+	case at.Sub(now) < 6*day:
+		return at.Format("until Mon")
+	default:
+		return at.Format("until Jan 2")
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/config"
 	"github.com/pi-valet/pi-valet/internal/protocol"
+	"github.com/pi-valet/pi-valet/internal/session/mirror"
 	"github.com/pi-valet/pi-valet/internal/usage"
 	"github.com/pi-valet/pi-valet/internal/usage/ledger"
 )
@@ -14,14 +15,17 @@ import (
 type liveUsage struct {
 	gauge usage.Gauge
 	store ledger.Store
-	// footer is the status on show.
+	// footer is the status on show, and until the reset that outdates it.
 	footer string
+	until  time.Time
+	// secondHand means that the figures are all from other sessions, and so give a footer but no notice.
+	secondHand bool
 	// refused is whether the last response with figures was an error.
 	refused bool
 }
 
-// usageEvent keeps the ledger and the usage footer current. It sends no request and sets no timer.
-func (s *session) usageEvent(event protocol.Event) {
+// usageEvent keeps the ledger and the usage footer current. It sends no request.
+func (s *session) usageEvent(event protocol.Event, news mirror.News) {
 	u := &s.usage
 	u.gauge.Session = s.opened.SessionID
 	switch event := event.(type) {
@@ -30,20 +34,42 @@ func (s *session) usageEvent(event protocol.Event) {
 			s.warnOnce("pi-valet cannot tell which login answered, so it does not show its usage: " + text.Line(event.Login.Reason))
 		}
 		if !event.Login.Failed && (u.gauge.See(event, time.Now()) || (u.refused && !event.Refused)) {
-			u.refused = event.Refused
+			u.refused, u.secondHand = event.Refused, false
 			s.showUsage(&event)
 		}
 	case protocol.Identified:
 		if !event.Failed && event.Model.Provider == s.mirror.Using.Model.Provider {
 			u.gauge.UseLogin(event)
 		}
-	case protocol.UsageFetched, protocol.ModelChanged:
+		if u.secondHand {
+			s.showUsage(nil)
+		}
+	case protocol.UsageFetched:
+		u.secondHand = false
 		s.showUsage(nil)
+	case protocol.ModelChanged:
+		s.showUsage(nil)
+		s.lookForExhaustion()
 	case protocol.Started, protocol.Settled:
 		if u.footer != "" {
 			s.showUsage(nil)
 		}
+	case protocol.Entries:
+		if news.Progressed && !event.Replay && u.footer != "" {
+			u.store.Update(func(shared ledger.Ledger, _ time.Time) { u.gauge.Answered(shared, event.Model.ID) })
+		}
 	default:
+	}
+}
+
+// lookForExhaustion asks which login is in use if the footer could then warn of it before the first request.
+func (s *session) lookForExhaustion() {
+	// The recovery must not take the answer for that to a question of its own.
+	isFree := !s.waiter.Pending() && s.waiter.WayBack() == nil && !s.opened.Lacks(protocol.ReadLogin)
+	provider := s.mirror.Using.Model.Provider
+	if isFree && s.opened.Mode.HasUI() && s.usage.gauge.Login().Model.Provider != provider && usage.MayBeExhausted(ledger.Read(), provider, time.Now()) {
+		s.usage.secondHand = true
+		s.send(protocol.Identify{})
 	}
 }
 
@@ -54,7 +80,7 @@ func (s *session) showUsage(seen *protocol.UsageSeen) {
 	shown := s.opened.Mode.HasUI() && !u.refused && !s.waiter.Waiting() && u.gauge.Login().Model.Provider == model.Provider
 	var footer string
 	var notices []string
-	if shown || seen != nil {
+	if u.until = (time.Time{}); shown || seen != nil {
 		// What is wrong with the settings is said by the recovery, which reads the same file.
 		settings, _ := config.LoadQuota(s.hello.AgentDir)
 		u.store.Update(func(shared ledger.Ledger, now time.Time) {
@@ -62,7 +88,10 @@ func (s *session) showUsage(seen *protocol.UsageSeen) {
 				u.gauge.Record(shared, *seen, now)
 			}
 			if shown {
-				footer, notices = u.gauge.Footer(shared, model.ID, settings, now), u.gauge.Warnings(shared, model.ID, settings, now)
+				footer, u.until = u.gauge.Footer(shared, model.ID, settings, now)
+			}
+			if shown && !u.secondHand {
+				notices = u.gauge.Warnings(shared, model.ID, settings, now)
 			}
 		})
 	}

@@ -9,7 +9,7 @@ type Effect interface{ effect() }
 var Effects = []Effect{
 	Welcome{}, Ack{}, Notify{}, Footer{}, Append{}, Complete{}, Cancel{}, SetName{}, HostTitler{},
 	Identify{}, FetchUsage{}, Retry{}, BlockInput{}, Reload{}, ShowNewestWork{}, KeepOpen{}, Alert{}, ExitNotice{},
-	DescribeModels{}, SwitchModel{}, ReturnToModel{}, SetQueue{}, SaveQueue{},
+	DescribeModels{}, SwitchModel{}, ReturnToModel{}, SetQueue{}, SaveQueue{}, WatchFile{},
 }
 
 // Welcome answers Hello.
@@ -39,8 +39,6 @@ type Footer struct {
 	// Key tells one of our statuses from the others. The wait's has none.
 	Key  string `json:"key,omitempty"`
 	Text string `json:"text"`
-	// Brief is the status without its countdown, for a sidebar.
-	Brief string `json:"brief,omitempty"`
 	// Watch, in the wait's status, has the extension look now and then for what no event tells.
 	Watch bool `json:"watch,omitempty"`
 }
@@ -128,6 +126,12 @@ type ExitNotice struct {
 	Failed bool `json:"failed,omitempty"`
 }
 
+// WatchFile has the host send a Ping whenever the file comes, changes or goes. It replaces the one before.
+type WatchFile struct {
+	Path string `json:"path"`
+}
+
+func (WatchFile) effect()      {}
 func (Welcome) effect()        {}
 func (Ack) effect()            {}
 func (Notify) effect()         {}

@@ -29,8 +29,12 @@ func (m *Machine) askForStatus(status Status) {
 
 // answerStatus gives the report once the host has told what it needs.
 func (m *Machine) answerStatus() {
-	// The check of a cause may be about another model, and is soon over.
-	if _, isChecking := m.state.(*checkingCause); m.report == nil || isChecking {
+	switch m.state.(type) {
+	case *checkingCause, *checkingReserve:
+		// Such a check may be about another model, and is soon over.
+		return
+	}
+	if m.report == nil {
 		return
 	}
 	if !m.watch(protocol.Model{}) {

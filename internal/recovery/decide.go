@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/pi-valet/pi-valet/internal/base/clock"
+	"github.com/pi-valet/pi-valet/internal/usage"
 )
 
 // longestBlindWait is a little over the longest common window, a week.
@@ -33,6 +34,8 @@ const (
 	// retry is done as soon as the account's queue allows.
 	retry
 	switchModel
+	// checkModel comes before a switch, to see what the other model has left.
+	checkModel
 	// hold is a wait that only the user can bring to a retry.
 	hold
 	giveUp
@@ -48,6 +51,8 @@ type decision struct {
 	model option
 	// checkAt is the next usage check, if one lies ahead.
 	checkAt time.Time
+	// reserve is set if that is the reason.
+	reserve usage.Reserve
 	// advice is what the user should know of other models, such as the one in sooner.
 	advice Reason
 	sooner option
@@ -64,7 +69,12 @@ func decide(f *facts) decision {
 		if d.model = f.bestOption(); d.model.isSet() {
 			d.at = d.model.at
 		}
-		if to := f.modelToSelect(d.model); to.isSet() && f.isInformed() {
+		switch to := f.modelToSelect(d.model); {
+		case !f.isInformed():
+		// The check comes before the notice names the model, and again before the switch.
+		case d.model.lacksCheck && (to.isSet() || f.others.checkedAt[d.model.Model].IsZero()):
+			return decision{action: checkModel, reason: checking, model: d.model}
+		case to.isSet():
 			return decision{action: switchModel, reason: onOtherModel, at: d.at, model: to}
 		}
 	}
@@ -81,11 +91,17 @@ func decide(f *facts) decision {
 		d.reason, d.at = checking, time.Time{}
 	case held != "":
 		d.action, d.reason = hold, held
+	case ready && f.lacksReserveCheck():
+		if d.reason, d.at = checking, (time.Time{}); f.account.Offline {
+			d.reason = unreachable
+		}
 	case isDue:
 		d.action, d.reason = retry, cause
 	default:
 		d.advice, d.sooner = f.advice(d, ready)
-		d.reason, d.at = f.whyWaiting(d, cause, ready)
+		if d.reason, d.at = f.whyWaiting(d, cause, ready); d.reason == inReserve {
+			d.reserve = f.reserve
+		}
 	}
 	return d
 }
@@ -134,6 +150,8 @@ func (f *facts) outlastsDeadline(resumeAt time.Time) bool {
 func (f *facts) whyWaiting(d decision, cause Reason, ready bool) (Reason, time.Time) {
 	var noTime time.Time
 	switch {
+	case f.waitsForReserve() && !d.model.isSet():
+		return inReserve, d.at
 	case f.hostBusy && f.session.Mode.startsHosts:
 		return directoryBusy, noTime
 	case f.hostBusy:

@@ -162,12 +162,17 @@ func (m *Machine) endSaying(reason Reason, lines ...line) {
 	if applies(how.recorded) {
 		m.save(outcome)
 	}
-	ended := Outlook{Stage: Over, Ended: outcome, FailureID: m.episode.failure.ID, ResumedAt: m.outlook.ResumedAt, EndedAt: m.Now, LastSwitch: m.outlook.LastSwitch}
+	ended := m.outlookAt(Over)
+	ended.Ended, ended.EndedAt = outcome, m.Now
 	switch isTold := applies(how.told) && notice.Text != ""; {
+	case reason == leftOnRecord && m.episode.onRecord() && m.episode.saved.Ended == "":
+		ended.Stage, ended.Ended, ended.ResumeAt = Left, "", m.episode.saved.FirstReset()
 	case reason == leftOnRecord || reason == nothingStopped:
 		ended = Outlook{LastSwitch: m.outlook.LastSwitch}
 	case reason == Interrupted:
 		ended = ended.Interrupted(m.Now)
+	case reason == Succeeded && !ended.ResumedAt.IsZero() && m.ReplyStart != "":
+		m.alert(m.line("turn finished saying", m.ReplyStart))
 	case reason == Succeeded && !ended.ResumedAt.IsZero():
 		m.alert(m.line("turn finished"))
 	case reason == Cancelled:

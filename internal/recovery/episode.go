@@ -27,6 +27,8 @@ type episode struct {
 	// queuedAt is our place in the account's queue: the time of the first failure since the agent last made progress.
 	queuedAt time.Time
 	reset    resetTimes
+	// reservedUntil is set while the reserve is waited for.
+	reservedUntil time.Time
 	// notBefore keeps the minimum delay after a failure.
 	notBefore time.Time
 	// backoffUntil delays a retry that usage alone would allow, after the provider has contradicted it.
@@ -37,7 +39,11 @@ type episode struct {
 	others                              otherModels
 	notice                              notice
 	// toldOf is the hold that the user last heard of.
-	toldOf       Hold
+	toldOf Hold
+	// toldOfReserve is the window whose reserve they last heard of.
+	toldOfReserve string
+	// promised is the other model that the notice has named, if any.
+	promised     protocol.Model
 	inBackground bool
 	// refusedMessage means that the failure is that of a message which had ended an earlier wait.
 	refusedMessage bool
@@ -115,7 +121,7 @@ func (m *Machine) restore(f Failure) {
 func (m *Machine) wait(ended Reason) record.Wait {
 	e := m.episode
 	wait := record.Wait{
-		V: record.Version, SessionID: m.session.Session, FailureID: e.failure.ID, Ended: string(ended), ResetAt: e.reset.best().UTC(),
+		V: record.Version, SessionID: m.session.Session, FailureID: e.failure.ID, Ended: string(ended), ResetAt: clock.Latest(e.reset.best(), e.reservedUntil).UTC(),
 		Attempts: e.attempts, BlindRetries: e.blindRetries, Conditions: e.failure.Conditions, Thinking: e.failure.Thinking,
 		Others: slices.Clone(e.others.exhausted), StartedBy: m.session.StartedBy, AgentDir: m.session.AgentDir, Routed: e.routed(),
 		Subagent: m.session.StartedByAgent, Finished: e.failure.Finished,

@@ -30,6 +30,7 @@ type facts struct {
 	account *ledger.Account
 	verdict plans.Verdict
 	login   protocol.Identified
+	reserve usage.Reserve
 	// fallback is zero unless the session runs on one.
 	fallback                       record.Fallback
 	canCheck, lacksToken, hostBusy bool
@@ -40,6 +41,7 @@ func (m *Machine) facts() *facts {
 		World: &m.World, episode: m.episode, session: &m.session, account: m.account(), verdict: m.account().Verdict(m.episode.physical.ID),
 		login: m.usage.Login(), canCheck: m.usage.CanCheck(), lacksToken: m.usage.LacksToken(),
 	}
+	f.reserve = usage.ReserveOf(m.Ledger, f.login, m.Config, m.Now)
 	if m.wayBack.active() {
 		f.fallback = m.wayBack.Fallback
 	}
@@ -64,11 +66,21 @@ func (f *facts) hasCurrentCheck() bool {
 }
 
 // isChecked reports whether usage has told what it can, and isInformed whether the host has described the other models too.
-func (f *facts) isChecked() bool  { return !f.canCheck || f.reset.untried || f.hasCurrentCheck() }
+func (f *facts) isChecked() bool {
+	// The turn before a queued prompt has used some of the quota.
+	needsNone := f.reset.untried && (!f.keepsReserve() || !f.failure.Finished)
+	return !f.canCheck || needsNone || f.hasCurrentCheck()
+}
+
 func (f *facts) isInformed() bool { return f.isChecked() && !f.awaitsModels() }
 
-// ready reports whether there is reason to think that the quota is back, and gives that reason.
+// ready reports whether the quota is back and may be used, and gives the reason to think so.
 func (f *facts) ready() (Reason, bool) {
+	cause, isBack := f.quotaIsBack()
+	return cause, isBack && !f.reserve.IsReached()
+}
+
+func (f *facts) quotaIsBack() (Reason, bool) {
 	statedAt := f.Config.WithSlack(clock.Latest(f.reset.fromError, f.reset.fromUsage))
 	trustsStatement := f.Config.ResumeAtHintIfUsageUnavailable && !statedAt.IsZero()
 	switch blindAt := f.blindRetryAt(); {
@@ -126,13 +138,26 @@ func (f *facts) startAt(t time.Time) time.Time {
 
 // resumeAt is when the turn could resume on the selected model, or zero if nothing says.
 func (f *facts) resumeAt() time.Time {
-	if _, ready := f.ready(); ready {
+	switch _, ready := f.ready(); {
+	case ready:
 		return f.startAt(f.Now)
+	case f.waitsForReserve() && f.reserve.Until.IsZero():
+		return time.Time{}
+	case f.waitsForReserve():
+		return f.startAt(f.Config.WithSlack(f.reserve.Until))
 	}
 	if reset := clock.Earliest(f.nextReset(), f.blindRetryAt()); !reset.IsZero() && f.nothingToWaitFor() == "" {
 		return f.startAt(reset)
 	}
 	return time.Time{}
+}
+
+// usableAt is the reset from which the selected model can be used again, or zero if nothing says.
+func (f *facts) usableAt() time.Time {
+	if f.waitsForReserve() {
+		return f.reserve.Until
+	}
+	return f.reset.best()
 }
 
 // nextReset is the stated reset, with slack, that has yet to be looked at.

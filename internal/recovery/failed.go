@@ -148,7 +148,7 @@ func (m *Machine) refusedAgain(f Failure, last attempt) {
 		// Not every refusal repeats the reset.
 		f.ResetAt = e.reset.fromError
 	}
-	e.failure, e.lostRetries = f, 0
+	e.failure, e.lostRetries, e.reservedUntil = f, 0, time.Time{}
 	e.reset.exhaustedAt, e.reset.refusedAt, e.reset.fromError, e.reset.untried = m.Now, m.Now, f.ResetAt, false
 	m.noteChain(f)
 	if last.cause == blindRetry && !progressed {

@@ -103,6 +103,7 @@ func (s *seen) tryEverything(t *testing.T) {
 		"A host slow;" + money, "A host slow;A fails", "A fails;wait 1m", "A fails;wait 1m;A host slow;A now", "A fails;wait 1m;A now",
 		`config {"fallbackModels":["anthropic/claude"]};A fails;wait 1s;A host slow;wait 20s`,
 		"blocked-for 1m;A fails;wait 64s;A host slow;wait 12s", "turns never-start;A fails;wait 1m;A now", "A fails other;A host slow;A now",
+		`config {"fallbackModels":["anthropic/claude"],"reservePercent":20};A host slow;A fails;wait 25s`,
 		"A token expired;A fails;A closes;A opens;A host slow;A now", "A token expired;A fails;A closes;A opens;A now",
 	} {
 		for _, next := range []string{

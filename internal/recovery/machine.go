@@ -48,6 +48,8 @@ type World struct {
 	Queued int
 	// Reply is the one that has finished the turn. It is set for Succeeded, if a prompt is queued.
 	Reply Failure
+	// ReplyStart is the start of its text, safe to show. It is set for Succeeded.
+	ReplyStart string
 }
 
 // Machine is one session's recovery.
@@ -65,6 +67,10 @@ type Machine struct {
 	newMessage newMessage
 	// leftForModel is the model whose wait ended when the user selected another.
 	leftForModel protocol.Model
+	// reserveUnseenOn is the last model of which the user was told that its reserve cannot be kept.
+	reserveUnseenOn protocol.Model
+	// expectedAt is when the turn was last expected to run, or did.
+	expectedAt time.Time
 	// outlook, footer and keepOpen are what was last shown or sent.
 	outlook  Outlook
 	footer   protocol.Footer
@@ -136,6 +142,7 @@ func (m *Machine) Step(w World, event Event) []protocol.Effect {
 	m.emit(questions...)
 	m.wake(wakeAt)
 	m.showOutlook()
+	m.noteExpectedRun()
 	if m.keepOpen.On = m.session.Mode.keepsRunOpen && m.InEpisode(); m.keepOpen != keptOpen {
 		m.emit(m.keepOpen)
 	}

@@ -1,6 +1,9 @@
 package recovery
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 )
@@ -9,27 +12,43 @@ import (
 func (m *Machine) announce(d decision, isInformed bool) {
 	e, isHeld := m.episode, d.action == hold
 	holdIsNews := isHeld && m.Hold != Hold{} && m.Hold != e.toldOf
+	reserveIsNews := d.reserve.IsReached() && d.reserve.Window != e.toldOfReserve && isInformed
 	switch due := e.notice; {
-	case due == reopeningNotice && isHeld:
+	case due == reopeningNotice && (isHeld || reserveIsNews):
 		m.warn(m.whatStopped("stopped earlier"), m.line(d.reason))
 	case due == reopeningNotice:
 		lines := m.withPrompts(m.whatStopped("stopped earlier"), m.line("resumes by itself", countdown(m.facts().startAt(m.Now), m.Now)))
 		m.warn(append(lines, m.line("cancel hint"))...)
-	case due == noNotice && holdIsNews:
+	case due == noNotice && (holdIsNews || reserveIsNews):
 		m.warn(m.line(d.reason))
-	case due == noNotice || !isInformed || (e.reset.untried && !isHeld && !e.failure.Finished):
+	case due == noNotice && d.advice == otherInReserve && e.promised == d.sooner.Model:
+		m.warn(m.withNextStep(d, m.line(otherInReserve, d.sooner.String()))...)
+		e.promised = d.model.Model
+	case due == noNotice || !isInformed || (e.reset.untried && !isHeld && !reserveIsNews && !e.failure.Finished):
 		return
 	case d.action == retry:
 		// The next line says that the turn resumes.
 	default:
 		m.warn(m.limitReached(d)...)
-		if due == limitNotice && !holdIsNews {
+		if e.promised = d.model.Model; due == limitNotice && !holdIsNews && !reserveIsNews {
 			m.alert(m.withNextStep(d, m.whatStopped("limit reached"))...)
 		}
 	}
-	if e.notice, e.toldOf = noNotice, m.Hold; holdIsNews {
+	if reserveIsNews {
+		e.toldOfReserve = d.reserve.Window
+	}
+	if e.notice, e.toldOf = noNotice, m.Hold; holdIsNews || reserveIsNews {
 		m.alert(m.line(d.reason))
 	}
+}
+
+// IsRoutine reports whether a notice says only that a wait goes as planned.
+func IsRoutine(notice protocol.Notify) bool {
+	routine := []Reason{
+		"limit reached", "window used up", "prompts wait", "prompts follow", "resend size",
+		atReset, atStatedReset, quotaIsBack, nextPrompt, checking, "resuming: " + quotaIsBack, "resuming: " + nextPrompt,
+	}
+	return !slices.ContainsFunc(strings.Split(notice.Code, ", "), func(code string) bool { return !slices.Contains(routine, Reason(code)) })
 }
 
 // whatStopped opens a notice with a line on the limit, unless only queued prompts wait.
@@ -81,6 +100,8 @@ func (m *Machine) explainGivingUp(d decision) []line {
 	switch {
 	case d.reason == m.facts().held():
 		return m.withNextStep(d, m.whatStopped("limit reached"))
+	case d.at.After(m.Now) && m.facts().waitsForReserve():
+		return []line{m.line(d.reason, "above reservePercent comes back "+timeAndCountdown(d.at, m.Now)+", which is not")}
 	case d.at.After(m.Now):
 		return []line{m.line(d.reason, "comes back "+timeAndCountdown(d.at, m.Now)+", which is not")}
 	}

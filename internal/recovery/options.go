@@ -8,6 +8,7 @@ import (
 	"github.com/pi-valet/pi-valet/internal/base/clock"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/session/record"
+	"github.com/pi-valet/pi-valet/internal/usage"
 	"github.com/pi-valet/pi-valet/internal/usage/plans"
 )
 
@@ -37,6 +38,8 @@ type otherModels struct {
 	askedAt  time.Time
 	usable   []protocol.UsableModel
 	answered bool
+	// checkedAt has when a check of each one's reserve last ended, with or without an answer.
+	checkedAt map[protocol.Model]time.Time
 }
 
 func (o *otherModels) find(model protocol.Model) (record.OtherModel, bool) {
@@ -60,7 +63,9 @@ type option struct {
 	resetAt time.Time
 	// exhausted means that its quota is not back yet.
 	exhausted bool
-	onKey     bool
+	// inReserve means that it counts as exhausted because of reservePercent, and lacksCheck that a check must tell.
+	inReserve, lacksCheck bool
+	onKey                 bool
 }
 
 func (o option) isSet() bool { return o.Model != protocol.Model{} }
@@ -117,11 +122,15 @@ func (f *facts) optionFor(login protocol.Identified) option {
 	case !refused && account.Refusal.Model == o.ID && account.Refusal.ResetAt.After(f.Now):
 		o.resetAt, refused = account.Refusal.ResetAt, true
 	}
+	if reserve := usage.ReserveOf(f.Ledger, login, f.Config, f.Now); reserve.IsReached() && (reserve.Until.IsZero() || reserve.Until.After(o.resetAt)) {
+		o.resetAt, refused, o.inReserve = reserve.Until, true, reserve.Left > 0
+	}
 	if o.exhausted = refused; refused && o.resetAt.IsZero() {
 		return o
 	}
 	backAt := f.Config.WithSlack(o.resetAt)
 	o.at, o.exhausted = f.Config.QuietUntil(clock.Latest(f.Now, f.notBefore, backAt).In(f.Now.Location())), backAt.After(f.Now)
+	o.lacksCheck = !o.exhausted && f.lacksCheckOf(login)
 	return o
 }
 
@@ -169,13 +178,13 @@ func (f *facts) modelToSelect(best option) option {
 
 // resetIsOverdue reports whether the selected model may be back any moment, although no check has shown that yet.
 func (f *facts) resetIsOverdue() bool {
-	reset := f.reset.best()
+	reset := f.usableAt()
 	return (!reset.IsZero() && !reset.After(f.Now)) || (f.account.Offline && f.resumeAt().IsZero())
 }
 
 // worthTryingAt is when to come back to the selected model if we leave it now, or zero for never.
 func (f *facts) worthTryingAt() time.Time {
-	if reset := f.reset.best(); reset.After(f.Now) {
+	if reset := f.usableAt(); reset.After(f.Now) {
 		return reset
 	}
 	if f.canCheck || f.Config.RetryIfResetUnknown {
@@ -189,6 +198,7 @@ func (f *facts) advice(d decision, ready bool) (Reason, option) {
 	sooner := slices.IndexFunc(f.others.exhausted, func(o record.OtherModel) bool {
 		return o.Model != f.model && !o.ResetAt.IsZero() && (d.at.IsZero() || o.ResetAt.Before(d.at))
 	})
+	spared := slices.IndexFunc(f.options(), func(o option) bool { return o.inReserve })
 	switch listed := len(f.Config.FallbackModels) > 0; {
 	case d.model.isSet() || ready:
 	case sooner >= 0 && !f.session.CanSwitchModel:
@@ -197,6 +207,8 @@ func (f *facts) advice(d decision, ready bool) (Reason, option) {
 	case listed && !f.session.CanSwitchModel:
 		return "host cannot switch", option{}
 	case slices.ContainsFunc(f.options(), func(o option) bool { return !o.exhausted }):
+	case spared >= 0:
+		return otherInReserve, f.options()[spared]
 	case listed:
 		return "no usable fallback", option{}
 	case !f.session.Mode.unattended && (d.at.IsZero() || d.at.Sub(f.Now) >= longWait):

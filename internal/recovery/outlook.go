@@ -19,6 +19,8 @@ const (
 	Held    Stage = "held back"
 	Running Stage = "running"
 	Over    Stage = "over"
+	// Left is a wait that stands in its session, and that no process is watching.
+	Left Stage = "left"
 )
 
 // Outlook is the one account of a wait, from which the footer, /valet and `pi-valet status` all speak.
@@ -34,6 +36,10 @@ type Outlook struct {
 	// ResumedAt is the last automatic retry.
 	ResumedAt time.Time `json:"resumedAt,omitzero"`
 	EndedAt   time.Time `json:"endedAt,omitzero"`
+	// Reserve says why the turn waits for longer than its quota needs, if it does.
+	Reserve string `json:"reserve,omitempty"`
+	// Fallback is the last model that the turn has run on in place of the user's own.
+	Fallback string `json:"fallback,omitempty"`
 	// Checking means that a subagent's first usage check may yet change all this.
 	Checking bool `json:"checking,omitempty"`
 	// Queued counts the prompts that are to follow the turn.
@@ -44,6 +50,9 @@ type Outlook struct {
 
 // IsWaiting reports whether a process is waiting, be it for the quota or for the user.
 func (o Outlook) IsWaiting() bool { return o.Stage == WillResume || o.Stage == Held }
+
+// IsActive reports whether a process is waiting, or is running the turn.
+func (o Outlook) IsActive() bool { return o.IsWaiting() || o.Stage == Running }
 
 // When says when a turn that will resume does so.
 func (o Outlook) When(now time.Time) string {
@@ -90,7 +99,9 @@ func (m *Machine) showOutlook() {
 		}
 	case *running:
 		if footer = (protocol.Footer{}); m.episode.onRecord() {
-			m.expect(Running, "")
+			if m.expect(Running, ""); m.wayBack.active() {
+				m.outlook.Fallback = m.wayBack.Model.String()
+			}
 		}
 	case *waiting:
 		footer = m.render(s.decided)
@@ -110,7 +121,14 @@ func (m *Machine) showOutlook() {
 }
 
 func (m *Machine) expect(stage Stage, note string) {
-	m.outlook = Outlook{Stage: stage, FailureID: m.episode.failure.ID, Note: note, Queued: m.Queued, ResumedAt: m.outlook.ResumedAt, LastSwitch: m.outlook.LastSwitch}
+	m.outlook = m.outlookAt(stage)
+	m.outlook.Note, m.outlook.Queued = note, m.Queued
+}
+
+// outlookAt keeps only what has happened so far.
+func (m *Machine) outlookAt(stage Stage) Outlook {
+	past := m.outlook
+	return Outlook{Stage: stage, FailureID: m.episode.failure.ID, ResumedAt: past.ResumedAt, Fallback: past.Fallback, LastSwitch: past.LastSwitch}
 }
 
 // render sets the outlook for a decision, and returns its footer.
@@ -122,6 +140,9 @@ func (m *Machine) render(d decision) protocol.Footer {
 		m.expect(Held, m.line(d.reason).text)
 	case hasNoTime:
 		m.expect(WillResume, words.note)
+	case d.reason == inReserve && d.at.IsZero():
+		m.expect(WillResume, m.fill("afterReserve"))
+		brief = "waits for room"
 	case !d.at.After(m.Now):
 		m.expect(WillResume, "shortly")
 		brief = "resumes shortly"
@@ -136,6 +157,8 @@ func (m *Machine) render(d decision) protocol.Footer {
 	switch d.reason {
 	case resetUnknown, usageUnreadable:
 		brief += text.Clock(d.checkAt, m.Now)
+	case inReserve:
+		m.outlook.Reserve, more = text.Line(m.fill("reserve")), more+" · keeps the reserve"
 	case conditionsDiffer:
 		brief, more = brief+text.Cut(text.Line(m.fill("differences")), 70), " · /quota-resume now"
 	default:
@@ -143,5 +166,5 @@ func (m *Machine) render(d decision) protocol.Footer {
 	if m.Queued > 0 {
 		more += fmt.Sprintf(" · %d queued", m.Queued)
 	}
-	return protocol.Footer{Text: "quota: " + brief + more, Brief: brief, Watch: true}
+	return protocol.Footer{Text: "quota: " + brief + more, Watch: true}
 }

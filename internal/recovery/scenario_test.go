@@ -19,7 +19,7 @@ import (
 
 // TestScenarios plays the stories in testdata/scenarios. Each starts afresh on Friday 26 March 2027 at noon in Berlin,
 // two days before the clocks go forward. Regenerate them with -rewrite, and review the difference.
-// A story's arguments choose what is shown: "alerts" adds those, "brief" leaves out records and usage requests,
+// A story's arguments choose what is shown: "alerts" and "awake" add those, "brief" leaves out records and usage requests,
 // and "only-retries" all but retries. A notice is shown as its codes, times and models; its words are in testdata/wording.
 func TestScenarios(t *testing.T) {
 	t.Parallel()
@@ -28,7 +28,7 @@ func TestScenarios(t *testing.T) {
 		files++
 		datadriven.RunTest(t, path, func(t *testing.T, d *datadriven.TestData) string {
 			s := newSim()
-			s.showAlerts, s.seen = d.HasArg("alerts"), all
+			s.showAlerts, s.showAwake, s.seen = d.HasArg("alerts"), d.HasArg("awake"), all
 			for line := range strings.Lines(d.Input) {
 				if err := s.play(strings.TrimSpace(line)); err != nil {
 					d.Fatalf(t, "%q: %v", line, err)
@@ -68,6 +68,8 @@ func (s *sim) play(line string) (err error) {
 		err = s.changeModel(strings.Fields(rest))
 	case "context-grows-to":
 		s.grownTo, err = strconv.Atoi(rest)
+	case "week-used":
+		s.week, err = weekUsed(rest, s.now)
 	case "blocked-for":
 		s.blockedUntil, err = s.now.Add(duration), badDuration
 	case "wait":

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/pi-valet/pi-valet/internal/protocol"
@@ -17,6 +19,25 @@ type simModel struct {
 	contextWindow float64
 	blockedUntil  time.Time
 	turns         string
+	week          simWeek
+}
+
+// simWeek is a weekly window, of which each answered turn uses 2%.
+type simWeek struct {
+	used    int
+	resetAt time.Time
+}
+
+func weekUsed(percent string, now time.Time) (simWeek, error) {
+	used, err := strconv.Atoi(percent)
+	return simWeek{used, now.Add(96 * time.Hour)}, err
+}
+
+func (w simWeek) at(now time.Time) (used int, resetAt time.Time) {
+	if now.Before(w.resetAt) {
+		return w.used, w.resetAt
+	}
+	return 0, now.Add(7 * 24 * time.Hour)
 }
 
 func usualLogin() protocol.Identified {
@@ -46,20 +67,27 @@ func (m *simModel) usageReplies(now time.Time) []protocol.UsageReply {
 		percent, reset = 100, m.blockedUntil
 	}
 	body := fmt.Sprintf(`{"five_hour":{"utilization":%d,"resets_at":%q},"seven_day":{"utilization":10}}`, percent, reset.Format(time.RFC3339))
+	if used, reset := m.week.at(now); m.week != (simWeek{}) {
+		body = strings.Replace(body, `{"utilization":10}}`, fmt.Sprintf(`{"utilization":%d,"resets_at":%q}}`, used, reset.Format(time.RFC3339)), 1)
+	}
 	if m.name == "spare" {
 		body = fmt.Sprintf(`{"rate_limit":{"primary_window":{"used_percent":%d,"limit_window_seconds":18000,"reset_at":%d}}}`, percent, reset.Unix())
 	}
 	return []protocol.UsageReply{{Status: 200, Body: body}}
 }
 
-// changeModel plays "model NAME blocked-for DURATION" and "model NAME turns HOW".
-func (s *sim) changeModel(words []string) error {
+// changeModel plays "model NAME blocked-for DURATION", "model NAME week-used PERCENT" and "model NAME turns HOW".
+func (s *sim) changeModel(words []string) (err error) {
 	if len(words) != 3 || s.others[words[0]] == nil {
 		return fmt.Errorf("no such model or change: %q", words)
 	}
 	if words[1] == "turns" {
 		s.others[words[0]].turns = words[2]
 		return nil
+	}
+	if words[1] == "week-used" {
+		s.others[words[0]].week, err = weekUsed(words[2], s.now)
+		return err
 	}
 	d, err := time.ParseDuration(words[2])
 	s.others[words[0]].blockedUntil = s.now.Add(d)

@@ -32,6 +32,8 @@ type sim struct {
 	blockedUntil  time.Time
 	turns, usage  string
 	usageRequests int
+	// week is the weekly window of the usual login, if it has one.
+	week simWeek
 	// grownTo is the size of the context after an answered turn.
 	grownTo int
 	// others are the models that sessions do not start on, each with a quota of its own.
@@ -39,9 +41,9 @@ type sim struct {
 	// chainError, if set, is what the models that a chain has left said.
 	chainError string
 	// hints makes a refusal state its reset.
-	hints      bool
-	showAlerts bool
-	log        []string
+	hints                 bool
+	showAlerts, showAwake bool
+	log                   []string
 	// seen collects the wording and the transitions, if it is set.
 	seen *seen
 	// onRetry sees every Retry before the host does.
@@ -74,6 +76,7 @@ type simSession struct {
 	wayBack      protocol.ReturnToModel
 	hasNoToken   bool
 	opensInARun  bool
+	isAwake      bool
 	// subagents is set in the parent of all the sessions that run as subagents.
 	subagents *Subagents
 	// hold is what the check makes of the turn.
@@ -178,6 +181,10 @@ func (s *sim) step(who *simSession, event Event) {
 	for _, effect := range effects {
 		s.perform(who, effect)
 	}
+	if awake := who.machine != nil && who.machine.WantsAwake(); s.showAwake && awake != who.isAwake {
+		who.isAwake = awake
+		s.say(who, "awake: %t", awake)
+	}
 	s.followSubagents(who, event)
 	if s.onStep != nil {
 		s.onStep(event, stood, who, effects)
@@ -197,11 +204,15 @@ func (s *sim) perform(who *simSession, effect protocol.Effect) {
 		s.say(who, "%s: %s", e.Level, s.seen.brief(e.Code, e.Text))
 	case protocol.Footer:
 		// The countdown alone changes every minute, and so does the time of a frequent check.
+		brief, _, _ := strings.Cut(strings.TrimPrefix(e.Text, "quota: "), " · ")
+		if !e.Watch {
+			brief = ""
+		}
 		if s.seen.addWording("footer", e.Text); e.Key != "" {
 			s.say(who, "%s footer: %q", e.Key, strings.TrimPrefix(e.Text, "quota: "))
-		} else if e.Brief != who.brief && !strings.HasPrefix(e.Brief, "next check") && e.Brief != "checking usage" {
-			s.say(who, "footer: %q", e.Brief)
-			who.brief = e.Brief
+		} else if brief != who.brief && !strings.HasPrefix(brief, "next check") && brief != "checking usage" {
+			s.say(who, "footer: %q", brief)
+			who.brief = brief
 		}
 	case protocol.Append:
 		data, _ := json.Marshal(e.Data)
@@ -275,6 +286,10 @@ func (s *sim) usageReplies() []protocol.UsageReply {
 	truth := window(10, s.now.Add(5*time.Hour))
 	if s.now.Before(s.blockedUntil) {
 		truth = window(100, s.blockedUntil)
+	}
+	if percent, reset := s.week.at(s.now); s.week != (simWeek{}) {
+		secondary := fmt.Sprintf(`"secondary_window":{"limit_window_seconds":604800,"used_percent":%d,"reset_at":%d},`, percent, reset.Unix())
+		truth.Body = strings.Replace(truth.Body, `"primary_window"`, secondary+`"primary_window"`, 1)
 	}
 	switch s.usage {
 	case "room":
@@ -376,6 +391,9 @@ func (s *sim) answerTurn(who *simSession) {
 	case s.turns == "silent", s.refuse(who):
 	default:
 		s.say(who, "first output")
+		if s.otherModel(who.login) == nil && s.week != (simWeek{}) {
+			s.week.used += 2
+		}
 		s.step(who, GaveOutput)
 		s.after(10*time.Second, who, func() {
 			s.add(who, transcript.Message{Role: transcript.Assistant, Stop: "stop", Tokens: s.grownTo})

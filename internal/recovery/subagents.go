@@ -17,6 +17,8 @@ const subagentPoll = 2 * time.Second
 type Subagent struct {
 	Session string
 	Outlook
+	// Awake means that its process keeps the machine from sleeping.
+	Awake bool
 	// Advice is what the user should know of this wait, in sentences.
 	Advice []string
 }
@@ -34,7 +36,9 @@ type Subagents struct {
 	// parentRuns is set during a run, when one may start to wait at any time. StartedAt is when the last run started.
 	parentRuns          bool
 	startedAt, lookedAt time.Time
-	footer              string
+	// keptAwake is set once a subagent has kept the machine awake during this run.
+	keptAwake bool
+	footer    string
 	// told has what was said since the first of those that wait now began to.
 	told map[string]bool
 }
@@ -77,10 +81,12 @@ func (s *Subagents) Step(now time.Time, event Event, list func() []Subagent) (do
 		s.parentRuns, s.interrupted, s.startedAt, s.lookedAt = true, false, now, now
 	case event == NewInput:
 		s.cancelled = false
+	case event == Closed{}:
+		s.keptAwake = false
 	case event == Tick{}:
 		do = s.look(now, list())
 	case event == Succeeded, event == Aborted, event == Unfinished, isFailure && !failed.Reopened:
-		s.parentRuns = false
+		s.parentRuns, s.keptAwake = false, false
 		do = s.look(now, list())
 		s.cancelled, do.CancelOwnWait = s.cancelled && event != Succeeded, s.cancelled && isFailure
 	}
@@ -102,7 +108,7 @@ func (s *Subagents) look(now time.Time, listed []Subagent) (do SubagentActions) 
 	s.waiting, s.lookedAt = nil, now
 	for _, child := range listed {
 		before := s.seen[child.Session]
-		s.seen[child.Session] = child.Outlook
+		s.seen[child.Session], s.keptAwake = child.Outlook, s.keptAwake || (child.Awake && child.IsActive())
 		if child.LastSwitch != before.LastSwitch {
 			do.Effects = append(do.Effects, protocol.Notify{Level: "warning", Code: "subagent switched", Text: "In a subagent: " + text.Line(child.LastSwitch)})
 		}
@@ -155,6 +161,9 @@ func (s *Subagents) news(now time.Time) string {
 	}
 	return strings.Join(sentences, " ")
 }
+
+// WantsAwake reports whether the parent's run goes on from a subagent's wait. That wait covers only the subagent's own work.
+func (s *Subagents) WantsAwake() bool { return s.parentRuns && s.keptAwake }
 
 // LeftUnfinished reports whether leaving the session now leaves a subagent's task undone.
 func (s *Subagents) LeftUnfinished() bool { return len(s.waiting) > 0 || s.interrupted }

@@ -20,7 +20,7 @@ type switching struct {
 func (m *Machine) requestSwitch(to option, leftUntil time.Time) {
 	e := m.episode
 	m.emit(m.wayBack.ask(to.Model, record.Fallback{
-		Own: protocol.Using{Model: e.model, Thinking: e.failure.Thinking}, Routed: e.routed(), Since: m.Now.UTC(), ResetAt: e.reset.best().UTC(),
+		Own: protocol.Using{Model: e.model, Thinking: e.failure.Thinking}, Routed: e.routed(), Since: m.Now.UTC(), ResetAt: m.facts().usableAt().UTC(),
 		Unwatchable: !m.usage.CanCheck() && e.reset.best().IsZero(),
 	})...)
 	m.become(&switching{to, leftUntil}, "another model is to be used")
@@ -62,7 +62,7 @@ func (s *switching) failed(m *Machine) {
 // waitFor turns the episode to a model that the host has selected.
 func (m *Machine) waitFor(o option, why string) {
 	e := m.episode
-	e.model, e.physical, e.backoffUntil = o.Model, o.Model, time.Time{}
+	e.model, e.physical, e.backoffUntil, e.reservedUntil = o.Model, o.Model, time.Time{}, time.Time{}
 	e.reset = resetTimes{exhaustedAt: m.Now, refusedAt: m.Now, fromError: o.resetAt, untried: !o.exhausted}
 	if o.Model == m.wayBack.Own.Model {
 		e.physical = cmp.Or(m.wayBack.Routed, o.Model)

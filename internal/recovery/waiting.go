@@ -65,6 +65,10 @@ func (w *waiting) advance(m *Machine) {
 		return
 	}
 	m.readLedger()
+	f := m.facts()
+	if e.reservedUntil = (time.Time{}); f.waitsForReserve() {
+		e.reservedUntil = f.reserve.Until
+	}
 	m.save("")
 	if e.toldOf != (Hold{}) && m.Hold == (Hold{}) {
 		if e.toldOf.CannotSave != "" {
@@ -74,9 +78,8 @@ func (w *waiting) advance(m *Machine) {
 		e.toldOf, e.notBefore = m.Hold, m.Now.Add(m.minDelay())
 		m.warn(m.line("no longer held"))
 	}
-	f := m.facts()
 	if wanted := f.wantedModels(); f.isChecked() && !slices.Equal(wanted, e.others.wanted) {
-		e.others = otherModels{exhausted: e.others.exhausted, wanted: wanted, askedAt: m.Now}
+		e.others = otherModels{exhausted: e.others.exhausted, wanted: wanted, askedAt: m.Now, checkedAt: map[protocol.Model]time.Time{}}
 		if len(wanted) > 0 {
 			m.emit(protocol.DescribeModels{Models: wanted})
 		}
@@ -84,10 +87,13 @@ func (w *waiting) advance(m *Machine) {
 	switch w.decided = decide(f); w.decided.action {
 	case switchModel:
 		m.requestSwitch(w.decided.model, f.worthTryingAt())
+	case checkModel:
+		m.become(&checkingReserve{to: w.decided.model.Model}, "another model may be in its reserve")
 	case giveUp:
 		m.endSaying(w.decided.reason, m.explainGivingUp(w.decided)...)
 	case wait, hold, retry:
 		m.announce(w.decided, f.isInformed())
+		m.tellIfReserveIsUnseen(f)
 		m.queue(w, f)
 	}
 }
@@ -96,7 +102,8 @@ func (w *waiting) advance(m *Machine) {
 func (m *Machine) queue(w *waiting, f *facts) {
 	e, d := m.episode, w.decided
 	me := ledger.Waiter{
-		Member: m.session.Member, Model: e.physical.ID, FailedAt: e.queuedAt, ResetAt: m.Config.WithSlack(e.reset.best()), Skipped: w.hostBusy || d.action == hold,
+		Member: m.session.Member, Model: e.physical.ID, FailedAt: e.queuedAt, ResetAt: m.Config.WithSlack(e.reset.best()),
+		Skipped: w.hostBusy || d.action == hold || d.reason == inReserve,
 	}
 	// With a time that has come, the ledger would change at every step.
 	if at := f.startAt(m.Now); at.After(m.Now) {
@@ -121,10 +128,14 @@ func (m *Machine) queue(w *waiting, f *facts) {
 }
 
 func (m *Machine) watchUsage(f *facts) {
-	if _, ready := f.ready(); ready {
+	if _, ready := f.ready(); ready && !f.lacksReserveCheck() {
+		return
+	} else if ready && !f.account.Offline {
+		m.usage.Check()
 		return
 	}
 	m.wake(f.blindRetryAt())
+	m.wake(m.Config.WithSlack(f.reserve.Until))
 	if !m.session.Mode.startsHosts && m.Now.Sub(m.episode.loginCheckedAt) >= loginInterval {
 		m.freshLogin()
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/pi-valet/pi-valet/internal/base/clock"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/session/record"
+	"github.com/pi-valet/pi-valet/internal/usage"
 	"github.com/pi-valet/pi-valet/internal/usage/plans"
 )
 
@@ -164,7 +165,11 @@ func (m *Machine) checkOwnModel() {
 	}
 	m.wake(m.Now.Add(ledgerInterval))
 	a := m.usage.Account()
+	reserve := usage.ReserveOf(m.Ledger, m.usage.Login(), m.Config, m.Now)
 	switch verdict := a.Verdict(m.usage.Login().Physical().ID); {
+	case reserve.IsReached() && reserve.Left > 0 && m.InEpisode():
+		// A resumed turn is unattended, so it stays where it is.
+		w.ResetAt = reserve.Until
 	case !a.UsageAt.After(w.Since):
 	case verdict.State == plans.Available:
 		w.ResetAt = a.UsageAt.Add(-seconds(m.Config.ResetSlackSeconds)).UTC()

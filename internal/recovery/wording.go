@@ -30,6 +30,8 @@ const (
 	atStatedReset    Reason = "at the stated reset"
 	ifConfirmed      Reason = "if a check confirms it"
 	afterQuietHours  Reason = "after quiet hours"
+	inReserve        Reason = "in the reserve"
+	otherInReserve   Reason = "other model in reserve"
 	onOtherModel     Reason = "on another model"
 	checking         Reason = "checking"
 	resetUnknown     Reason = "reset unknown"
@@ -63,6 +65,7 @@ var sentences = map[Reason]string{
 	blindRetry:        "$turn resumes $at, on the chance that the quota is back, since nothing tells its reset.",
 	nextPrompt:        "$turn resumes $at.",
 	onOtherModel:      "$turn resumes $at on $1.",
+	inReserve:         "$turn resumes $afterReserve: $reserve. $spend.",
 	checking:          "$turn resumes " + afterCheck + ".",
 	resetUnknown:      "The reset time is unknown; the turn resumes " + afterCheck + ", the next being $checkAt.",
 	usageUnreadable:   "The reset time is unknown and usage cannot be read; the next check is $checkAt. " + blindRetryHint,
@@ -85,6 +88,8 @@ var sentences = map[Reason]string{
 	"open elsewhere":       "This session was already open in another process, so its stopped turn will not resume here.",
 	"too old":              "The last turn stopped on a usage limit $1 ago, too long to resume by itself. $byHand.",
 	"turn finished":        "The resumed turn has finished.",
+	"turn finished saying": "The resumed turn has finished: $1",
+	"reserve unseen":       "reservePercent cannot be kept on $model, as its usage cannot be read.",
 	"wait goes on":         "The retry did not reach a working provider, so the wait goes on.",
 	"runs already":         "The turn is running already. If it hits a limit again, it will not resume.",
 	"retried already":      "The turn is being retried already.",
@@ -111,6 +116,7 @@ var sentences = map[Reason]string{
 	"select another model": "To go on at once, select another model and type /quota-resume now.",
 	"host cannot switch":   "fallbackModels is not used, as this host cannot switch models without changing your saved default.",
 	"no usable fallback":   "No model of fallbackModels has a login, quota and a large enough context.",
+	otherInReserve:         "$1 is not used, as it has no more left than reservePercent.",
 	"switched":             "$model has no quota, so the turn goes on with $1. $wayBack",
 	"switched late":        "The host was switching to $fallback already, so the session is on that model now. $wayBack",
 	"switched back late":   "The host was switching back to $own already, so the session is on that model now.",
@@ -171,6 +177,18 @@ func (m *Machine) fill(name string) string {
 		return timeAndCountdown(decided.at, m.Now)
 	case "checkAt":
 		return timeAndCountdown(decided.checkAt, m.Now)
+	case "afterReserve":
+		if decided.at.IsZero() {
+			return "when a check shows more room"
+		}
+		return timeAndCountdown(decided.at, m.Now)
+	case "reserve":
+		return fmt.Sprintf("the %s limit has %.0f%% left, and reservePercent keeps %g%%", decided.reserve.Window, decided.reserve.Left, m.Config.ReservePercent)
+	case "spend":
+		if m.session.Mode.unattended {
+			return "To spend the reserve, open the session and type /quota-resume now"
+		}
+		return "/quota-resume now spends the reserve"
 	case "model":
 		return e.model.String()
 	case "own":

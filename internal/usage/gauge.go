@@ -97,18 +97,51 @@ func (g *Gauge) current(shared ledger.Ledger) Login {
 	return Login{}
 }
 
-// Footer is the status for a model, or empty while none is to be shown.
-func (g *Gauge) Footer(shared ledger.Ledger, modelID string, settings config.Quota, now time.Time) string {
+// Footer is the status for a model, or empty while none is to be shown. It holds until the time that comes with it, if any.
+func (g *Gauge) Footer(shared ledger.Ledger, modelID string, settings config.Quota, now time.Time) (status string, until time.Time) {
 	l := g.current(shared)
 	r, known := tightest(l.readingsOf(l.Usage().WindowsFor(modelID)), now)
-	if !known || hasEnded(r, now) || settings.ShowUsageFrom == nil || used(r.UsageWindow) < *settings.ShowUsageFrom {
-		return ""
+	known = known && (r.ResetAt.IsZero() || r.ResetAt.After(now))
+	switch stop := standingStop(shared[shared.Find(g.login.Account)], now); {
+	case settings.ShowUsageFrom == nil:
+	case stop.Model == modelID && (!known || !r.Exhausted()):
+		status, until = plans.OfProvider(stop.Provider).Name()+" limit reached", stop.Until
+	case known && used(r.UsageWindow) >= *settings.ShowUsageFrom:
+		status, until = l.Plan.Name()+" "+r.Label+" "+figure(r.UsageWindow), r.ResetAt
 	}
-	status := l.Plan.Name() + " " + r.Label + " " + figure(r.UsageWindow)
-	if !r.ResetAt.IsZero() {
-		status += " · resets " + text.Clock(r.ResetAt, now)
+	if !until.IsZero() {
+		status += " · resets " + text.Clock(until, now)
 	}
-	return text.Line(status)
+	return text.Line(status), until
+}
+
+// standingStop is an account's last stop, unless its reset has passed or a later figure knows better.
+func standingStop(a *ledger.Account, now time.Time) ledger.Stop {
+	if a == nil || !a.Stop.Until.After(now) || slices.ContainsFunc(a.Figures, func(f ledger.Figures) bool {
+		return slices.ContainsFunc(f.Readings, func(r ledger.Reading) bool { return r.At.After(a.RefusedAt) && !r.Unknown })
+	}) {
+		return ledger.Stop{}
+	}
+	return a.Stop
+}
+
+// Answered notes that the login has served a turn, whatever the last refusal said.
+func (g *Gauge) Answered(shared ledger.Ledger, modelID string) {
+	if a := shared[shared.Find(g.login.Account)]; a != nil && a.Stop.Model == modelID {
+		a.Stop = ledger.Stop{}
+	}
+}
+
+// MayBeExhausted reports whether any account of a provider's is known to be, so that it is worth asking which one is in use.
+func MayBeExhausted(shared ledger.Ledger, provider string, now time.Time) bool {
+	for _, a := range shared {
+		if stop := standingStop(a, now); stop.Provider == provider && provider != "" {
+			return true
+		}
+	}
+	return slices.ContainsFunc(Known(shared, now), func(l Login) bool {
+		return l.Plan == plans.OfProvider(provider) && slices.ContainsFunc(l.Readings, func(r ledger.Reading) bool { return r.Exhausted() && !hasEnded(r, now) })
+	})
 }
 
 // Warnings returns a notice for each of a model's windows that is nearly used up, unless this session has had it.

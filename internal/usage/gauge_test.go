@@ -39,7 +39,8 @@ func (w *watcher) respond(minute int, percent float64) string {
 		w.Record(w.shared, seen, now)
 	}
 	w.shared.Tidy(now, func(proc.Process) bool { return true })
-	return strings.Join(append([]string{w.Footer(w.shared, "claude-opus", w.settings, now)}, w.Warnings(w.shared, "claude-opus", w.settings, now)...), "\n")
+	footer, _ := w.Footer(w.shared, "claude-opus", w.settings, now)
+	return strings.Join(append([]string{footer}, w.Warnings(w.shared, "claude-opus", w.settings, now)...), "\n")
 }
 
 func TestTheFooterAndTheNotice(t *testing.T) {

@@ -235,6 +235,9 @@ func Line(logins []Login, now time.Time) string {
 		switch {
 		case !known:
 			part = plain(l.Label) + " unknown"
+		case r.Exhausted() && r.ResetAt.After(now):
+			// However old the figure, a full window stays so until then.
+			part += " until " + text.Clock(r.ResetAt, now)
 		case isOld(r, now) || hasEnded(r, now) || l.refusedSince(now):
 			part += " (old)"
 		}
@@ -262,8 +265,11 @@ func (l Login) Describe(now time.Time) (heading string, lines []string) {
 	if now.Sub(l.At) < time.Minute {
 		heading = l.Label + ", just now"
 	}
-	for _, bar := range l.Bars(now) {
+	for i, bar := range l.Bars(now) {
 		lines = append(lines, text.Verbatim(bar))
+		if pace := weeklyPace(l.Readings[i], now); pace != "" {
+			lines = append(lines, "  "+pace)
+		}
 	}
 	if l.refusedSince(now) {
 		lines = append(lines, "A turn has hit a usage limit since.")

@@ -65,6 +65,7 @@ func Run(ctx context.Context) []Finding {
 	r.checkAnyHost()
 	r.checkCache()
 	r.checkLeases()
+	r.checkAwake()
 	r.checkHerdr()
 	r.checkLog()
 	return r.findings

@@ -1,12 +1,17 @@
 package doctor
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/pi-valet/pi-valet/internal/base/appdir"
+	"github.com/pi-valet/pi-valet/internal/base/awake"
 	"github.com/pi-valet/pi-valet/internal/base/text"
+	"github.com/pi-valet/pi-valet/internal/cli/install"
+	"github.com/pi-valet/pi-valet/internal/config"
 	"github.com/pi-valet/pi-valet/internal/host/herdr"
 	"github.com/pi-valet/pi-valet/internal/session/lease"
 )
@@ -57,6 +62,23 @@ func usable(dir string) error {
 		return fmt.Errorf("cannot write to %s (%w)", dir, err)
 	}
 	return nil
+}
+
+// checkAwake has no problem to report, since a wait goes on without it.
+func (r *report) checkAwake() {
+	isWanted := slices.ContainsFunc(install.Targets(), func(target install.Target) bool {
+		settings, _ := config.LoadQuota(target.AgentDir)
+		return settings.KeepAwakeHours > 0
+	})
+	if !isWanted {
+		r.add("awake", OK, "no host has keepAwakeHours on, so the machine may sleep during a wait", "")
+	} else if err := awake.Check(); errors.Is(err, awake.ErrOnBattery) {
+		r.add("awake", Advice, "the machine can be kept awake during a wait, but not while "+err.Error(), "plug it in before you leave it")
+	} else if err != nil {
+		r.add("awake", Advice, "the machine cannot be kept awake during a wait: "+err.Error(), "if it sleeps when idle, turn that off for the night")
+	} else {
+		r.add("awake", OK, "the machine can be kept awake during a wait, unless its lid is closed", "")
+	}
 }
 
 func (r *report) checkHerdr() {

@@ -26,8 +26,8 @@ func (p *Pane) request(r report) map[string]any {
 	case r.value == "":
 		params["clear_state_labels"] = true
 	default:
-		// A waiting Pi is idle to Herdr, and a waiting OMP blocked.
-		params["state_labels"] = map[string]any{"idle": r.value, "blocked": r.value}
+		// To Herdr a waiting Pi is idle, or done until its pane has been looked at, and a waiting OMP is blocked.
+		params["state_labels"] = map[string]any{"idle": r.value, "done": r.value, "blocked": r.value}
 		params["ttl_ms"] = r.ttl.Milliseconds()
 	}
 	return map[string]any{"id": "1", "method": "pane.report_metadata", "params": params}

@@ -189,7 +189,7 @@ func TestRefreshingANameAfterAResume(t *testing.T) {
 				s.seen.Records = []transcript.Entry{{Type: "custom", CustomType: "pi-valet-name", Data: []byte(`{"v":1,"name":"Old"}`)}}
 				c.change(&s)
 				said := ""
-				refreshName(t.Context(), &s.host, s.opened, &s.seen, s.settings, func(line string) { said += line })
+				refreshName(t.Context(), &s.host, s.opened, &s.seen, s.settings, func(notice protocol.Notify) { said += notice.Text })
 				if s.host.asked != c.asked || strings.Join(s.host.names, ";") != c.name || (said == "") != (c.said == "") || !strings.Contains(said, c.said) {
 					t.Errorf("%d requests set %q, and said %q", s.host.asked, s.host.names, said)
 				}

@@ -23,14 +23,14 @@ type connection interface {
 
 // RefreshName makes the check that follows a resumed turn, in the host that has just finished that turn.
 // It asks nothing unless the structured style's periodic checks are on and the name is ours to replace.
-func RefreshName(ctx context.Context, h *headless.Host, seen *mirror.Mirror, agentDir string, say func(string)) {
+func RefreshName(ctx context.Context, h *headless.Host, seen *mirror.Mirror, agentDir string, say func(protocol.Notify)) {
 	settings, _ := config.LoadNaming(agentDir)
 	refreshName(ctx, h, h.Opened, seen, settings, say)
 }
 
-func refreshName(ctx context.Context, h connection, opened protocol.Opened, seen *mirror.Mirror, settings config.Naming, say func(string)) {
+func refreshName(ctx context.Context, h connection, opened protocol.Opened, seen *mirror.Mirror, settings config.Naming, say func(protocol.Notify)) {
 	if settings.Unusable != "" {
-		say("The session's name was not checked: " + settings.Unusable)
+		say(protocol.Warning("The session's name was not checked: " + settings.Unusable))
 		return
 	}
 	if settings.Style != config.Structured || settings.CheckEveryTurns == 0 {
@@ -51,7 +51,7 @@ func refreshName(ctx context.Context, h connection, opened protocol.Opened, seen
 		}
 		for _, effect := range machine.Step(world, event) {
 			if notice, ok := effect.(protocol.Notify); ok {
-				say(notice.Text)
+				say(notice)
 			} else {
 				h.Send(effect)
 			}
@@ -67,7 +67,7 @@ func refreshName(ctx context.Context, h connection, opened protocol.Opened, seen
 	for machine.Busy() {
 		event, err := h.Next(ctx, machine.WakeAt())
 		if err != nil {
-			say("The session's name was not checked: " + err.Error() + ".")
+			say(protocol.Warning("The session's name was not checked: " + err.Error() + "."))
 			return
 		}
 		if event == nil {

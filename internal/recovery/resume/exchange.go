@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/pi-valet/pi-valet/internal/base/clock"
+	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/recovery"
 	"github.com/pi-valet/pi-valet/internal/session/record"
@@ -110,7 +111,14 @@ func (r *run) useModel(model protocol.Model) {
 func (r *run) perform(ctx context.Context, effect protocol.Effect) error {
 	switch effect := effect.(type) {
 	case protocol.Notify:
-		r.screen.Say(effect.Text)
+		switch {
+		case effect.Text == recovery.KeptAwake:
+			r.screen.SayOnce(effect.Text)
+		case recovery.IsRoutine(effect):
+			r.screen.Progress(effect.Text)
+		default:
+			r.screen.Say(effect.Text)
+		}
 	case protocol.Alert:
 		r.screen.Alert(effect.Sequence)
 	case protocol.Footer:
@@ -124,6 +132,9 @@ func (r *run) perform(ctx context.Context, effect protocol.Effect) error {
 			if err := rename.AppendWait(r.session, wait); !errors.Is(err, rename.SkipOpen) {
 				return err
 			}
+		} else if saved := r.stopped.Saved; ok && !r.hasSession() && saved != nil && record.Stale(r.stopped.At, saved.ResetAt, wait.ResetAt) {
+			// Without the later reset, the session would pass for stale if this process were ended meanwhile.
+			_ = rename.AppendWait(r.session, wait)
 		}
 	case protocol.ReturnToModel:
 		r.sendOnceOpen(protocol.Method(effect), effect)
@@ -143,7 +154,7 @@ func (r *run) perform(ctx context.Context, effect protocol.Effect) error {
 	case protocol.Retry:
 		return r.retry(ctx, effect)
 	case protocol.Welcome, protocol.Ack, protocol.Complete, protocol.Cancel, protocol.SetName, protocol.HostTitler, protocol.BlockInput,
-		protocol.Reload, protocol.ShowNewestWork, protocol.KeepOpen, protocol.ExitNotice:
+		protocol.Reload, protocol.ShowNewestWork, protocol.KeepOpen, protocol.ExitNotice, protocol.WatchFile:
 		return fmt.Errorf("the recovery machine does not ask for %s", protocol.Method(effect))
 	}
 	return nil
@@ -169,7 +180,7 @@ func (r *run) retry(ctx context.Context, request protocol.Retry) error {
 	stop()
 	_, mayPass := errors.AsType[startError](err)
 	switch {
-	case r.runner.Listed.CancelRequested():
+	case r.runner.Listed.CancelRequested(), errors.Is(err, errDirectoryFreed):
 		return r.decline(protocol.Stale)
 	case mayPass || (err == nil && !opened):
 		return r.decline(protocol.Busy)
@@ -182,6 +193,9 @@ func (r *run) retry(ctx context.Context, request protocol.Retry) error {
 	}
 	for _, kind := range slices.Sorted(maps.Keys(r.deferred)) {
 		r.sendOnceOpen(kind, r.deferred[kind])
+	}
+	if err := r.directory.Announce(r.session.ID, r.session.Mention()); err != nil {
+		r.screen.Say("The sessions that are open in its directory cannot be told of the turn: " + text.Line(err.Error()))
 	}
 	r.outcome = nil
 	r.host.Send(protocol.SetQueue{State: protocol.QueueKept, Count: r.runner.Queued})

@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"time"
 
-	"github.com/pi-valet/pi-valet/internal/base/appdir"
 	"github.com/pi-valet/pi-valet/internal/base/clock"
 	"github.com/pi-valet/pi-valet/internal/base/proc"
 	"github.com/pi-valet/pi-valet/internal/host"
@@ -31,6 +29,9 @@ const (
 
 var errHandedOver = errors.New("the session was opened in another process, and is handed over to it. Finished work is kept; the step in progress was aborted")
 
+// errDirectoryFreed has the machine decide again, since the turn that ran in the directory meanwhile has used the quota.
+var errDirectoryFreed = errors.New("the directory has become free")
+
 // startError is a host's failure to start, which may pass.
 type startError struct{ error }
 
@@ -42,8 +43,9 @@ type hosts struct {
 	host   *headless.Host
 	mirror *mirror.Mirror
 	// holders have a lease while that host has the session, and so say that it has.
-	holders []proc.Process
-	// unlockDir lets another session's turn run in the directory.
+	holders   []proc.Process
+	directory waitlist.Directory
+	// unlockDir lets another session's turn run there.
 	unlockDir func()
 }
 
@@ -70,8 +72,16 @@ func (r *run) openSession(ctx context.Context) (bool, error) {
 		return true, nil
 	}
 	r.closeHost()
-	if locked, err := r.lockDirectory(); !locked {
+	var err error
+	if r.directory, err = waitlist.DirectoryOf(r.session.Cwd); err == nil {
+		r.unlockDir, err = r.directory.Lock()
+	}
+	if hadWaited := r.waitsForDirectory; err != nil || r.unlockDir == nil {
+		r.waitsForDirectory = true
 		return false, err
+	} else if hadWaited {
+		r.waitsForDirectory = false
+		return false, errDirectoryFreed
 	}
 	// Our own lease covers the host's start, and the host's covers our being killed.
 	if err := r.acquire(proc.Self()); err != nil {
@@ -80,7 +90,7 @@ func (r *run) openSession(ctx context.Context) (bool, error) {
 	if err := r.stopped.refresh(r.session.Path); err != nil {
 		return false, err
 	}
-	err := r.start(ctx, headless.Options{
+	err = r.start(ctx, headless.Options{
 		Args:     host.SessionArgs(r.session.Host, r.session.Path),
 		Declined: func(title string) { r.screen.Say("Declined a dialog: " + index.Headline(title)) },
 	})
@@ -96,20 +106,6 @@ func (r *run) openSession(ctx context.Context) (bool, error) {
 	r.reportFromHost()
 	r.runner.Queued = r.host.Opened.Queued.ToRun()
 	return true, r.launch.Obeyed(r.host.Opened)
-}
-
-// lockDirectory keeps two agents from editing one project at once, even if two commands run them.
-func (r *run) lockDirectory() (bool, error) {
-	locks, err := appdir.StateDir("directories")
-	if err != nil {
-		return false, err
-	}
-	dir, _ := filepath.EvalSymlinks(r.session.Cwd)
-	r.unlockDir, err = appdir.Lock(filepath.Join(locks, proc.Digest(dir)), 20*time.Millisecond)
-	if errors.Is(err, context.DeadlineExceeded) {
-		return false, nil
-	}
-	return err == nil, err
 }
 
 func (r *run) start(ctx context.Context, opts headless.Options) (err error) {

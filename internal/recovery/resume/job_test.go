@@ -147,5 +147,7 @@ func (j *job) Say(line string) {
 	j.lines = append(j.lines, line)
 }
 
+func (j *job) Progress(line string)  { j.Say(line) }
+func (j *job) SayOnce(line string)   { j.Say(line) }
 func (j *job) Status(line string)    { j.Say("status: " + line) }
 func (j *job) Alert(sequence string) { j.Say("alert: " + sequence) }

@@ -36,6 +36,10 @@ import (
 type Screen interface {
 	// Say prints a line that stays.
 	Say(line string)
+	// Progress is Say for a line that tells no more than Status does.
+	Progress(line string)
+	// SayOnce is Say for a line that is the same for every session.
+	SayOnce(line string)
 	// Status shows a line until the next one replaces it.
 	Status(line string)
 	// Alert writes a notification's escape sequence, if there is a terminal.
@@ -74,6 +78,8 @@ type run struct {
 	hosts
 	failedStarts int
 	startAfter   time.Time
+	// waitsForDirectory means that another turn had it at the last try.
+	waitsForDirectory bool
 	// questions counts those that the host has yet to answer.
 	questions int
 	// answers are those that we give the machine ourselves, in place of a host.
@@ -113,11 +119,11 @@ func Run(ctx context.Context, session index.Session, opts Options, screen Screen
 	if err := r.runner.Check(r.stopped.ID, granted).Err(r.command()); err != nil {
 		return err
 	}
-	screen.Say(fmt.Sprintf("Resuming %q in %s.", text.Cut(session.Label(), 60), session.Cwd))
+	screen.Progress(fmt.Sprintf("Waiting to finish %s in %s.", session.Mention(), index.ShortPath(session.Cwd)))
 	if n := r.stopped.queued; n > 0 {
-		screen.Say(recovery.IncludesPrompts(n))
+		screen.Progress(recovery.IncludesPrompts(n))
 	}
-	screen.Say("Its tools will run unattended, and any dialog will be declined.")
+	screen.SayOnce("Tools will run unattended, and any dialog will be declined.")
 	r.answers = []recovery.Event{runner.FallbackIn(r.stopped.records, r.host.Opened.Model), r.firstEvent(granted)}
 	for len(r.answers) > 0 || r.runner.InEpisode() {
 		effects, err := r.next(ctx)
@@ -214,23 +220,36 @@ func (r *run) finish(ctx context.Context, commands *alert.Commands, err error) {
 		r.newRunner(commands, false)
 	}
 	r.runner.Handle(recovery.Closed{})
-	r.list(r.runner.Outlook())
-	r.closeHost()
 	_, wentOn := errors.AsType[changedError](err)
-	if !unfinished || err == nil || ctx.Err() != nil || wentOn || errors.Is(err, ErrTakenBack) || errors.Is(err, errHandedOver) || errors.Is(err, errOpen) {
+	isOthers := wentOn || errors.Is(err, ErrTakenBack) || errors.Is(err, errHandedOver) || errors.Is(err, errOpen)
+	switch outlook := r.runner.Outlook(); {
+	case outlook.Stage == recovery.Over:
+	case isOthers || r.stopped.ID == "":
+		r.list(recovery.Outlook{})
+	case outlook.Stage == "":
+		r.list(recovery.Outlook{Stage: recovery.Left, ResumeAt: r.session.ResetAt, EndedAt: time.Now()})
+	}
+	r.closeHost()
+	if !unfinished || err == nil || ctx.Err() != nil || isOthers {
 		return
 	}
 	why := "`pi-valet resume` has given up: " + strings.TrimSuffix(text.Line(err.Error()), ".") + "."
-	r.list(recovery.Outlook{Stage: recovery.Over, Ended: recovery.GivenUp, Note: why, EndedAt: time.Now()})
+	outlook := r.runner.Outlook()
+	r.list(recovery.Outlook{Stage: recovery.Over, Ended: recovery.GivenUp, Note: why, EndedAt: time.Now(), Fallback: outlook.Fallback})
 	for _, effect := range r.runner.Alert(why) {
 		r.screen.Alert(effect.(protocol.Alert).Sequence)
 	}
 }
 
-// list shows the wait to `pi-valet status` at the times when there is no runner to do that.
+// list shows the wait to `pi-valet status` at the times when the runner does not.
 func (r *run) list(outlook recovery.Outlook) {
+	entry := waitlist.Entry{Session: r.session.ID, File: r.session.Path, Process: proc.Self(), Unattended: true, Log: r.opts.Log, ByAgent: r.session.IsSubagentsTurn()}
+	if r.runner != nil {
+		entry = r.runner.Listed
+	}
+	entry.Outlook, entry.FailureID = outlook, r.stopped.ID
 	// Without the list, status still finds the wait in the session.
-	_ = waitlist.Entry{Session: r.session.ID, File: r.session.Path, Process: proc.Self(), Unattended: true, Log: r.opts.Log, Outlook: outlook}.Save()
+	_ = entry.Save()
 }
 
 func (r *run) firstEvent(granted record.Conditions) recovery.Event {

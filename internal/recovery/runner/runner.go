@@ -3,10 +3,12 @@
 package runner
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/pi-valet/pi-valet/internal/base/awake"
 	"github.com/pi-valet/pi-valet/internal/base/clock"
 	"github.com/pi-valet/pi-valet/internal/base/disk"
 	"github.com/pi-valet/pi-valet/internal/base/text"
@@ -43,11 +45,14 @@ type Runner struct {
 	// Name returns what to call the session in an alert.
 	Name func() string
 
-	mode      recovery.Mode
-	settings  *config.Watcher
-	commands  *alert.Commands
-	ledger    ledger.Store
-	copies    copies
+	mode     recovery.Mode
+	settings *config.Watcher
+	commands *alert.Commands
+	ledger   ledger.Store
+	copies   copies
+	keeper   awake.Keeper
+	// saved is Listed as its file has it.
+	saved     waitlist.Entry
 	subagents []waitlist.Entry
 	steppedAt time.Time
 }
@@ -55,7 +60,7 @@ type Runner struct {
 // New returns a runner with nothing pending. File is the session's, if it has one.
 func New(session recovery.Session, file string, settings *config.Watcher, commands *alert.Commands) *Runner {
 	unattended := session.Mode == recovery.InCommand || session.Mode == recovery.InScript
-	listed := waitlist.Entry{Session: session.Session, File: file, Process: session.Process, Unattended: unattended}
+	listed := waitlist.Entry{Session: session.Session, File: file, Process: session.Process, Unattended: unattended, ByAgent: session.StartedByAgent}
 	r := &Runner{Machine: recovery.New(session), Listed: listed, mode: session.Mode, settings: settings, commands: commands}
 	r.startFollowingSubagents()
 	return r
@@ -79,6 +84,8 @@ func (r *Runner) Tick() []protocol.Effect {
 	if at := r.Subagents.WakeAt(); !at.IsZero() && (!now.Before(at) || at.Sub(now) > glanceInterval) {
 		effects = append(effects, r.followSubagents(recovery.Tick{})...)
 	}
+	r.keepAwake()
+	r.list()
 	return effects
 }
 
@@ -115,6 +122,9 @@ func (r *Runner) step(event recovery.Event) (effects []protocol.Effect) {
 		effects = append(effects, protocol.Warning(problem))
 	}
 	world := recovery.World{Config: settings, Queued: r.Queued}
+	if event == recovery.Succeeded {
+		world.ReplyStart = index.ReplyStart(r.Mirror.Conversation.LastStep().Text)
+	}
 	if event == recovery.Succeeded && r.Queued > 0 {
 		world.Reply = recovery.ReplyOf(r.Mirror.Conversation, time.Local)
 		world.Reply.Conditions, world.Reply.Thinking = r.Conditions(), r.Mirror.Using.Thinking
@@ -135,14 +145,30 @@ func (r *Runner) step(event recovery.Event) (effects []protocol.Effect) {
 	for _, t := range r.Transitions() {
 		protocol.Log("wait", "from", t.From, "to", t.To, "why", t.Why)
 	}
-	if outlook := r.Outlook(); outlook != r.Listed.Outlook {
-		if r.Listed.Outlook = outlook; outlook.Ended == recovery.NotSaved {
-			waitlist.MarkDealtWith(r.Listed.Session, outlook.FailureID)
-		}
-		// Without the list, `pi-valet status` still finds the wait in the session.
-		_ = r.Listed.Save()
-	}
+	decided = r.withAwakeSaid(decided)
+	r.list()
 	return append(effects, r.withAlertsRaised(r.withoutUnsavable(decided))...)
+}
+
+// list keeps the session's entry current. One that cannot be saved is tried again, and `pi-valet status` meanwhile goes by the session.
+func (r *Runner) list() {
+	entry, outlook := &r.Listed, r.Outlook()
+	switch {
+	case outlook == entry.Outlook:
+	case !entry.IsActive():
+		entry.FirstStepID, entry.LastStepID = outlook.FailureID, outlook.FailureID
+		if outlook.IsActive() {
+			entry.LastStepID = ""
+		}
+	case !outlook.IsActive():
+		entry.LastStepID = cmp.Or(r.Mirror.Conversation.LastStep().ID, outlook.FailureID)
+	}
+	if outlook.Ended == recovery.NotSaved && outlook != entry.Outlook {
+		waitlist.MarkDealtWith(entry.Session, outlook.FailureID)
+	}
+	if entry.Outlook, entry.Awake = outlook, r.KeepsAwake() && outlook.IsActive(); *entry != r.saved && (entry.Stage != "" || r.saved.Stage != "") && entry.Save() == nil {
+		r.saved = *entry
+	}
 }
 
 // withoutUnsavable keeps records from a file that would not take them, as the host would then be ahead of its file.

@@ -27,7 +27,7 @@ func (r *Runner) startFollowingSubagents() {
 func (r *Runner) listSubagents() (listed []recovery.Subagent) {
 	r.subagents = waitlist.SubagentsOf(r.Listed.Session)
 	for _, entry := range r.subagents {
-		listed = append(listed, recovery.Subagent{Session: entry.Session, Outlook: entry.Outlook, Advice: r.adviceOn(entry)})
+		listed = append(listed, recovery.Subagent{Session: entry.Session, Outlook: entry.Outlook, Awake: entry.Awake, Advice: r.adviceOn(entry)})
 	}
 	return listed
 }
@@ -35,6 +35,12 @@ func (r *Runner) listSubagents() (listed []recovery.Subagent) {
 func (r *Runner) adviceOn(child waitlist.Entry) (advice []string) {
 	if !child.IsWaiting() {
 		return nil
+	}
+	if child.Reserve != "" {
+		advice = append(advice, "It keeps the reserve: "+text.Line(child.Reserve)+".")
+	}
+	if child.Awake {
+		advice = append(advice, recovery.KeptAwake)
 	}
 	if dir := r.Host.AgentDir; r.HasPiSubagents {
 		if timeout := pisubagents.Timeout(dir); child.ResumeAt.After(child.StartedAt.Add(timeout)) || (child.ResumeAt.IsZero() && child.Note != "shortly") {
@@ -54,12 +60,11 @@ func (r *Runner) followSubagents(event recovery.Event) []protocol.Effect {
 		return nil
 	}
 	do := r.Subagents.Step(time.Now().Round(0), event, r.listSubagents)
+	r.keepAwake()
 	effects := r.withAlertsRaised(do.Effects)
 	for _, entry := range r.subagents {
 		if slices.Contains(do.Forget, entry.Session) {
-			// One that cannot be removed goes after a day.
-			entry.Stage = ""
-			_ = entry.Save()
+			entry.Remove()
 		}
 		if slices.Contains(do.Cancel, entry.Session) {
 			if err := entry.RequestCancel(); err != nil {

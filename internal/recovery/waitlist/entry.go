@@ -1,6 +1,7 @@
 // Package waitlist is the one answer to who waits, for `pi-valet status`, `cancel` and `resume`, the picker and a subagent's parent.
 //
-// The process that waits keeps one small file in the state directory, which stays for a day after the wait is over.
+// The process that waits keeps one small file in the state directory, which stays for a day after the wait is over,
+// or, if the process has left the wait standing, until the session is taken up again or is stale.
 // Those files only inform. Whether a turn is run is decided by the session's file, and by the marks in turns.go.
 package waitlist
 
@@ -17,6 +18,7 @@ import (
 	"github.com/pi-valet/pi-valet/internal/base/files"
 	"github.com/pi-valet/pi-valet/internal/base/proc"
 	"github.com/pi-valet/pi-valet/internal/recovery"
+	"github.com/pi-valet/pi-valet/internal/session/record"
 )
 
 const (
@@ -43,7 +45,18 @@ type Entry struct {
 	Unattended bool `json:"unattended,omitempty"`
 	// Log is the file to which a background waiter writes.
 	Log string `json:"log,omitempty"`
+	// ByAgent means that an agent had started the turn, which is therefore not the user's to finish.
+	ByAgent bool `json:"byAgent,omitempty"`
+	// Awake means that the process keeps the machine from sleeping.
+	Awake bool `json:"awake,omitempty"`
+	// FirstStepID is the reply at which the session first stopped, and LastStepID its last step when the wait was over.
+	FirstStepID string `json:"firstStepId,omitempty"`
+	LastStepID  string `json:"lastStepId,omitempty"`
 	recovery.Outlook
+
+	// These are set by Read.
+	readFrom  string
+	wasKilled bool
 }
 
 func (e Entry) path() (string, error) {
@@ -70,7 +83,10 @@ func (e Entry) Save() error {
 	return files.Replace(path, data)
 }
 
-// Read returns the waits of running processes, and those that ended in the last day, oldest change first.
+// Remove takes an entry that was read off the list. One that cannot be removed goes when it is old.
+func (e Entry) Remove() { _ = files.Remove(e.readFrom) }
+
+// Read returns the waits of running processes, those that were left, and those that ended in the last day, oldest change first.
 // A process that ended in the middle of a resumed turn, or of a subagent's wait, counts as an interruption.
 func Read(now time.Time) (entries []Entry) {
 	state, _ := appdir.StatePath()
@@ -80,22 +96,38 @@ func Read(now time.Time) (entries []Entry) {
 		path := filepath.Join(dir, file.Name())
 		info, err := file.Info()
 		data, _ := files.Read(path)
-		var e Entry
+		e := Entry{readFrom: path}
 		if err != nil || filepath.Ext(path) != ".json" || json.Unmarshal(data, &e) != nil || e.V != version {
 			continue
 		}
-		gone := e.Stage != recovery.Over && e.Process.State() != proc.Running
-		if gone && (e.Stage == recovery.Running || e.Parent != "") {
-			e.Outlook, gone = e.Interrupted(info.ModTime()), false
-		}
-		if gone || (e.Stage == recovery.Over && now.Sub(e.EndedAt) > Kept) {
-			os.Remove(path)
-			continue
+		if e.wasKilled = e.IsActive() && e.Process.State() != proc.Running; e.wasKilled && (e.Stage == recovery.Running || e.Parent != "") {
+			e.Outlook = e.Interrupted(info.ModTime())
+		} else if e.wasKilled {
+			e.Stage, e.EndedAt = recovery.Left, info.ModTime()
 		}
 		entries = append(entries, e)
 	}
 	slices.SortStableFunc(entries, func(a, b Entry) int { return cmp.Or(a.EndedAt, now).Compare(cmp.Or(b.EndedAt, now)) })
-	return entries
+	return slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool {
+		isOld := e.Stage == recovery.Over && now.Sub(e.EndedAt) > Kept
+		if e.Stage == recovery.Left {
+			isOld = e.File == "" || record.Stale(e.EndedAt, e.ResumeAt, now) || e.isOutdatedBy(entries)
+		}
+		if isOld {
+			e.Remove()
+		}
+		return isOld
+	})
+}
+
+// LastEnded returns the last wait of a session's own that is over.
+func LastEnded(sessionID string, now time.Time) (last Entry, found bool) {
+	for _, e := range Read(now) {
+		if e.Session == sessionID && e.Stage == recovery.Over {
+			last, found = e, true
+		}
+	}
+	return last, found
 }
 
 // SubagentsOf reads the entries of a session's subagents.

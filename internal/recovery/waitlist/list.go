@@ -18,14 +18,20 @@ type List struct {
 	Sessions []index.Session
 	// entries are by session, a subagent's under its parent, oldest change first.
 	entries map[string][]Entry
-	now     time.Time
+	// logs are those of the background waiters that have left their waits, by session.
+	logs map[string]string
+	now  time.Time
 }
 
 // Load reads the entries for some sessions.
 func Load(sessions []index.Session, now time.Time) List {
-	l := List{Sessions: slices.Clip(sessions), entries: map[string][]Entry{}, now: now}
+	l := List{Sessions: slices.Clip(sessions), entries: map[string][]Entry{}, logs: map[string]string{}, now: now}
 	for _, entry := range Read(now) {
 		id := cmp.Or(entry.Parent, entry.Session)
+		if entry.Stage == recovery.Left {
+			l.logs[id] = entry.Log
+			continue
+		}
 		l.entries[id] = append(l.entries[id], entry)
 		if entry.IsWaiting() && !slices.ContainsFunc(l.Sessions, func(s index.Session) bool { return s.ID == id }) {
 			l.Sessions = append(l.Sessions, index.Session{ID: id, Name: fmt.Sprintf("(not saved) process %d", entry.Process.PID), Open: true})
@@ -88,6 +94,7 @@ func (l List) Waiting() (waits []Wait) {
 		if entry.Stage == recovery.Running || (!entry.IsWaiting() && !s.Waiting(l.now)) {
 			continue
 		}
+		entry.Log = cmp.Or(l.logs[s.ID], entry.Log)
 		settings, _ := config.LoadQuota(s.AgentDir)
 		at := settings.WithSlack(s.ResetAt)
 		if !at.IsZero() {

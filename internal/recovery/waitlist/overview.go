@@ -98,6 +98,9 @@ func (r Row) Queued() int {
 	return len(r.Queue.Prompts)
 }
 
+// Unrun returns the start of each prompt that did not run, for a row whose wait is not going on.
+func (r Row) Unrun() []string { return r.Queue.Prompts[:min(len(r.Queue.Prompts), r.Queued())] }
+
 func hasUnrunPrompts(s index.Session, now time.Time) bool {
 	// Those of an open session are in its host's queue, unless they went back to the editor.
 	return len(s.Queue.Prompts) > 0 && (s.Queue.Returned || !s.Open) && !record.Stale(s.Queue.SavedAt, s.UpdatedAt, now)
@@ -147,21 +150,27 @@ func (w Wait) whyNot(now time.Time, checkResume func(index.Session) error) Row {
 }
 
 func howItWent(s index.Session, entry Entry, now time.Time) string {
-	how := string(entry.Ended)
+	if entry.Ended == recovery.Interrupted && s.State == transcript.Done {
+		entry.Ended = "finished since"
+	}
+	return entry.HowItWent(now)
+}
+
+// HowItWent gives the times and the outcome of a wait that is over.
+func (e Entry) HowItWent(now time.Time) string {
+	how := string(e.Ended)
 	switch {
-	case entry.Ended == recovery.Succeeded:
+	case e.Ended == recovery.Succeeded:
 		how = "finished"
-	case entry.Ended == recovery.Aborted && entry.Parent != "":
+	case e.Ended == recovery.Aborted && e.Parent != "":
 		// OMP may abort a subagent that has handed in its result, so this is no sign of trouble.
 		how = "ended"
-	case entry.Ended == recovery.Interrupted && s.State == transcript.Done:
-		how = "finished since"
-	case entry.Ended == recovery.NewInput || entry.Ended == recovery.OtherModel:
+	case e.Ended == recovery.NewInput || e.Ended == recovery.OtherModel:
 		how = "ended by " + how
 	}
-	how = text.Clock(entry.EndedAt, now) + " " + how
-	if entry.ResumedAt.IsZero() {
+	how = text.Clock(e.EndedAt, now) + " " + how
+	if e.ResumedAt.IsZero() {
 		return how
 	}
-	return text.Clock(entry.ResumedAt, now) + " resumed, " + how
+	return text.Clock(e.ResumedAt, now) + " resumed, " + how
 }

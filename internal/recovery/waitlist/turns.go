@@ -1,6 +1,8 @@
 package waitlist
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -25,13 +27,28 @@ func markPath(session, failureID string) string {
 }
 
 // MarkDealtWith notes that a stopped turn must not run again unasked. If that fails, only the session's file says so.
-func MarkDealtWith(session, failureID string) {
-	if IsDealtWith(session, failureID) {
-		return
+func MarkDealtWith(session, failureID string) { mark(markPath(session, failureID)) }
+
+// MarkTold notes that the user hears of some stranded turns, and reports whether that is news of any.
+func MarkTold(stranded []Entry) (isNews bool) {
+	for _, e := range stranded {
+		isNews = mark(markPath(e.Session, e.FailureID+" told "+string(e.Ended))) || isNews
+	}
+	return isNews
+}
+
+// mark reports false if the mark was there, be it only since a moment ago.
+func mark(path string) bool {
+	if exists(path) {
+		return false
 	}
 	dir, _ := appdir.StateDir(turnsFolder)
 	appdir.RemoveOlder(dir, marksKept)
-	_ = os.WriteFile(markPath(session, failureID), nil, 0o600)
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
+	if err == nil {
+		file.Close()
+	}
+	return !errors.Is(err, fs.ErrExist)
 }
 
 // IsDealtWith reports whether a turn has that mark.

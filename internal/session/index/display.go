@@ -38,6 +38,9 @@ func Headline(s string) string {
 	return shorten(Showable(s), headlineLength)
 }
 
+// ReplyStart is as much of a reply as a notification or a status has room for.
+func ReplyStart(reply string) string { return shorten(Headline(reply), 200) }
+
 func shorten(s string, graphemes int) string {
 	if len(s) > graphemes {
 		if cut := text.Cut(s, graphemes); len(cut) < len(s) {

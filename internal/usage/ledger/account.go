@@ -19,6 +19,8 @@ type Account struct {
 	Figures   []Figures `json:"figures,omitempty"`
 	// RefusedAt is when a turn last stopped on its quota, which outdates the figures from before.
 	RefusedAt time.Time `json:"refusedAt,omitzero"`
+	// Stop is what that turn's error said.
+	Stop Stop `json:"stop,omitzero"`
 
 	// Usages are the last good replies, one for each login, asked for at UsageAt.
 	Usages  []plans.Usage `json:"usages,omitempty"`
@@ -41,6 +43,20 @@ type Account struct {
 	Retrying Claim    `json:"turn,omitzero"`
 	Refusal  Refusal  `json:"refusal,omitzero"`
 	Waiters  []Waiter `json:"waiters,omitempty"`
+}
+
+// Stop is a refusal of a model. Until is zero if it stated no reset.
+type Stop struct {
+	Provider string    `json:"provider"`
+	Model    string    `json:"model"`
+	Until    time.Time `json:"until,omitzero"`
+}
+
+// RecordStop enters a turn that its quota has stopped, unless a later one is known.
+func (a *Account) RecordStop(at time.Time, provider, model string, until time.Time) {
+	if at.After(a.RefusedAt) {
+		a.RefusedAt, a.Stop = at, Stop{provider, model, until}
+	}
 }
 
 // Verdict is what the last good replies say of a model: available if any login is, or else the earliest reset.

@@ -83,7 +83,7 @@ func (b Ledger) Tidy(now time.Time, alive func(proc.Process) bool) {
 		if a.Refusal.At.After(now) {
 			a.Refusal = Refusal{}
 		}
-		lastUsed := slices.MaxFunc([]time.Time{a.CheckedAt, a.Checker.Until, a.Retrying.Until, a.Refusal.At}, time.Time.Compare)
+		lastUsed := slices.MaxFunc([]time.Time{a.CheckedAt, a.Checker.Until, a.Retrying.Until, a.Refusal.At, a.RefusedAt}, time.Time.Compare)
 		if len(a.Waiters) == 0 && now.Sub(lastUsed) > forgetAfter {
 			delete(b, hash)
 		}

@@ -161,8 +161,8 @@ func parse(line []byte) (r request, err error) {
 		err = errors.New("ttl_ms must be from 1 ms to 24 h")
 	case (p.Tokens != nil) == (labels || p.ClearLabels) || labels && p.ClearLabels:
 		err = errors.New("a report has one of tokens, state_labels and clear_state_labels")
-	case labels && (p.StateLabels["idle"] == "" || p.StateLabels["idle"] != p.StateLabels["blocked"]):
-		err = errors.New("a label must cover both idle and blocked")
+	case labels && (p.StateLabels["idle"] == "" || p.StateLabels["idle"] != p.StateLabels["blocked"] || p.StateLabels["idle"] != p.StateLabels["done"]):
+		err = errors.New("a label must cover idle, done and blocked")
 	}
 	return r, err
 }
