@@ -27,7 +27,7 @@ func awaitBackgroundWaiter(w *harness.World, file harness.SessionFile) (log stri
 	w.Await("a background waiter", func() bool {
 		wait := statusJSON(w).Get(fmt.Sprintf("waiting.#(id==%q)", idOf(file)))
 		log = wait.Get("log").Str
-		return wait.Get("watched").Bool() && log != "" && strings.Contains(w.ReadFile(log), "Resuming ")
+		return wait.Get("watched").Bool() && log != "" && strings.Contains(w.ReadFile(log), "Waiting to finish \"")
 	})
 	return log
 }
@@ -65,7 +65,8 @@ func TestABackgroundWaiterOutlivesItsTerminal(t *testing.T) {
 		term.Close()
 
 		log := awaitBackgroundWaiter(w, file)
-		expectText(t, "what will resume", statusPart(w, "Will resume"), "Count the apples", "Log: ~"+strings.TrimPrefix(log, w.Home))
+		expectText(t, "what will resume", statusPart(w, "Will resume"), "Count the apples")
+		expectText(t, "the status", w.Valet("status").Stdout, "~"+strings.TrimPrefix(log, w.Home))
 		w.Await("one waiter with no host", func() bool { waiters, hosts := backgroundProcesses(t, log); return waiters == 1 && hosts == 0 })
 		expectResult(t, w.Valet("resume", "--background", file.Path), 1, "already")
 
@@ -75,8 +76,8 @@ func TestABackgroundWaiterOutlivesItsTerminal(t *testing.T) {
 		awaitWaitEnded(w, file, "succeeded")
 		expect(t, "the tool's work", w.ReadFile("ran.txt"), "apples\n")
 		expectText(t, "the log", w.ReadFile(log), "Seven apples.", "Finished 1 of 1 session.")
-		expectText(t, "what has ended", statusPart(w, "Ended in the last day"), "finished", "Log: ")
-		expectText(t, "the notifications", w.ReadFile("notified.txt"), "The resumed turn has finished. (Count the apples '$(touch hacked)')")
+		expectText(t, "what has ended", statusPart(w, "Ended in the last day"), "finished", "Reply: Seven apples.")
+		expectText(t, "the notifications", w.ReadFile("notified.txt"), "The resumed turn has finished: Seven apples. (Count the apples '$(touch hacked)')")
 	})
 }
 

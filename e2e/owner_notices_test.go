@@ -43,10 +43,13 @@ func TestLeavingAWaitNamesTheCommandThatFinishesIt(t *testing.T) {
 		term.AwaitScreen("the host has quit")
 		screen := unwrapped(term.Screen())
 		command := printedCommand(t, screen[strings.LastIndex(screen, closedNotice):])
-		expect(t, "the command shown after quitting", command, "pi-valet resume "+idOf(second))
+		expect(t, "the command shown after quitting", command, "pi-valet resume --background "+idOf(second)[:13])
+		expectText(t, "the screen", term.Screen(), "\n`"+command)
 
 		w.Provider.Recover()
 		expectResult(t, w.Spawn(inShell(w, command)).Wait(), 0)
+		awaitWaitEnded(w, second, "succeeded")
+		awaitWaiterGone(t, w, statusJSON(w).Get("ended.0.log").Str)
 		expectCleanResume(t, w, second)
 	})
 }

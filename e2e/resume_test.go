@@ -57,7 +57,7 @@ func TestResumeFinishesAPrintedTaskAcrossTwoLimits(t *testing.T) {
 		expect(t, "the host failed", w.Print(task).Code != 0, true)
 
 		result := w.Valet("resume", "--last")
-		expectResult(t, result, 0, "tools will run unattended", "Resuming the stopped turn")
+		expectResult(t, result, 0, "Tools will run unattended", "Resuming the stopped turn")
 		expect(t, "the output", result.Stdout, reply+"\n")
 		expect(t, "the tools' work", w.ReadFile("ran.txt"), "one\ntwo\n")
 		expect(t, "sessions", len(w.SessionFiles()), 1)

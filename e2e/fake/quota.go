@@ -19,6 +19,8 @@ type quota struct {
 	hideInErrors, hideFromReport bool
 	// used is the percentage of the five-hour window while the quota lasts, if it is not the usual one.
 	used int
+	// weekUsed is the same for the week.
+	weekUsed int
 }
 
 // ExhaustFor makes the next agent turn hit the quota, which resets d after that turn.
@@ -37,6 +39,11 @@ func (p *Provider) ExhaustSecondUntil(reset time.Time) {
 
 // SetUsed says how much of the first account's five-hour window is used. Even at 100 it refuses nothing.
 func (p *Provider) SetUsed(percent int) { p.locked(func() { p.quota.used = percent }) }
+
+// SetWeekUsed says how much of the week is used, on the first account and on the second.
+func (p *Provider) SetWeekUsed(first, second int) {
+	p.locked(func() { p.quota.weekUsed, p.second.weekUsed = first, second })
+}
 
 func (r Request) isSecondAccount() bool {
 	return r.Header.Get("ChatGPT-Account-Id") == SecondAccountID || r.Header.Get("Authorization") == "Bearer "+SecondClaudeToken
@@ -117,7 +124,7 @@ type window struct {
 
 func (q *quota) windows(now time.Time) (short, long window) {
 	hour := now.Truncate(time.Hour)
-	short, long = window{fiveHours, cmp.Or(q.used, 12), hour.Add(fiveHours)}, window{week, 34, hour.Add(week / 2)}
+	short, long = window{fiveHours, cmp.Or(q.used, 12), hour.Add(fiveHours)}, window{week, cmp.Or(q.weekUsed, 34), hour.Add(week / 2)}
 	if q.exhausted(now) {
 		full := &short
 		if q.resetAt.Sub(now) > fiveHours {
