@@ -52,13 +52,16 @@ func TestTheMachineIsKeptAwakeThroughTheWaitAndTheRun(t *testing.T) {
 		s.Prompt("/valet")
 		s.AwaitNotice("the turn is running again")
 		expect(t, "inhibitors during the run", inhibitors(), 1)
+		expect(t, "what waits and what runs", statusJSON(w).Get("[waiting.#,running.#]").Raw, "[0,1]")
 		gate.Open()
 		w.Await("the inhibitor to end with the turn", func() bool { return inhibitors() == 0 })
 
-		w.Provider.ExhaustFor(20 * time.Hour)
+		w.Provider.ExhaustFor(time.Hour)
 		s.Prompt("And the logout")
-		s.AwaitStatus("in 20h")
-		expect(t, "notices that say so", len(s.Notices("stops the wait. "+keptAwake)), 1)
+		s.AwaitNotice(keptAwake)
+		w.Provider.ExhaustUntil(time.Now().Add(20 * time.Hour))
+		checkUsage(t, w)
+		s.AwaitNotice("no longer kept awake")
 		expect(t, "inhibitors for a long wait", inhibitors(), 0)
 	})
 }
@@ -122,8 +125,11 @@ func TestANewSessionShowsThatItsAccountIsExhausted(t *testing.T) {
 		expect(t, "requests", len(w.Provider.Requests(fake.Turn))+len(ourUsageRequests(w)), requests)
 
 		w.Provider.Recover()
+		idle := w.Start()
+		idle.AwaitStatus("Claude")
 		s.Ask("Count the pears")
 		s.Await("the footer to clear", func() bool { return s.Footer() == "" })
+		idle.Await("an idle session's footer to clear", func() bool { return idle.Footer() == "" })
 		expect(t, "notices of usage", len(s.Notices("limit is used")), 0)
 	})
 }
@@ -143,10 +149,20 @@ func TestTheReserveHoldsATurnAndItsQueueUntilTheUserSpendsIt(t *testing.T) {
 		s.Prompt("/quota-resume now")
 		s.AwaitNotice("The queue resumes at")
 		expect(t, "what has run", ordersRun(w), migrate)
+		expect(t, "the work so far", statusJSON(w).Get("waiting.0.[reply,queuedPrompts]").Raw, fmt.Sprintf("[%q,[%q,%q]]", "Did "+migrate+".", writeDocs, openPR))
 		w.Provider.SetWeekUsed(79, 0)
 		s.Prompt("/quota-resume check")
 		s.AwaitReply("Did " + openPR)
 		expectEachRanOnce(t, w, s.File())
+	})
+}
+
+func TestAReserveThatCannotBeKeptIsToldOfAsTheWaitBegins(t *testing.T) {
+	onHosts(t, currentHosts, func(t *testing.T, host harness.Host) {
+		w := quickWorld(t, host, harness.Claude)
+		w.QuotaConfig(`{"reservePercent": 20}`)
+		w.Provider.OverrideUsage(fake.HTTP(429, "{}"))
+		startWaiting(w).AwaitNotice("reservePercent cannot be kept on " + host.Model(harness.Claude))
 	})
 }
 
@@ -178,7 +194,7 @@ func TestAFallbackIsUsedOnlyAboveItsReserveAndTheMorningSaysSo(t *testing.T) {
 		w.Provider.Queue(fake.Write("later.txt", "x"), fake.Text("Something else."))
 		s.Ask("Now the logout")
 		expect(t, "the JSON", statusJSON(w).Get("ended.0.[reply,filesChanged,fallback,queuedPrompts]").Raw, fmt.Sprintf(`[%q,["src/auth.go"],%q,[]]`, reply, fallback))
-		expectText(t, "what has ended", statusPart(w, "Ended in the last day"), "Reply: "+reply, "Changed: src/auth.go", "On the fallback "+fallback)
+		expectText(t, "what has ended", statusPart(w, "Ended in the last day"), "Reply: "+reply, "Changed: src/auth.go", "Ran on the fallback "+fallback)
 	})
 }
 

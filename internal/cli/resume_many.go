@@ -53,8 +53,12 @@ func (opts resumeOptions) resumeMany(ctx context.Context, sessions []index.Sessi
 	errs := make([]error, len(sessions))
 	screen.Say(fmt.Sprintf("Waiting to finish %s.", text.Count(len(sessions), "session")))
 	var runs sync.WaitGroup
+	idWidth := 0
+	for _, s := range sessions {
+		idWidth = max(idWidth, len(shortIDs[s.ID]))
+	}
 	for i, s := range sessions {
-		name := ansi.Truncate(text.Line(shortIDs[s.ID])+" "+s.Title(), nameWidth, "…")
+		name := ansi.Truncate(fmt.Sprintf("%-*s %s", idWidth, text.Line(shortIDs[s.ID]), s.Title()), nameWidth, "…")
 		own := sessionScreen{screen, i, name, name + strings.Repeat(" ", nameWidth-ansi.StringWidth(name)), opts.log != ""}
 		own.Status("starting")
 		runs.Go(func() {

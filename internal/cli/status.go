@@ -33,23 +33,24 @@ the stop. Each account's last known usage follows. It starts no host and sends n
 A closed session waits until you open it or run pi-valet resume. It is listed
 until 72 hours after its reset.
 
---json prints an object with four arrays:
+--json prints an object with five arrays:
 
   waiting    the sessions whose waits stand. Each has the fields of ls --json, and
              resumeAt (null if unknown), watched (whether a running process will
-             resume it), log (a background waiter's, or null), queued (the
-             number of prompts that are to follow the turn) and reserve (why it
-             waits for reservePercent, or null)
+             resume it) and reserve (why it waits for reservePercent, or null)
+  running    those whose turns have resumed. Each has the fields of ls --json
   ended      the waits that ended in the last day. Each has the fields of ls --json,
-             and outcome, reason, needsYou, resumedAt, endedAt, log, subagent
-             (whether it was the wait of one of the session's subagents), fallback
-             (the model that it ran on in place of its own, or null), reply (the
-             start of the last one, or null), filesChanged, queued (the number of
-             prompts that did not run) and queuedPrompts (the start of each)
+             and outcome, reason, needsYou, resumedAt, endedAt and subagent (whether
+             it was the wait of one of the session's subagents)
   subagents  those that wait. Each has its parent's fields of ls --json, and resumeAt
   accounts   each has account (a hash), plan, label, hosts, checkedAt, ageSeconds,
              error (of a later check, or null) and windows, each with label,
-             percent (null if unknown), exhausted and resetAt`,
+             percent (null if unknown), exhausted and resetAt
+
+Each session in the first three also has log (a background waiter's), fallback (the
+model that it ran on in place of its own) and reply (the start of the last one since
+the stop), any of which may be null; filesChanged; queued (the number of prompts that
+have not run) and queuedPrompts (the start of each).`,
 		Example: `  pi-valet status
   pi-valet status --json | jq '.waiting | length'`,
 		Args:              cobra.NoArgs,
@@ -73,29 +74,40 @@ func runStatus(opts statusOptions) error {
 	return err
 }
 
-type waitJSON struct {
+// turnJSON is a session, and what its stopped turn has done and has left to do.
+type turnJSON struct {
 	sessionJSON
+	Log           *string  `json:"log"`
+	Fallback      *string  `json:"fallback"`
+	Reply         *string  `json:"reply"`
+	FilesChanged  []string `json:"filesChanged"`
+	Queued        int      `json:"queued"`
+	QueuedPrompts []string `json:"queuedPrompts"`
+}
+
+func newTurnJSON(row waitlist.Row) turnJSON {
+	work := row.Work()
+	return turnJSON{
+		newSessionJSON(row.Session), orNull(row.Listed.Log), orNull(row.Listed.Fallback), orNull(work.Reply),
+		append([]string{}, work.Files...), row.Queued(), append([]string{}, row.Unrun()...),
+	}
+}
+
+type waitJSON struct {
+	turnJSON
 	ResumeAt *time.Time `json:"resumeAt"`
 	Watched  bool       `json:"watched"`
-	Log      *string    `json:"log"`
-	Queued   int        `json:"queued"`
 	Reserve  *string    `json:"reserve"`
 }
 
 type endedJSON struct {
-	sessionJSON
-	Outcome       recovery.Reason `json:"outcome"`
-	Reason        *string         `json:"reason"`
-	NeedsYou      bool            `json:"needsYou"`
-	ResumedAt     *time.Time      `json:"resumedAt"`
-	EndedAt       time.Time       `json:"endedAt"`
-	Log           *string         `json:"log"`
-	Subagent      bool            `json:"subagent"`
-	Queued        int             `json:"queued"`
-	QueuedPrompts []string        `json:"queuedPrompts"`
-	Fallback      *string         `json:"fallback"`
-	Reply         *string         `json:"reply"`
-	FilesChanged  []string        `json:"filesChanged"`
+	turnJSON
+	Outcome   recovery.Reason `json:"outcome"`
+	Reason    *string         `json:"reason"`
+	NeedsYou  bool            `json:"needsYou"`
+	ResumedAt *time.Time      `json:"resumedAt"`
+	EndedAt   time.Time       `json:"endedAt"`
+	Subagent  bool            `json:"subagent"`
 }
 
 type subagentJSON struct {
@@ -106,27 +118,28 @@ type subagentJSON struct {
 func statusJSON(waiting []waitlist.Wait, o waitlist.Overview, shared ledger.Ledger, now time.Time) any {
 	report := struct {
 		Waiting   []waitJSON     `json:"waiting"`
+		Running   []turnJSON     `json:"running"`
 		Ended     []endedJSON    `json:"ended"`
 		Subagents []subagentJSON `json:"subagents"`
 		Accounts  []accountJSON  `json:"accounts"`
-	}{[]waitJSON{}, []endedJSON{}, []subagentJSON{}, accountsJSON(shared, now)}
+	}{[]waitJSON{}, []turnJSON{}, []endedJSON{}, []subagentJSON{}, accountsJSON(shared, now)}
 	for _, w := range waiting {
-		queued := waitlist.Row{Session: w.Session, Listed: w.Listed}.Queued()
-		report.Waiting = append(report.Waiting, waitJSON{newSessionJSON(w.Session), jsonTimeOrNull(w.ResumeAt), w.Watched, orNull(w.Listed.Log), queued, orNull(w.Listed.Reserve)})
+		turn := newTurnJSON(waitlist.Row{Session: w.Session, Listed: w.Listed})
+		report.Waiting = append(report.Waiting, waitJSON{turn, jsonTimeOrNull(w.ResumeAt), w.Watched, orNull(w.Listed.Reserve)})
 	}
 	for i, row := range slices.Concat(o.NeedsYou, o.Ended) {
 		stillWaits := slices.ContainsFunc(waiting, func(w waitlist.Wait) bool { return w.ID == row.ID && w.Path == row.Path })
 		if e := row.Listed; !stillWaits {
-			work := row.Work()
 			report.Ended = append(report.Ended, endedJSON{
-				newSessionJSON(row.Session), e.Ended, orNull(e.Note), i < len(o.NeedsYou), jsonTimeOrNull(e.ResumedAt), jsonTime(e.EndedAt), orNull(e.Log),
-				e.Parent != "", row.Queued(), append([]string{}, row.Unrun()...), orNull(e.Fallback), orNull(work.Reply), append([]string{}, work.Files...),
+				newTurnJSON(row), e.Ended, orNull(e.Note), i < len(o.NeedsYou), jsonTimeOrNull(e.ResumedAt), jsonTime(e.EndedAt), e.Parent != "",
 			})
 		}
 	}
 	for _, row := range o.WillResume {
 		if row.Listed.Parent != "" {
 			report.Subagents = append(report.Subagents, subagentJSON{newSessionJSON(row.Session), jsonTimeOrNull(row.Listed.ResumeAt)})
+		} else if row.Listed.Stage == recovery.Running {
+			report.Running = append(report.Running, newTurnJSON(row))
 		}
 	}
 	return report

@@ -82,8 +82,11 @@ func detailsOf(row waitlist.Row, width int) (lines []string) {
 	if more := len(work.Files) - shownFiles; more > 0 {
 		work.Files = append(work.Files[:shownFiles], fmt.Sprintf("and %d more", more))
 	}
+	if e := row.Listed; e.Parent != "" && e.Ended.NeedsUser() && e.Note != row.Text {
+		add("", e.Note)
+	}
 	add("Keeps the reserve: ", row.Listed.Reserve)
-	add("On the fallback ", row.Listed.Fallback)
+	add("Ran on the fallback ", row.Listed.Fallback)
 	add("Reply: ", work.Reply)
 	add("Changed: ", strings.Join(work.Files, ", "))
 	if unrun := row.Unrun(); len(unrun) > 0 && (!row.Listed.IsActive() || row.Listed.Stage == recovery.Held) {

@@ -42,19 +42,11 @@ func widthOf(f *os.File) int {
 	return 80
 }
 
-// indented breaks text to a width, only at its spaces, so that a path or a flag stays whole.
+// indented wraps text to a width. Its hyphens do not break meanwhile, so that a flag or a command stays whole.
 func indented(lines, indent string, width int) string {
-	var broken []string
-	for line := range strings.SplitSeq(lines, "\n") {
-		for i, word := range strings.Fields(line) {
-			if last := len(broken) - 1; i > 0 && ansi.StringWidth(broken[last]+word) < width {
-				broken[last] += " " + word
-			} else {
-				broken = append(broken, indent+word)
-			}
-		}
-	}
-	return strings.Join(broken, "\n")
+	const unbreakable = "\u2011"
+	wrapped := ansi.Wrap(strings.ReplaceAll(lines, "-", unbreakable), width-len(indent), "")
+	return indent + strings.NewReplacer(unbreakable, "-", "\n", "\n"+indent).Replace(wrapped)
 }
 
 // styled applies a style where standard output may have one.

@@ -97,8 +97,8 @@ func (s *session) begin(reloaded *recovery.LeftWait) {
 	if left := s.leftFallback; fallback == nil && left != nil && left.Model == s.opened.Model && (!s.opened.HadHistory || s.opened.Forked) {
 		fallback = recovery.OpenedOnFallback{Fallback: *left, Selected: s.opened.Model, Inherited: true}
 	}
-	if s.opened.HadHistory && !s.sharesHost {
-		waitlist.ForgetLeft(s.opened.SessionID)
+	if (s.opened.HadHistory || s.opened.Restarted) && !s.sharesHost {
+		waitlist.Opened(s.opened.SessionID)
 	}
 	s.recover(fallback)
 	if !s.opened.Mode.HasUI() {
@@ -145,9 +145,7 @@ func (s *session) tick() {
 		s.name(naming.Tick{})
 	}
 	s.quotaTick()
-	if until := s.usage.until; !until.IsZero() && !time.Now().Before(until) {
-		s.showUsage(nil)
-	}
+	s.refreshUsage()
 }
 
 func (s *session) handle(event protocol.Event) {
@@ -164,6 +162,7 @@ func (s *session) handle(event protocol.Event) {
 	switch event := event.(type) {
 	case protocol.Ping, protocol.Started:
 		s.tellOfBackgroundTurn()
+		s.refreshUsage()
 	case protocol.GuardsChanged:
 		s.watchDirectory(event.Cwd)
 	default:

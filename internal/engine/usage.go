@@ -62,6 +62,13 @@ func (s *session) usageEvent(event protocol.Event, news mirror.News) {
 	}
 }
 
+// refreshUsage keeps an idle session's footer from outlasting its window, or what another process has learnt.
+func (s *session) refreshUsage() {
+	if u := &s.usage; !u.until.IsZero() && (!time.Now().Before(u.until) || u.store.Changed()) {
+		s.showUsage(nil)
+	}
+}
+
 // lookForExhaustion asks which login is in use if the footer could then warn of it before the first request.
 func (s *session) lookForExhaustion() {
 	// The recovery must not take the answer for that to a question of its own.

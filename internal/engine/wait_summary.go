@@ -31,9 +31,6 @@ func (s *session) waitSummary() (lines []string) {
 	if why := s.waiter.Outlook().Reserve; why != "" {
 		lines = append(lines, "  It keeps the reserve: "+why+". /quota-resume now spends it.")
 	}
-	if s.waiter.KeepsAwake() {
-		lines = append(lines, "  "+recovery.KeptAwake)
-	}
 	if last, ok := waitlist.LastEnded(s.opened.SessionID, time.Now()); ok && !s.waiter.InEpisode() {
 		lines = append(lines, "Last wait: "+last.HowItWent(time.Now())+".")
 		if last.Fallback != "" {
@@ -51,6 +48,9 @@ func (s *session) waitSummary() (lines []string) {
 	}
 	if line := s.waiter.Subagents.Describe(time.Now()); line != "" {
 		lines = append(lines, line)
+	}
+	if s.waiter.KeepsAwake() {
+		lines = append(lines, recovery.KeptAwake)
 	}
 	return lines
 }

@@ -2,8 +2,11 @@ package recovery
 
 import "time"
 
-// KeptAwake is added to a wait's notice once the system has agreed.
-const KeptAwake = "The machine is kept awake until the turn is done."
+// KeptAwake is added to a wait's notice once the system has agreed, and MaySleep takes that back.
+const (
+	KeptAwake = "The machine is kept awake until the turn is done."
+	MaySleep  = "The machine is no longer kept awake. If it sleeps, the turn resumes when it wakes."
+)
 
 // WantsAwake reports whether the machine is to be kept from idle sleep, as of the last step.
 func (m *Machine) WantsAwake() bool {

@@ -166,15 +166,13 @@ func (m *Machine) endSaying(reason Reason, lines ...line) {
 	ended.Ended, ended.EndedAt = outcome, m.Now
 	switch isTold := applies(how.told) && notice.Text != ""; {
 	case reason == leftOnRecord && m.episode.onRecord() && m.episode.saved.Ended == "":
-		ended.Stage, ended.Ended, ended.ResumeAt = Left, "", m.episode.saved.FirstReset()
+		ended.Stage, ended.Ended, ended.ResumeAt, ended.Reserve = Left, "", m.episode.saved.FirstReset(), m.outlook.Reserve
 	case reason == leftOnRecord || reason == nothingStopped:
 		ended = Outlook{LastSwitch: m.outlook.LastSwitch}
 	case reason == Interrupted:
 		ended = ended.Interrupted(m.Now)
-	case reason == Succeeded && !ended.ResumedAt.IsZero() && m.ReplyStart != "":
-		m.alert(m.line("turn finished saying", m.ReplyStart))
 	case reason == Succeeded && !ended.ResumedAt.IsZero():
-		m.alert(m.line("turn finished"))
+		m.alert(m.turnFinished())
 	case reason == Cancelled:
 		m.inform(lines...)
 	case isTold && reason == NewInput:
@@ -204,6 +202,13 @@ func (m *Machine) closed() {
 	m.end(leftOnRecord)
 	m.usage.Forget()
 	m.report, m.prompts, m.newMessage = nil, promptQueue{}, newMessage{}
+}
+
+func (m *Machine) turnFinished() line {
+	if m.ReplyStart == "" {
+		return m.line("turn finished")
+	}
+	return m.line("turn finished saying", m.ReplyStart)
 }
 
 func (m *Machine) alert(lines ...line) {

@@ -45,6 +45,8 @@ type episode struct {
 	// promised is the other model that the notice has named, if any.
 	promised     protocol.Model
 	inBackground bool
+	// finished tells of the resumed turn before a queued prompt. It is raised only if that prompt has to wait.
+	finished []line
 	// refusedMessage means that the failure is that of a message which had ended an earlier wait.
 	refusedMessage bool
 }

@@ -136,7 +136,7 @@ func (m *Machine) endOnOtherError(f Failure) {
 func (m *Machine) refusedAgain(f Failure, last attempt) {
 	e, progressed := m.episode, last.progress == CompletedMessage
 	if e.failure.Finished {
-		e.notice = limitNotice
+		e.notice, e.finished = limitNotice, nil
 	}
 	if progressed {
 		e.queuedAt = f.At

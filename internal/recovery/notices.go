@@ -30,9 +30,13 @@ func (m *Machine) announce(d decision, isInformed bool) {
 		// The next line says that the turn resumes.
 	default:
 		m.warn(m.limitReached(d)...)
-		if e.promised = d.model.Model; due == limitNotice && !holdIsNews && !reserveIsNews {
+		if e.finished != nil {
+			m.alert(e.finished...)
+		}
+		if (due == limitNotice || e.finished != nil) && !holdIsNews && !reserveIsNews {
 			m.alert(m.withNextStep(d, m.whatStopped("limit reached"))...)
 		}
+		e.promised, e.finished = d.model.Model, nil
 	}
 	if reserveIsNews {
 		e.toldOfReserve = d.reserve.Window
@@ -101,7 +105,7 @@ func (m *Machine) explainGivingUp(d decision) []line {
 	case d.reason == m.facts().held():
 		return m.withNextStep(d, m.whatStopped("limit reached"))
 	case d.at.After(m.Now) && m.facts().waitsForReserve():
-		return []line{m.line(d.reason, "above reservePercent comes back "+timeAndCountdown(d.at, m.Now)+", which is not")}
+		return []line{m.line(d.reason, "is down to reservePercent until it resets "+timeAndCountdown(d.at, m.Now)+", which is not")}
 	case d.at.After(m.Now):
 		return []line{m.line(d.reason, "comes back "+timeAndCountdown(d.at, m.Now)+", which is not")}
 	}

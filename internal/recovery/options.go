@@ -122,7 +122,7 @@ func (f *facts) optionFor(login protocol.Identified) option {
 	case !refused && account.Refusal.Model == o.ID && account.Refusal.ResetAt.After(f.Now):
 		o.resetAt, refused = account.Refusal.ResetAt, true
 	}
-	if reserve := usage.ReserveOf(f.Ledger, login, f.Config, f.Now); reserve.IsReached() && (reserve.Until.IsZero() || reserve.Until.After(o.resetAt)) {
+	if reserve := usage.ReserveOf(f.Ledger, login, f.Config, f.Now); reserve.IsReached() && (reserve.Until.IsZero() || !reserve.Until.Before(o.resetAt)) {
 		o.resetAt, refused, o.inReserve = reserve.Until, true, reserve.Left > 0
 	}
 	if o.exhausted = refused; refused && o.resetAt.IsZero() {
@@ -211,7 +211,7 @@ func (f *facts) advice(d decision, ready bool) (Reason, option) {
 		return otherInReserve, f.options()[spared]
 	case listed:
 		return "no usable fallback", option{}
-	case !f.session.Mode.unattended && (d.at.IsZero() || d.at.Sub(f.Now) >= longWait):
+	case !f.session.Mode.unattended && !f.waitsForReserve() && (d.at.IsZero() || d.at.Sub(f.Now) >= longWait):
 		return "select another model", option{}
 	}
 	return "", option{}

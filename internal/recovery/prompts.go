@@ -122,6 +122,7 @@ func (m *Machine) awaitNextPrompt() {
 	m.begin(m.Reply)
 	e := m.episode
 	e.notBefore, e.notice, e.inBackground, m.outlook = time.Time{}, reminder, last.inBackground, outlook
+	e.finished = []line{m.turnFinished()}
 	m.save("")
 	m.become(awaitingLogin{}, "a queued prompt is next")
 }

@@ -41,7 +41,7 @@ func (f *facts) waitsForReserve() bool {
 // tellIfReserveIsUnseen says once for each model that nothing shows how much of its plan is left.
 func (m *Machine) tellIfReserveIsUnseen(f *facts) {
 	isUnseen := !f.canCheck || f.usageIsUnreadable()
-	if f.keepsReserve() && f.isChecked() && isUnseen && !f.reserve.IsReached() && !m.usage.IsPayPerUse() && m.reserveUnseenOn != f.model {
+	if f.keepsReserve() && f.isChecked() && isUnseen && !f.waitsForReserve() && !m.usage.IsPayPerUse() && m.reserveUnseenOn != f.model {
 		m.reserveUnseenOn = f.model
 		m.warn(m.line("reserve unseen"))
 	}

@@ -185,7 +185,9 @@ func (m *Machine) fill(name string) string {
 	case "reserve":
 		return fmt.Sprintf("the %s limit has %.0f%% left, and reservePercent keeps %g%%", decided.reserve.Window, decided.reserve.Left, m.Config.ReservePercent)
 	case "spend":
-		if m.session.Mode.unattended {
+		if m.session.Mode.keepsRunOpen {
+			return "Lowering reservePercent lets it start sooner"
+		} else if m.session.Mode.unattended {
 			return "To spend the reserve, open the session and type /quota-resume now"
 		}
 		return "/quota-resume now spends the reserve"

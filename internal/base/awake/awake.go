@@ -9,6 +9,12 @@ import (
 // powerInterval is how often a Keeper looks whether the power cable was pulled, or put back.
 const powerInterval = 30 * time.Second
 
+// How long the system gets to refuse. A Keeper holds up its owner meanwhile, and notices a later refusal anyway.
+const (
+	keeperPatience = time.Second
+	checkPatience  = 5 * time.Second
+)
+
 // ErrOnBattery means that the machine could be kept awake, but is not on mains power.
 var ErrOnBattery = errors.New("it runs on its battery")
 
@@ -39,10 +45,12 @@ func (k *Keeper) Want(awake bool) {
 	k.lookedAt = time.Now()
 	if onBattery() {
 		k.release()
-	} else if !k.IsOn() {
-		k.release()
-		lock, err := acquire()
-		k.lock, k.refused = lock, err != nil
+	} else if k.lock == nil {
+		k.lock, _ = acquire(keeperPatience)
+		k.refused = k.lock == nil
+	} else {
+		// A lock that has gone by itself was refused late, or was ended by the user.
+		k.refused = !k.lock.isHeld()
 	}
 }
 
@@ -58,7 +66,7 @@ func (k *Keeper) release() {
 
 // Check says why the machine could not be kept awake now, if that is so.
 func Check() error {
-	lock, err := acquire()
+	lock, err := acquire(checkPatience)
 	if err != nil {
 		return err
 	}

@@ -37,7 +37,7 @@ func TestEachSystemsCommandHoldsTheLockUntilItIsReleased(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			runs := standIn(t, c.command, c.script)
-			lock, err := acquireOn(c.goos)
+			lock, err := acquireOn(c.goos, time.Minute)
 			if err != nil || !lock.isHeld() || runs() != c.runs {
 				t.Fatalf("got %v after running %q", err, runs())
 			}
@@ -50,32 +50,36 @@ func TestEachSystemsCommandHoldsTheLockUntilItIsReleased(t *testing.T) {
 
 func TestARefusalIsNotRepeatedInAWayThatCouldAskForAPassword(t *testing.T) {
 	runs := standIn(t, "systemd-inhibit", "echo Interactive authentication required >&2; exit 1")
-	if _, err := acquireOn("linux"); err == nil || err.Error() != "systemd-inhibit failed (Interactive authentication required)" || strings.Count(runs(), "\n") != 1 {
+	if _, err := acquireOn("linux", time.Minute); err == nil || err.Error() != "systemd-inhibit failed (Interactive authentication required)" || strings.Count(runs(), "\n") != 1 {
 		t.Errorf("got %v after running %q", err, runs())
 	}
 	t.Setenv("PATH", t.TempDir())
-	if _, err := acquireOn("linux"); err == nil || err.Error() != "systemd-inhibit is not on the PATH" {
+	if _, err := acquireOn("linux", time.Minute); err == nil || err.Error() != "systemd-inhibit is not on the PATH" {
 		t.Errorf("with no command: %v", err)
 	}
 }
 
-func TestAKeeperTakesALostLockAgainButNotARefusedOne(t *testing.T) {
+func TestAKeeperDoesNotInsistOnALockThatWasRefusedOrEnded(t *testing.T) {
 	if onBattery() {
 		t.Skip("needs mains power")
 	}
-	for script, want := range map[string]int{runsItsCommand: 2, "exit 1": 1} {
+	for script, isGranted := range map[string]bool{runsItsCommand: true, "exit 1": false} {
 		linux, macOS := standIn(t, "systemd-inhibit", script), standIn(t, "caffeinate", script)
 		var k Keeper
-		if k.Want(true); k.IsOn() {
+		if k.Want(true); k.IsOn() != isGranted {
+			t.Errorf("%s: on is %t", script, k.IsOn())
+		} else if isGranted {
 			k.lock.release()
 		}
 		k.lookedAt = time.Time{}
-		if k.Want(true); strings.Count(linux()+macOS(), "\n") != want || k.IsOn() != (want == 2) {
+		if k.Want(true); strings.Count(linux()+macOS(), "\n") != 1 || k.IsOn() {
 			t.Errorf("%s: on is %t after %q", script, k.IsOn(), linux()+macOS())
 		}
-		if k.Want(false); k.IsOn() {
-			t.Errorf("%s: still on", script)
+		k.Want(false)
+		if k.Want(true); strings.Count(linux()+macOS(), "\n") != 2 {
+			t.Errorf("%s: the next wait does not ask again", script)
 		}
+		k.Want(false)
 	}
 }
 

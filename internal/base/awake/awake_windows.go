@@ -3,6 +3,7 @@ package awake
 import (
 	"errors"
 	"runtime"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -18,7 +19,7 @@ var kernel32 = windows.NewLazySystemDLL("kernel32.dll")
 // thread has asked Windows to stay awake, which holds until that thread withdraws it or ends. Closing the channel ends it.
 type thread chan struct{}
 
-func acquire() (lock, error) {
+func acquire(time.Duration) (lock, error) {
 	t, granted := make(thread), make(chan bool)
 	go func() {
 		runtime.LockOSThread()

@@ -21,7 +21,7 @@ func onBattery() bool {
 }
 
 func pmsetSaysBattery() bool {
-	ctx, cancel := context.WithTimeout(context.Background(), grantTimeout)
+	ctx, cancel := context.WithTimeout(context.Background(), keeperPatience)
 	defer cancel()
 	output, _ := program.Command(ctx, "pmset", "-g", "ps").Output()
 	source, _, _ := strings.Cut(string(output), "\n")

@@ -17,22 +17,19 @@ import (
 	"github.com/pi-valet/pi-valet/internal/base/text"
 )
 
-// grantTimeout is how long a command gets to refuse. One that still runs by then counts as holding the lock.
-const grantTimeout = time.Second
+func acquire(patience time.Duration) (lock, error) { return acquireOn(runtime.GOOS, patience) }
 
-func acquire() (lock, error) { return acquireOn(runtime.GOOS) }
-
-func acquireOn(goos string) (lock, error) {
+func acquireOn(goos string, patience time.Duration) (lock, error) {
 	if goos == "darwin" {
-		return run("caffeinate", "-i")
+		return run(patience, "caffeinate", "-i")
 	}
 	// A lock on "sleep" would also keep the user from suspending the machine, or ask them for a password to do so.
 	const noPassword = "--no-ask-password"
 	args := []string{noPassword, "--what=idle", "--who=pi-valet", "--why=A stopped turn is about to resume"}
-	held, err := run("systemd-inhibit", args...)
+	held, err := run(patience, "systemd-inhibit", args...)
 	if err != nil && strings.Contains(err.Error(), noPassword) {
 		// A release that lacks the flag never asks.
-		return run("systemd-inhibit", args[1:]...)
+		return run(patience, "systemd-inhibit", args[1:]...)
 	}
 	return held, err
 }
@@ -43,8 +40,8 @@ type command struct {
 	exited chan struct{}
 }
 
-// run returns once cat has echoed a line, which shows that the lock was granted.
-func run(name string, args ...string) (lock, error) {
+// run returns once cat has echoed a line, which shows that the lock was granted, or the command has outlasted our patience.
+func run(patience time.Duration, name string, args ...string) (lock, error) {
 	cmd := program.Command(context.Background(), name, append(args, "cat")...)
 	if cmd.Err != nil {
 		return nil, fmt.Errorf("%s is not on the PATH", name)
@@ -53,7 +50,7 @@ func run(name string, args ...string) (lock, error) {
 	c, granted := command{cmd, make(chan struct{})}, make(signal, 1)
 	// In a session of its own it has no terminal to ask on, and Ctrl-C does not reach it.
 	program.Detach(cmd)
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = "/", granted, &complaint, grantTimeout
+	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = "/", granted, &complaint, time.Second
 	input, err := cmd.StdinPipe()
 	if err == nil {
 		err = cmd.Start()
@@ -70,7 +67,7 @@ func run(name string, args ...string) (lock, error) {
 	case <-c.exited:
 		return nil, fmt.Errorf("%s failed (%s)", name, cmp.Or(text.Cut(text.Line(complaint.String()), 200), cmd.ProcessState.String()))
 	case <-granted:
-	case <-time.After(grantTimeout):
+	case <-time.After(patience):
 	}
 	return c, nil
 }

@@ -77,7 +77,7 @@ func (r *report) checkAwake() {
 	} else if err != nil {
 		r.add("awake", Advice, "the machine cannot be kept awake during a wait: "+err.Error(), "if it sleeps when idle, turn that off for the night")
 	} else {
-		r.add("awake", OK, "the machine can be kept awake during a wait, unless its lid is closed", "")
+		r.add("awake", OK, "the machine can be kept awake during a wait", "")
 	}
 }
 

@@ -10,25 +10,25 @@ import (
 // KeepsAwake reports whether the machine is kept from sleeping for this session.
 func (r *Runner) KeepsAwake() bool { return r.keeper.IsOn() }
 
-func (r *Runner) keepAwake() { r.keeper.Want(r.WantsAwake() || r.Subagents.WantsAwake()) }
-
-// withAwakeSaid follows a step of the machine's. If that has begun to keep the machine awake, the step's notice says so.
-func (r *Runner) withAwakeSaid(effects []protocol.Effect) []protocol.Effect {
-	wasOn := r.KeepsAwake()
-	if r.keepAwake(); wasOn || !r.KeepsAwake() || !r.Waiting() {
-		return effects
-	}
-	if r.mode == recovery.InCommand {
-		return append(effects, protocol.Notify{Level: "info", Text: recovery.KeptAwake})
-	}
-	isNotice := func(effect protocol.Effect) bool {
-		_, ok := effect.(protocol.Notify)
-		return ok
-	}
-	if i := slices.IndexFunc(effects, isNotice); i >= 0 {
-		notice := effects[i].(protocol.Notify)
+// keepAwake does as the machines want. If that is news in a wait, it adds a sentence to the wait's notice among the effects.
+func (r *Runner) keepAwake(effects []protocol.Effect) []protocol.Effect {
+	r.keeper.Want(r.WantsAwake() || r.Subagents.WantsAwake())
+	isOn, wasOn := r.KeepsAwake(), r.wasAwake
+	r.wasAwake = isOn
+	first := slices.IndexFunc(effects, func(effect protocol.Effect) bool {
+		_, isNotice := effect.(protocol.Notify)
+		return isNotice
+	})
+	switch {
+	case isOn == wasOn || r.Outlook().Stage != recovery.WillResume:
+	case !isOn:
+		effects = append(effects, protocol.Warning(recovery.MaySleep))
+	case first < 0 || r.mode == recovery.InCommand:
+		effects = append(effects, protocol.Info(recovery.KeptAwake))
+	default:
+		notice := effects[first].(protocol.Notify)
 		notice.Text += " " + recovery.KeptAwake
-		effects[i] = notice
+		effects[first] = notice
 	}
 	return effects
 }

@@ -51,6 +51,7 @@ type Runner struct {
 	ledger   ledger.Store
 	copies   copies
 	keeper   awake.Keeper
+	wasAwake bool
 	// saved is Listed as its file has it.
 	saved     waitlist.Entry
 	subagents []waitlist.Entry
@@ -84,7 +85,7 @@ func (r *Runner) Tick() []protocol.Effect {
 	if at := r.Subagents.WakeAt(); !at.IsZero() && (!now.Before(at) || at.Sub(now) > glanceInterval) {
 		effects = append(effects, r.followSubagents(recovery.Tick{})...)
 	}
-	r.keepAwake()
+	effects = r.keepAwake(effects)
 	r.list()
 	return effects
 }
@@ -145,7 +146,7 @@ func (r *Runner) step(event recovery.Event) (effects []protocol.Effect) {
 	for _, t := range r.Transitions() {
 		protocol.Log("wait", "from", t.From, "to", t.To, "why", t.Why)
 	}
-	decided = r.withAwakeSaid(decided)
+	decided = r.keepAwake(decided)
 	r.list()
 	return append(effects, r.withAlertsRaised(r.withoutUnsavable(decided))...)
 }

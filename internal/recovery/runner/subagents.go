@@ -60,8 +60,7 @@ func (r *Runner) followSubagents(event recovery.Event) []protocol.Effect {
 		return nil
 	}
 	do := r.Subagents.Step(time.Now().Round(0), event, r.listSubagents)
-	r.keepAwake()
-	effects := r.withAlertsRaised(do.Effects)
+	effects := r.keepAwake(r.withAlertsRaised(do.Effects))
 	for _, entry := range r.subagents {
 		if slices.Contains(do.Forget, entry.Session) {
 			entry.Remove()

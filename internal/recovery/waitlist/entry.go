@@ -47,6 +47,8 @@ type Entry struct {
 	Log string `json:"log,omitempty"`
 	// ByAgent means that an agent had started the turn, which is therefore not the user's to finish.
 	ByAgent bool `json:"byAgent,omitempty"`
+	// Seen means that the session has been opened since the wait ended.
+	Seen bool `json:"seen,omitempty"`
 	// Awake means that the process keeps the machine from sleeping.
 	Awake bool `json:"awake,omitempty"`
 	// FirstStepID is the reply at which the session first stopped, and LastStepID its last step when the wait was over.

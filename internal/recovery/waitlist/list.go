@@ -18,18 +18,18 @@ type List struct {
 	Sessions []index.Session
 	// entries are by session, a subagent's under its parent, oldest change first.
 	entries map[string][]Entry
-	// logs are those of the background waiters that have left their waits, by session.
-	logs map[string]string
+	// left has the waits that their processes have left, by session.
+	left map[string]Entry
 	now  time.Time
 }
 
 // Load reads the entries for some sessions.
 func Load(sessions []index.Session, now time.Time) List {
-	l := List{Sessions: slices.Clip(sessions), entries: map[string][]Entry{}, logs: map[string]string{}, now: now}
+	l := List{Sessions: slices.Clip(sessions), entries: map[string][]Entry{}, left: map[string]Entry{}, now: now}
 	for _, entry := range Read(now) {
 		id := cmp.Or(entry.Parent, entry.Session)
 		if entry.Stage == recovery.Left {
-			l.logs[id] = entry.Log
+			l.left[id] = entry
 			continue
 		}
 		l.entries[id] = append(l.entries[id], entry)
@@ -94,7 +94,9 @@ func (l List) Waiting() (waits []Wait) {
 		if entry.Stage == recovery.Running || (!entry.IsWaiting() && !s.Waiting(l.now)) {
 			continue
 		}
-		entry.Log = cmp.Or(l.logs[s.ID], entry.Log)
+		if left, isLeft := l.left[s.ID]; isLeft {
+			entry.Log, entry.Reserve = left.Log, left.Reserve
+		}
 		settings, _ := config.LoadQuota(s.AgentDir)
 		at := settings.WithSlack(s.ResetAt)
 		if !at.IsZero() {

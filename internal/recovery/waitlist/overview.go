@@ -98,7 +98,7 @@ func (r Row) Queued() int {
 	return len(r.Queue.Prompts)
 }
 
-// Unrun returns the start of each prompt that did not run, for a row whose wait is not going on.
+// Unrun returns the start of each prompt that has not run.
 func (r Row) Unrun() []string { return r.Queue.Prompts[:min(len(r.Queue.Prompts), r.Queued())] }
 
 func hasUnrunPrompts(s index.Session, now time.Time) bool {
@@ -165,6 +165,8 @@ func (e Entry) HowItWent(now time.Time) string {
 	case e.Ended == recovery.Aborted && e.Parent != "":
 		// OMP may abort a subagent that has handed in its result, so this is no sign of trouble.
 		how = "ended"
+	case e.Ended == recovery.OtherError:
+		how = "failed for another reason"
 	case e.Ended == recovery.NewInput || e.Ended == recovery.OtherModel:
 		how = "ended by " + how
 	}

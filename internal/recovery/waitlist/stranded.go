@@ -14,7 +14,7 @@ func Stranded(now time.Time, isOpen func(sessionID string) bool) []Entry {
 	entries := Read(now)
 	return slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool {
 		needsUser := e.Ended == recovery.Interrupted || (e.Unattended && e.Ended.NeedsUser())
-		if (e.Stage != recovery.Left && !needsUser) || e.Parent != "" || e.ByAgent || e.isOutdatedBy(entries) {
+		if (e.Stage != recovery.Left && !needsUser) || e.Parent != "" || e.ByAgent || e.Seen || e.isOutdatedBy(entries) {
 			return true
 		}
 		// Work in a host without the extension shows only in the file's time. That of a killed process's end is not known.
@@ -30,11 +30,15 @@ func (e Entry) isOutdatedBy(entries []Entry) bool {
 	})
 }
 
-// ForgetLeft takes a session's left waits off the list, as a host has opened it.
-func ForgetLeft(sessionID string) {
+// Opened notes that a host has a session, so that its earlier stops are no longer news.
+func Opened(sessionID string) {
 	for _, e := range Read(time.Now()) {
 		if e.Session == sessionID && e.Stage == recovery.Left {
 			e.Remove()
+		} else if e.Session == sessionID && e.Ended.NeedsUser() {
+			e.Seen = true
+			// If that fails, the next host says once too often that the turn is stranded.
+			_ = e.Save()
 		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/pi-valet/pi-valet/internal/session/transcript"
 )
 
-// Work is what a session did between its stop and the end of its wait. All of it is safe to show.
+// Work is what a session did between its stop and the end of its wait, or has done so far. All of it is safe to show.
 type Work struct {
 	// Reply is the start of the last reply that had any text.
 	Reply string
@@ -24,7 +24,8 @@ var errPastTheEnd = errors.New("the rest came after the wait")
 // Work reads the session's file, so that the list holds nothing of a conversation. What cannot be read is left out.
 func (r Row) Work() (w Work) {
 	entry, hasBegun, hasEnded := r.Listed, false, false
-	if entry.Stage == "" || entry.IsActive() || entry.Parent != "" {
+	hasNotRun := entry.IsWaiting() && cmp.Or(entry.FirstStepID, entry.FailureID) == entry.FailureID
+	if entry.Stage == "" || hasNotRun || entry.Parent != "" {
 		return w
 	}
 	var edits []transcript.Call
@@ -51,7 +52,7 @@ func (r Row) Work() (w Work) {
 
 // isFollowedBy tells the user's next request, for an entry that does not name its last step.
 func (e Entry) isFollowedBy(m transcript.Message) bool {
-	return e.LastStepID == "" && m.Role == transcript.User && !m.Injected && m.Time.After(e.EndedAt.Add(time.Minute))
+	return e.LastStepID == "" && !e.IsActive() && m.Role == transcript.User && !m.Injected && m.Time.After(e.EndedAt.Add(time.Minute))
 }
 
 func (w *Work) addFiles(dir string, paths []string) {

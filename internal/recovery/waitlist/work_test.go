@@ -39,6 +39,7 @@ func TestTheWorkOfAWaitLiesBetweenItsFirstAndLastSteps(t *testing.T) {
 		"ended on a tool call":      {Entry{Outlook: over, FirstStepID: "4", LastStepID: "5"}, "{ [a.go]}"},
 		"never resumed":             {Entry{Outlook: over, FirstStepID: "4", LastStepID: "4"}, "{ []}"},
 		"with no steps on the list": {Entry{Outlook: over}, "{3 tests still fail. [a.go b.go]}"},
+		"waiting again":             {Entry{Outlook: recovery.Outlook{Stage: recovery.WillResume, FailureID: "16"}, FirstStepID: "4"}, "{Later. [a.go b.go later.go]}"},
 		"on another branch":         {Entry{Outlook: over, FirstStepID: "99", LastStepID: "100"}, "{ []}"},
 	} {
 		if got := fmt.Sprint(Row{Session: session, Listed: c.entry}.Work()); got != c.want {
