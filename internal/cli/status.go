@@ -74,9 +74,8 @@ func runStatus(opts statusOptions) error {
 	return err
 }
 
-// turnJSON is a session, and what its stopped turn has done and has left to do.
+// turnJSON is what a stopped turn has done, and has left to do.
 type turnJSON struct {
-	sessionJSON
 	Log           *string  `json:"log"`
 	Fallback      *string  `json:"fallback"`
 	Reply         *string  `json:"reply"`
@@ -88,26 +87,33 @@ type turnJSON struct {
 func newTurnJSON(row waitlist.Row) turnJSON {
 	work := row.Work()
 	return turnJSON{
-		newSessionJSON(row.Session), orNull(row.Listed.Log), orNull(row.Listed.Fallback), orNull(work.Reply),
+		orNull(row.Listed.Log), orNull(row.Listed.Fallback), orNull(work.Reply),
 		append([]string{}, work.Files...), row.Queued(), append([]string{}, row.Unrun()...),
 	}
 }
 
 type waitJSON struct {
-	turnJSON
+	sessionJSON
 	ResumeAt *time.Time `json:"resumeAt"`
 	Watched  bool       `json:"watched"`
 	Reserve  *string    `json:"reserve"`
+	turnJSON
+}
+
+type runningJSON struct {
+	sessionJSON
+	turnJSON
 }
 
 type endedJSON struct {
-	turnJSON
+	sessionJSON
 	Outcome   recovery.Reason `json:"outcome"`
 	Reason    *string         `json:"reason"`
 	NeedsYou  bool            `json:"needsYou"`
 	ResumedAt *time.Time      `json:"resumedAt"`
 	EndedAt   time.Time       `json:"endedAt"`
 	Subagent  bool            `json:"subagent"`
+	turnJSON
 }
 
 type subagentJSON struct {
@@ -118,20 +124,21 @@ type subagentJSON struct {
 func statusJSON(waiting []waitlist.Wait, o waitlist.Overview, shared ledger.Ledger, now time.Time) any {
 	report := struct {
 		Waiting   []waitJSON     `json:"waiting"`
-		Running   []turnJSON     `json:"running"`
+		Running   []runningJSON  `json:"running"`
 		Ended     []endedJSON    `json:"ended"`
 		Subagents []subagentJSON `json:"subagents"`
 		Accounts  []accountJSON  `json:"accounts"`
-	}{[]waitJSON{}, []turnJSON{}, []endedJSON{}, []subagentJSON{}, accountsJSON(shared, now)}
+	}{[]waitJSON{}, []runningJSON{}, []endedJSON{}, []subagentJSON{}, accountsJSON(shared, now)}
 	for _, w := range waiting {
 		turn := newTurnJSON(waitlist.Row{Session: w.Session, Listed: w.Listed})
-		report.Waiting = append(report.Waiting, waitJSON{turn, jsonTimeOrNull(w.ResumeAt), w.Watched, orNull(w.Listed.Reserve)})
+		report.Waiting = append(report.Waiting, waitJSON{newSessionJSON(w.Session), jsonTimeOrNull(w.ResumeAt), w.Watched, orNull(w.Listed.Reserve), turn})
 	}
 	for i, row := range slices.Concat(o.NeedsYou, o.Ended) {
 		stillWaits := slices.ContainsFunc(waiting, func(w waitlist.Wait) bool { return w.ID == row.ID && w.Path == row.Path })
 		if e := row.Listed; !stillWaits {
 			report.Ended = append(report.Ended, endedJSON{
-				newTurnJSON(row), e.Ended, orNull(e.Note), i < len(o.NeedsYou), jsonTimeOrNull(e.ResumedAt), jsonTime(e.EndedAt), e.Parent != "",
+				newSessionJSON(row.Session), e.Ended, orNull(e.Note), i < len(o.NeedsYou), jsonTimeOrNull(e.ResumedAt), jsonTime(e.EndedAt), e.Parent != "",
+				newTurnJSON(row),
 			})
 		}
 	}
@@ -139,7 +146,7 @@ func statusJSON(waiting []waitlist.Wait, o waitlist.Overview, shared ledger.Ledg
 		if row.Listed.Parent != "" {
 			report.Subagents = append(report.Subagents, subagentJSON{newSessionJSON(row.Session), jsonTimeOrNull(row.Listed.ResumeAt)})
 		} else if row.Listed.Stage == recovery.Running {
-			report.Running = append(report.Running, newTurnJSON(row))
+			report.Running = append(report.Running, runningJSON{newSessionJSON(row.Session), newTurnJSON(row)})
 		}
 	}
 	return report
