@@ -3,14 +3,22 @@ package cli
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/pi-valet/pi-valet/internal/base/usertest"
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"pi-valet": func() { os.Exit(Main()) }})
+	testscript.Main(m, map[string]func(){"pi-valet": func() {
+		// TZ would not do: Go ignores it on Windows.
+		time.Local = time.UTC
+		os.Exit(Main())
+	}})
 }
 
 // TestScripts runs testdata/script. A script's work directory is its home directory.
@@ -19,21 +27,37 @@ func TestScripts(t *testing.T) {
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
-			env.Setenv("HOME", env.WorkDir)
-			env.Setenv("TZ", "UTC")
+			for name, value := range usertest.HomeVariables(env.WorkDir) {
+				env.Setenv(name, value)
+			}
+			// Where the scripts that need to know put XDG_CACHE_HOME.
+			env.Setenv("LOCALAPPDATA", filepath.Join(env.WorkDir, "cache"))
 			env.Setenv("NOW", time.Now().Format(time.RFC3339))
 			valet, err := exec.LookPath("pi-valet")
 			env.Setenv("VALET", valet)
+			env.Setenv("VALET_DIR", filepath.Dir(valet))
 			return err
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"expand": expand, "mtime": mtime, "exits": exits},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"expand": expand, "mtime": mtime, "exits": exits, "printed": printed},
 	})
 }
 
 // expand FILE... replaces the variables in files, such as $WORK.
 func expand(ts *testscript.TestScript, _ bool, files []string) {
 	for _, file := range files {
-		ts.Check(os.WriteFile(ts.MkAbs(file), []byte(os.Expand(ts.ReadFile(file), ts.Getenv)), 0o600))
+		ts.Check(os.WriteFile(ts.MkAbs(file), []byte(expanded(ts, file)), 0o600))
+	}
+}
+
+// expanded writes paths with slashes, which JSON takes as they are.
+func expanded(ts *testscript.TestScript, file string) string {
+	return os.Expand(ts.ReadFile(file), func(name string) string { return filepath.ToSlash(ts.Getenv(name)) })
+}
+
+// printed FILE compares the last output with an expanded file, whichever way its paths are written.
+func printed(ts *testscript.TestScript, _ bool, args []string) {
+	if got, want := strings.ReplaceAll(ts.ReadFile("stdout"), `\\`, "/"), expanded(ts, args[0]); got != want {
+		ts.Fatalf("got\n%s\nwant\n%s", got, want)
 	}
 }
 

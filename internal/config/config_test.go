@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/pi-valet/pi-valet/internal/base/usertest"
 )
 
 const (
@@ -212,10 +214,12 @@ func TestBrokenFilesAreReportedAndKept(t *testing.T) {
 	_, problems := LoadQuota(dir)
 	wantProblem(t, problems, true, "not a regular file")
 
-	if err := os.Symlink(filepath.Join(dir, "moved.json"), filepath.Join(dir, namingName)); err != nil {
-		t.Fatal(err)
-	}
-	_, problems = LoadNaming(dir)
+}
+
+func TestABrokenLinkIsReported(t *testing.T) {
+	dir := t.TempDir()
+	usertest.Symlink(t, filepath.Join(dir, "moved.json"), filepath.Join(dir, namingName))
+	_, problems := LoadNaming(dir)
 	wantProblem(t, problems, true, "moved.json", "does not exist")
 }
 

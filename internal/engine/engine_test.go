@@ -175,7 +175,7 @@ func TestLiveUsage(t *testing.T) {
 func TestNotifications(t *testing.T) {
 	play(t, "the stop and the end of the resumed turn each give one", func(w world) {
 		told := filepath.Join(w.TempDir(), "told")
-		w.Configure(`{"notifyCommand": ["sh", "-c", "echo \"$1\" >> \"$0\"", ` + sessiontest.Quoted(told) + `]}`)
+		w.Configure(`{"notifyCommand": [` + sessiontest.Quoted(self) + `, "append", ` + sessiontest.Quoted(told) + `]}`)
 		h := w.start()
 		h.Opened.Name = "Login; $(exit)"
 		h.open(w.newSession())
@@ -183,7 +183,7 @@ func TestNotifications(t *testing.T) {
 		expect(w, sessiontest.Content(w, told), `^Usage limit reached.*\(Login; \$\(exit\)\)\nThe resumed turn has finished.*\n$`)
 	})
 	play(t, "notify off keeps the terminal quiet, and a command that fails is told of once", func(w world) {
-		w.Configure(`{"notify": false, "notifyCommand": ["false"]}`)
+		w.Configure(`{"notify": false, "notifyCommand": [` + sessiontest.Quoted(self) + `, "fail"]}`)
 		h := w.start()
 		h.open(w.newSession())
 		expect(w, h.prompt(hosttest.Answers)+h.after(3*time.Minute), "notifyCommand failed", "!Alert", "!(?s)notifyCommand failed.*notifyCommand failed")

@@ -20,13 +20,23 @@ import (
 
 var must, expect = sessiontest.Must, hosttest.Expect
 
+// self is the test binary, which its first argument turns into one of the programs in TestMain.
+var self, _ = os.Executable()
+
 func TestMain(m *testing.M) {
-	// A background waiter is this binary. It only puts its arguments in its log.
-	if len(os.Args) > 1 && os.Args[1] == "resume" {
+	switch strings.Join(os.Args[1:min(2, len(os.Args))], "") {
+	case "resume": // A background waiter only puts its arguments in its log.
 		os.Stdout.WriteString(strings.Join(os.Args[1:], " "))
-		return
+	case "sleep":
+		time.Sleep(10 * time.Minute)
+	case "append": // FILE LINE
+		before, _ := os.ReadFile(os.Args[2])
+		_ = os.WriteFile(os.Args[2], append(before, os.Args[3]+"\n"...), 0o600)
+	case "fail":
+		os.Exit(1)
+	default:
+		hosttest.Main(m)
 	}
-	hosttest.Main(m)
 }
 
 // world is an empty home, and a clock that starts at noon and moves only when everything waits.
@@ -62,7 +72,7 @@ func (w world) stoppedSession() hosttest.Session {
 
 // otherProcess starts a process that runs until it is stopped, or the test ends.
 func (w world) otherProcess() (p proc.Process, stop func()) {
-	cmd := exec.Command("sleep", "600")
+	cmd := exec.Command(self, "sleep")
 	must(w, cmd.Start())
 	stop = func() {
 		_ = cmd.Process.Kill()

@@ -5,12 +5,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/pi-valet/pi-valet/internal/base/usertest"
 )
 
 func TestWhatIsRepeatedOfACommandLine(t *testing.T) {
 	dir, _ := filepath.Abs(".")
-	home := t.TempDir()
-	t.Setenv("HOME", home)
+	home := usertest.NewHome(t)
 	for _, c := range []struct {
 		kind                      Kind
 		words, repeated, withheld []string

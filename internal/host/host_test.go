@@ -7,19 +7,14 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/pi-valet/pi-valet/internal/base/usertest"
 )
 
 // newHome starts from no settings at all, with the given directories.
 func newHome(t *testing.T, dirs ...string) (at func(string) string) {
-	home := t.TempDir()
+	home := usertest.NewHome(t)
 	t.Chdir(home)
-	for _, name := range []string{
-		agentDirVar, sessionDirVar, "OMP_PROFILE", "PI_PROFILE", "PI_CONFIG_DIR", "XDG_DATA_HOME", "XDG_CACHE_HOME",
-	} {
-		t.Setenv(name, "")
-		os.Unsetenv(name)
-	}
-	t.Setenv("HOME", home)
 	at = func(path string) string { return filepath.Join(home, path) }
 	for _, dir := range dirs {
 		if err := os.MkdirAll(at(dir), 0o755); err != nil {
@@ -55,7 +50,7 @@ func TestAgentDir(t *testing.T) {
 
 func TestNoHome(t *testing.T) {
 	newHome(t)
-	t.Setenv("HOME", "")
+	usertest.SetHome(t, "")
 	if _, err := AgentDir(Pi); err == nil || !strings.Contains(err.Error(), agentDirVar) || len(Stores()) > 0 {
 		t.Errorf("got %v and %v", err, Stores())
 	}
@@ -109,7 +104,7 @@ func TestOMPTakesItsDirectoriesFromDotenvFiles(t *testing.T) {
 		}
 		var got []string
 		for _, store := range Stores() {
-			got = append(got, strings.TrimPrefix(store.Dir, at("")+"/"))
+			got = append(got, filepath.ToSlash(strings.TrimPrefix(store.Dir, at("")+string(filepath.Separator))))
 		}
 		if !slices.Equal(got, stores) {
 			t.Errorf("the stores are %q, want %q", got, stores)

@@ -2,12 +2,17 @@ package appdir
 
 import (
 	"os"
+	"runtime"
 	"testing"
+
+	"github.com/pi-valet/pi-valet/internal/base/usertest"
 )
 
 func TestCacheDirBecomesPrivate(t *testing.T) {
-	t.Setenv("HOME", t.TempDir())
-	t.Setenv("XDG_CACHE_HOME", "")
+	if runtime.GOOS == "windows" {
+		t.Skip("needs file modes")
+	}
+	usertest.NewHome(t)
 	if path, err := CachePath(); err != nil || os.MkdirAll(path, 0o755) != nil {
 		t.Fatalf("cannot create %s: %v", path, err)
 	}

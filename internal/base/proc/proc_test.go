@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/pi-valet/pi-valet/internal/base/appdir"
+	"github.com/pi-valet/pi-valet/internal/base/usertest"
 )
 
 // TestMain lets the test binary stand in for a host, which lives until its input closes, or for that host's engine.
@@ -68,7 +69,7 @@ func kill(cmd *exec.Cmd) {
 }
 
 func TestALockOutranksEverythingElse(t *testing.T) {
-	t.Setenv("HOME", t.TempDir())
+	usertest.NewHome(t)
 	host := startHost(t, "one")
 	held := Of(host.Process.Pid, "one")
 	// As seen from another container, or after the machine was renamed: the process id says nothing.
@@ -90,6 +91,7 @@ func TestALockOutranksEverythingElse(t *testing.T) {
 }
 
 func TestAProcessWithNoLock(t *testing.T) {
+	usertest.NewHome(t)
 	host := startHost(t, "")
 	kill(host)
 	me, ended := Of(os.Getpid(), ""), host.Process.Pid

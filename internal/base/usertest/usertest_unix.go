@@ -1,6 +1,5 @@
 //go:build !windows
 
-// Package usertest lets tests of file permissions run when the suite runs as root, whom no mode stops.
 package usertest
 
 import (
@@ -14,7 +13,7 @@ import (
 
 const nobody = 65534
 
-// NotAsRoot runs a top-level test's body as an ordinary user. For root it runs the whole test again
+// NotAsRoot runs a top-level test's body as an ordinary user, since no mode stops root. For root it runs the whole test again
 // in a child process, which may be unable to read the checkout: embed any test data.
 func NotAsRoot(t *testing.T, body func()) {
 	t.Helper()

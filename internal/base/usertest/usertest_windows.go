@@ -1,4 +1,3 @@
-// Package usertest lets tests of file permissions run when the suite runs as root, whom no mode stops.
 package usertest
 
 import "testing"

@@ -8,13 +8,14 @@ import (
 
 	"github.com/pi-valet/pi-valet/internal/base/appdir"
 	"github.com/pi-valet/pi-valet/internal/base/proc"
+	"github.com/pi-valet/pi-valet/internal/base/usertest"
 	"github.com/pi-valet/pi-valet/internal/host/herdr/herdrtest"
 	"github.com/pi-valet/pi-valet/internal/session/lease"
 )
 
 func TestTheDirectoriesCheckedAreThoseInUse(t *testing.T) {
-	t.Setenv("HOME", t.TempDir())
-	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	usertest.NewHome(t)
+	usertest.SetCache(t, t.TempDir())
 	cache, err := appdir.CacheDir()
 	if err != nil {
 		t.Fatal(err)
@@ -44,7 +45,7 @@ func TestTheDirectoriesCheckedAreThoseInUse(t *testing.T) {
 }
 
 func TestALeaseThatCannotBeCheckedIsNamed(t *testing.T) {
-	t.Setenv("HOME", t.TempDir())
+	usertest.NewHome(t)
 	elsewhere := proc.Of(os.Getpid(), "")
 	elsewhere.Namespace = "0"
 	if _, err := lease.Open().Acquire(lease.Holder{SessionID: "a", Process: elsewhere}); err != nil {

@@ -6,14 +6,13 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/pi-valet/pi-valet/internal/base/usertest"
 	"github.com/pi-valet/pi-valet/internal/host"
 )
 
 func homeWith(t *testing.T, files map[string]string) string {
-	home := t.TempDir()
-	t.Setenv("HOME", home)
+	home := usertest.NewHome(t)
 	t.Setenv("XDG_DATA_HOME", filepath.Join(home, "data"))
-	t.Setenv("PI_CONFIG_DIR", "")
 	t.Chdir(t.TempDir())
 	for name, content := range files {
 		if _, err := apply(change{filepath.Join(home, name), []byte(content), 0o644}); err != nil {
@@ -24,6 +23,7 @@ func homeWith(t *testing.T, files map[string]string) string {
 }
 
 func TestWherePiKeepsASource(t *testing.T) {
+	drive := filepath.VolumeName(t.TempDir())
 	for source, want := range map[string]string{
 		"npm:pi-valet":                         "/a/npm/node_modules/pi-valet",
 		"npm:@me/x@^1.2":                       "/a/npm/node_modules/@me/x",
@@ -35,9 +35,9 @@ func TestWherePiKeepsASource(t *testing.T) {
 		"https://me:secret@example.com/me/x/":  "/a/git/example.com/me/x",
 		"http://127.0.0.1:8080/me/x.git@1.0.0": "/a/git/127.0.0.1/me/x",
 		"../src/x":                             "/src/x",
-		"/src/x/":                              "/src/x",
+		drive + "/src/x/":                      "/src/x",
 	} {
-		if got, _ := piSourcePath("/a", source); filepath.ToSlash(got) != want {
+		if got, _ := piSourcePath(drive+"/a", source); filepath.ToSlash(got) != drive+want {
 			t.Errorf("%s: got %s, want %s", source, got, want)
 		}
 	}

@@ -8,11 +8,13 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/pi-valet/pi-valet/internal/base/usertest"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 )
 
@@ -78,17 +80,15 @@ func (a Agent) note(line string) { appendLine(filepath.Join(a.Dir, "log"), line)
 // Main is a TestMain that gives the tests an empty home, and a PATH on which `pi` and `omp` are the scripted host.
 // So that they can run side by side, they share that home.
 func Main(m *testing.M) {
-	if name := filepath.Base(os.Args[0]); name == "pi" || name == "omp" {
+	if name := usertest.ProgramName(); name == "pi" || name == "omp" {
 		Agent{os.Getenv("PI_CODING_AGENT_DIR")}.command(name, os.Args[1:])
 		return
 	}
 	home, err := os.MkdirTemp("", "hosttest-")
 	must(err)
 	defer os.RemoveAll(home)
-	self, err := os.Executable()
-	must(err)
 	for _, name := range []string{"pi", "omp"} {
-		must(os.Symlink(self, filepath.Join(home, name)))
+		must(usertest.AddProgram(home, name))
 	}
 	for _, variable := range os.Environ() {
 		name, _, _ := strings.Cut(variable, "=")
@@ -96,12 +96,17 @@ func Main(m *testing.M) {
 			os.Unsetenv(name)
 		}
 	}
-	os.Setenv("HOME", home)
+	for name, value := range usertest.HomeVariables(home) {
+		os.Setenv(name, value)
+	}
 	os.Setenv("PATH", home+string(os.PathListSeparator)+os.Getenv("PATH"))
 	// Under the race detector each exit would take a second.
 	os.Setenv("GORACE", "atexit_sleep_ms=0")
 	// These tests mostly wait, so more can run at once than there are cores.
-	must(flag.Set("test.parallel", "16"))
+	// Not on Windows, whose files are so slow that they would time out on the lock of the leases.
+	if runtime.GOOS != "windows" {
+		must(flag.Set("test.parallel", "16"))
+	}
 	m.Run()
 }
 

@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/pi-valet/pi-valet/internal/base/usertest"
 	"github.com/pi-valet/pi-valet/internal/config"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/session/index"
@@ -77,10 +78,7 @@ func (r *results) Done(result Result) {
 
 // closedSessions makes a home with n unnamed Pi sessions and these settings.
 func closedSessions(t *testing.T, n int, settings string) []index.Session {
-	home := t.TempDir()
-	for _, name := range []string{"HOME", "USERPROFILE", "XDG_CACHE_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME"} {
-		t.Setenv(name, home)
-	}
+	home := usertest.NewHome(t)
 	agentDir := filepath.Join(home, ".pi", "agent")
 	t.Setenv("PI_CODING_AGENT_DIR", agentDir)
 	write := func(name, content string) {

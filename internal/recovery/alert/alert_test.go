@@ -1,6 +1,7 @@
 package alert
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -8,6 +9,22 @@ import (
 
 	"github.com/pi-valet/pi-valet/internal/session/sessiontest"
 )
+
+// self is the test binary, which its first argument turns into one of the programs in TestMain.
+var self, _ = os.Executable()
+
+func TestMain(m *testing.M) {
+	switch strings.Join(os.Args[1:min(2, len(os.Args))], "") {
+	case "write": // FILE ARGUMENT...
+		_ = os.WriteFile(os.Args[2], []byte(strings.Join(os.Args[3:], "|")), 0o600)
+	case "fail":
+		os.Exit(1)
+	case "sleep":
+		time.Sleep(10 * time.Minute)
+	default:
+		m.Run()
+	}
+}
 
 func TestSequence(t *testing.T) {
 	for _, c := range []struct{ kitty, tmux, want string }{
@@ -37,17 +54,17 @@ func run(message string, command ...string) (problem string) {
 func TestTheMessageIsOneArgumentThatNoShellReads(t *testing.T) {
 	const message = `Done; $(exit 1) "a b" * > c`
 	told := filepath.Join(t.TempDir(), "told")
-	if problem := run(message, "sh", "-c", `printf '%s|' "$@" > "$0"`, told, "$HOME"); problem != "" {
+	if problem := run(message, self, "write", told, "$HOME"); problem != "" {
 		t.Fatal(problem)
 	}
-	if got := sessiontest.Content(t, told); got != "$HOME|"+message+"|" {
+	if got := sessiontest.Content(t, told); got != "$HOME|"+message {
 		t.Errorf("the command got %q", got)
 	}
 }
 
 func TestAFailedCommandIsReported(t *testing.T) {
-	for command, want := range map[string]string{"false": "exit status 1", "no-such-notifier": "not found"} {
-		if got := run("Done", command); !strings.Contains(got, want) || !strings.Contains(got, "quota-auto-continue.json") {
+	for command, want := range map[string]string{self: "exit status 1", "no-such-notifier": "not found"} {
+		if got := run("fail", command); !strings.Contains(got, want) || !strings.Contains(got, "quota-auto-continue.json") {
 			t.Errorf("%s: got %q", command, got)
 		}
 	}
@@ -59,8 +76,7 @@ func TestAFailedCommandIsReported(t *testing.T) {
 func TestACommandThatHangsIsStopped(t *testing.T) {
 	defer func(usual time.Duration) { commandTimeout = usual }(commandTimeout)
 	commandTimeout = 20 * time.Millisecond
-	// The message is sleep's argument.
-	if got := run("600", "sleep"); !strings.Contains(got, "it was stopped after") {
+	if got := run("Done", self, "sleep"); !strings.Contains(got, "it was stopped after") {
 		t.Errorf("got %q", got)
 	}
 }

@@ -1,12 +1,15 @@
 package guards
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
+	"github.com/pi-valet/pi-valet/internal/base/usertest"
 	"github.com/pi-valet/pi-valet/internal/host"
 	"github.com/pi-valet/pi-valet/internal/host/hosttest"
 	"github.com/pi-valet/pi-valet/internal/protocol"
@@ -28,6 +31,10 @@ type opening struct {
 
 func newOpening(t *testing.T, kind host.Kind) *opening {
 	o := &opening{t: t, kind: kind, project: t.TempDir(), home: t.TempDir(), live: protocol.Guards{Tools: []string{"read", "bash"}}}
+	if _, err := exec.LookPath("git"); err != nil {
+		o.write("PROJECT/.git/HEAD", "ref: refs/heads/feature")
+		return o
+	}
 	o.git("init", "-q", "-b", "feature")
 	o.git("commit", "-q", "--allow-empty", "-m", "Start")
 	return o
@@ -35,13 +42,15 @@ func newOpening(t *testing.T, kind host.Kind) *opening {
 
 func (o *opening) git(args ...string) {
 	command := exec.Command("git", append([]string{"-C", o.project, "-c", "user.name=Test", "-c", "user.email=test@example.com"}, args...)...)
-	if output, err := command.CombinedOutput(); err != nil {
+	if output, err := command.CombinedOutput(); errors.Is(err, exec.ErrNotFound) {
+		o.t.Skip("needs git")
+	} else if err != nil {
 		o.t.Fatalf("git %v: %v: %s", args, err, output)
 	}
 }
 
 func (o *opening) write(path, content string) string {
-	path = strings.NewReplacer("PROJECT", o.project, "HOME", o.home).Replace(path)
+	path = strings.NewReplacer("PROJECT", o.project, "HOME", o.home).Replace(filepath.FromSlash(path))
 	sessiontest.Must(o.t, os.MkdirAll(filepath.Dir(path), 0o700))
 	sessiontest.Write(o.t, path, content)
 	return path
@@ -68,7 +77,7 @@ func both(first, second func(*opening)) func(*opening) {
 func linksTo(target string) func(*opening) {
 	return func(o *opening) {
 		removes("HOME/extensions/linked.ts")(o)
-		sessiontest.Must(o.t, os.Symlink(o.write(target, ""), filepath.Join(o.home, "extensions", "linked.ts")))
+		usertest.Symlink(o.t, o.write(target, ""), filepath.Join(o.home, "extensions", "linked.ts"))
 	}
 }
 
@@ -96,7 +105,7 @@ func TestWhatHoldsATurn(t *testing.T) {
 		"no branch":            {host.Pi, nothing, runsGit("checkout", "-q", "--detach"), "git has [0-9a-f]{40} checked out, not feature"},
 		"no repository":        {host.Pi, nothing, func(o *opening) { os.RemoveAll(filepath.Join(o.project, ".git")) }, "repository is gone"},
 		"another directory":    {host.Pi, nothing, func(o *opening) { o.project = o.home }, "it would run in "},
-		"a linked directory":   {host.Pi, gate, func(o *opening) { _ = os.Symlink(o.project, o.home+"/link"); o.project = o.home + "/link" }, passes},
+		"a linked directory":   {host.Pi, gate, func(o *opening) { usertest.Symlink(o.t, o.project, o.home+"/link"); o.project = o.home + "/link" }, passes},
 		"a work tree's branch": {host.Pi, func(o *opening) { o.git("worktree", "add", "-q", o.home+"/tree"); o.project = o.home + "/tree" }, runsGit("checkout", "-q", "-b", "x"), "x checked out, not tree"},
 
 		"more tools":         {host.OMP, nothing, func(o *opening) { o.live.Tools = []string{"read", "task", "ast_edit"} }, `more tools \(task, ast_edit\)`},
@@ -133,7 +142,7 @@ func TestWhatHoldsATurn(t *testing.T) {
 		"a lost -e":                  {host.Pi, func(o *opening) { o.args = "-e " + o.write("HOME/gate.ts", "") }, typed(""), "gate.ts is not loaded"},
 		"one more -e":                {host.Pi, nothing, typed("-e npm:gate"), passes},
 		"a changed extension":        {host.Pi, gate, writes("PROJECT/.pi/extensions/gate.ts", "allow"), "gate.ts has changed"},
-		"a new extension":            {host.Pi, gate, writes("PROJECT/.pi/extensions/new/index.ts", ""), "new extension, .pi/extensions/new/index.ts"},
+		"a new extension":            {host.Pi, gate, writes("PROJECT/.pi/extensions/new/index.ts", ""), "new extension, .pi.extensions.new.index.ts"},
 		"a project's new package":    {host.Pi, gate, writes("PROJECT/.pi/settings.json", `{"packages": ["npm:new"]}`), "new extension, npm:new"},
 		"a file that it imports":     {host.Pi, writes("PROJECT/.pi/extensions/gate/index.ts", `import "./src/rules.js"`), writes("PROJECT/.pi/extensions/gate/src/rules.ts", "allow"), "has changed"},
 		"a folder with no script":    {host.Pi, gate, writes("PROJECT/.pi/extensions/docs/README.md", ""), passes},
@@ -143,8 +152,8 @@ func TestWhatHoldsATurn(t *testing.T) {
 		"a newer package":            {host.Pi, writes("HOME/settings.json", `{"packages": ["npm:@me/gate@1"]}`), writes("HOME/settings.json", `{"packages": ["npm:@me/gate@2"]}`), passes},
 		"a link to a newer one":      {host.Pi, linksTo("HOME/store/1.ts"), linksTo("HOME/store/2.ts"), passes},
 		"a -e in the project":        {host.Pi, nothing, func(o *opening) { o.args = "-e " + o.write("PROJECT/gate.ts", "") }, passes},
-		"no extensions":              {host.Pi, installed, typed("-ne"), "gate/index.ts is not loaded"},
-		"one that is off":            {host.Pi, installed, writes("HOME/settings.json", `{"extensions": ["-extensions/gate/index.ts"]}`), "gate/index.ts is not loaded"},
+		"no extensions":              {host.Pi, installed, typed("-ne"), "gate.index.ts is not loaded"},
+		"one that is off":            {host.Pi, installed, writes("HOME/settings.json", `{"extensions": ["-extensions/gate/index.ts"]}`), "gate.index.ts is not loaded"},
 		"an updated one":             {host.Pi, installed, writes("HOME/extensions/gate/index.ts", "newer"), passes},
 		"a removed package":          {host.Pi, packages, writes("HOME/settings.json", `{}`), "^{ the extension npm:gate is gone }$"},
 		"a filtered package":         {host.Pi, packages, writes("HOME/settings.json", `{"packages": [{"source": "npm:gate", "extensions": []}]}`), "npm:gate has changed"},
@@ -184,7 +193,7 @@ func TestUsersAndOlderRecords(t *testing.T) {
 	older := record.Conditions{Guards: &record.Guards{Tools: o.live.Tools, Args: []string{"--extension", "/gone/pi-valet"}}}
 	hosttest.Expect(t, Check(Turn{Kind: host.Pi, Conditions: older}, o.conditions()), passes)
 	older.Guards.Args[1] = "/gate.ts"
-	hosttest.Expect(t, Check(Turn{Kind: host.Pi, Conditions: older}, o.conditions()), "without --extension /gate.ts")
+	hosttest.Expect(t, Check(Turn{Kind: host.Pi, Conditions: older}, o.conditions()), "without --extension .gate.ts")
 	hosttest.Expect(t, Check(Turn{Kind: host.Pi, Conditions: older}, as(0)), "does not tell")
 }
 
@@ -210,7 +219,7 @@ func TestOneFileOfASessionRunsItsTurnOnce(t *testing.T) {
 
 	sessiontest.Must(t, os.Remove(s.Path))
 	hosttest.Expect(t, check(copied.Path), passes)
-	hosttest.Expect(t, check(s.Path), "no such file")
+	hosttest.Expect(t, check(s.Path), syscall.ENOENT.Error())
 	waitlist.MarkDealtWith(s.ID, turn.FailureID)
 	hosttest.Expect(t, check(copied.Path), "could not be saved")
 	turn.MayRunTwice = true

@@ -45,7 +45,7 @@ func TestTheCommandLineRestoresOrRefuses(t *testing.T) {
 		{"no tools", host.OMP, asking(recorded(func(g *record.Guards) { g.Tools = nil })), "", "--model p/m --approval-mode write --tools "},
 		{"distrust", host.Pi, recorded(func(g *record.Guards) { g.Trusted = new(false) }), "", "--model p/m --tools read,grep --no-approve"},
 		{"overruled", host.Pi, recorded(func(g *record.Guards) { g.Trusted = new(false) }), "-a -t bash --model q/n", "--approve --tools bash --model q/n"},
-		{"a pi-valet that is gone", host.Pi, withArgs("-e", "/gone/pi-valet"), "", "--model p/m --tools read,grep"},
+		{"a pi-valet that is gone", host.Pi, withArgs("-e", filepath.Join(here, "gone", "pi-valet")), "", "--model p/m --tools read,grep"},
 		{"one more extension", host.Pi, withArgs("-e", here), "-e npm:x", "--model p/m --tools read,grep --extension " + here + " --extension npm:x"},
 		{"a replaced extension", host.Pi, withArgs("-e", gone), "-e npm:x", "--model p/m --tools read,grep --extension npm:x"},
 		{"a record that would add a prompt or lift a guard", host.Pi, withArgs("--approve", "-p", "hello"), "", "--model p/m --tools read,grep"},

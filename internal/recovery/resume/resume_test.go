@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -98,7 +99,11 @@ func TestRunningTheTurn(t *testing.T) {
 	story(t, "turns in one directory run one after another", func(t *testing.T) {
 		first, second := newJob(t, retrying(hosttest.KeepsRunning)), newJob(t, hosttest.Script{})
 		second.file.Cwd = filepath.Join(t.TempDir(), "link")
-		must(t, os.Symlink(first.file.Cwd, second.file.Cwd))
+		if runtime.GOOS == "windows" {
+			second.file.Cwd = strings.ToUpper(first.file.Cwd)
+		} else {
+			must(t, os.Symlink(first.file.Cwd, second.file.Cwd))
+		}
 		first.start(Options{}).awaitShown("status: running bash")
 		second.start(Options{}).awaitShown("the directory is free")
 		expect(t, second.Logged("start"), "!--session ")

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -109,6 +110,9 @@ func TestOnlyAFallbackThatStandsIsPickedUp(t *testing.T) {
 }
 
 func TestAPrintedCommandWorksInAShell(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("commands are spelled for PowerShell, as internal/base/program tests")
+	}
 	shell, err := exec.LookPath("sh")
 	must(t, err)
 	dir := t.TempDir()

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -73,7 +74,7 @@ func TestEachWaitIsInOneOfTheThreeParts(t *testing.T) {
 		}, `needs you: A subagent .* is cut off.* \[open ID]`},
 		"closed":                                {func(*stopped) {}, `needs you: Closed; it can resume .* \[resume ID]`},
 		"its waiter has died":                   {func(s *stopped) { s.die(); s.list(waiting) }, `needs you: Closed.* \[resume ID]`},
-		"resume would refuse":                   {func(s *stopped) { os.Remove(s.Cwd) }, `needs you: .*no such file.* \[open ID]`},
+		"resume would refuse":                   {func(s *stopped) { os.Remove(s.Cwd) }, `needs you: .*` + syscall.ENOENT.Error() + `.* \[open ID]`},
 		"open, with no wait":                    {(*stopped).open, `needs you: It is open, but .* \[]`},
 		"held back":                             {func(s *stopped) { s.open(); s.list(recovery.Outlook{Stage: recovery.Held, Note: "Too large."}) }, `needs you: Too large. \[]`},
 		"given up":                              {func(s *stopped) { s.end(recovery.GivenUp, "No reset.") }, `needs you: At .*: No reset. \[open ID]`},

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/pi-valet/pi-valet/internal/base/usertest"
 	. "github.com/pi-valet/pi-valet/internal/session/sessiontest"
 
 	"pgregory.net/rapid"
@@ -40,7 +41,7 @@ func TestUnchangedStoreWritesNothing(t *testing.T) {
 	index := cacheFile(t, "sessions.index")
 	Must(t, os.Chtimes(index, LongAgo, LongAgo))
 	find(t, "apple")
-	if info, err := os.Stat(index); err != nil || !info.ModTime().Equal(LongAgo) || info.Mode().Perm() != 0o600 {
+	if info, err := os.Stat(index); err != nil || !info.ModTime().Equal(LongAgo) || !usertest.HasMode(info, 0o600) {
 		t.Errorf("got %v, %v", info, err)
 	}
 }
@@ -156,9 +157,9 @@ func TestCacheIsNeverStale(t *testing.T) {
 				List(ignore)
 			}
 			got := Find(query, ProjectFolders, ignore)
-			t.Setenv("XDG_CACHE_HOME", filepath.Join(os.Getenv("HOME"), "no-cache"))
+			usertest.SetCache(t, filepath.Join(os.Getenv("HOME"), "no-cache"))
 			want := Find(query, ProjectFolders, ignore)
-			t.Setenv("XDG_CACHE_HOME", "")
+			usertest.SetHome(t, os.Getenv("HOME"))
 			if !reflect.DeepEqual(got, want) {
 				rt.Fatalf("got %+v\nwant %+v", got, want)
 			}

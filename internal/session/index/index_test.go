@@ -5,10 +5,13 @@ import (
 	"path/filepath"
 	"reflect"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
+	"github.com/pi-valet/pi-valet/internal/base/appdir"
 	"github.com/pi-valet/pi-valet/internal/base/proc"
+	"github.com/pi-valet/pi-valet/internal/base/usertest"
 	. "github.com/pi-valet/pi-valet/internal/session/sessiontest"
 
 	"github.com/pi-valet/pi-valet/internal/host"
@@ -85,8 +88,8 @@ func TestBadFilesAreNamedEveryTime(t *testing.T) {
 	Write(t, PiStore+"good.jsonl", File("good", User("a"))+`{"type":"mess`)
 	Write(t, PiStore+"empty.jsonl", "")
 	Write(t, PiStore+"log.jsonl", `{"level":"info"}`+"\n")
-	Must(t, os.Symlink("nowhere", PiStore+"dangling.jsonl"))
-	Must(t, os.Symlink(".", PiStore+"folder.jsonl"))
+	usertest.Symlink(t, "nowhere", PiStore+"dangling.jsonl")
+	usertest.Symlink(t, ".", PiStore+"folder.jsonl")
 	for range 2 {
 		var warnings string
 		got := ids(List(func(err error) { warnings += err.Error() + "\n" }))
@@ -110,7 +113,7 @@ func TestOpenFollowsTheLease(t *testing.T) {
 func TestInDirFollowsLinks(t *testing.T) {
 	NewHome(t)
 	Must(t, os.Mkdir("real", 0o700))
-	Must(t, os.Symlink("real", "link"))
+	usertest.Symlink(t, "real", "link")
 	sessions := []Session{{ID: "a", Cwd: "real"}, {ID: "b", Cwd: "gone"}, {ID: "c", Cwd: "."}, {ID: "d"}}
 	if got := ids(InDir(sessions, "link")); got != "a" {
 		t.Errorf("got %s", got)
@@ -130,7 +133,7 @@ func TestResolve(t *testing.T) {
 		}
 	}
 	for arg, want := range map[string]string{
-		"": "empty", "ab": "fits 3 sessions", "zz": "no session's id", "gone.jsonl": "no such file", "./abd": "not a session",
+		"": "empty", "ab": "fits 3 sessions", "zz": "no session's id", "gone.jsonl": syscall.ENOENT.Error(), "./abd": "not a session",
 	} {
 		if _, err := Resolve(arg); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v", arg, err)
@@ -167,7 +170,9 @@ func TestRememberedFilesAreListedUntilGone(t *testing.T) {
 
 func TestPinsThatCannotBeReadAreNotOverwritten(t *testing.T) {
 	NewHome(t)
-	const path = ".local/state/pi-valet/pins.json"
+	state, err := appdir.StatePath()
+	Must(t, err)
+	path := filepath.Join(state, "pins.json")
 	for _, content := range []string{`{"v":2,"pins":{}}`, `{"v":1,"sessions":["a"`} {
 		Write(t, path, content)
 		if err := Pin(Session{ID: "s"}, true); err == nil || !strings.Contains(err.Error(), "pins.json") || Content(t, path) != content {
@@ -182,7 +187,7 @@ func TestArchivedSessionsAreExplained(t *testing.T) {
 	Write(t, OMPStore+"s.jsonl", File("s"))
 	Write(t, archived, "")
 	for _, arg := range []string{"col", archived} {
-		if _, err := Resolve(arg); err == nil || !strings.Contains(err.Error(), archived+"; unpack it") {
+		if _, err := Resolve(arg); err == nil || !strings.Contains(filepath.ToSlash(err.Error()), archived+"; unpack it") {
 			t.Errorf("%s gave %v", arg, err)
 		}
 	}

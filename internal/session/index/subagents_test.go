@@ -66,7 +66,7 @@ func TestWhoseSessionAFileIs(t *testing.T) {
 			Write(t, "data.jsonl", `{"row":1}`+"\n")
 			path, err := filepath.Abs(c.path)
 			Must(t, err)
-			Write(t, path, strings.Replace(c.content, "HERE", filepath.Dir(path), 1))
+			Write(t, path, strings.Replace(c.content, "HERE", filepath.ToSlash(filepath.Dir(path)), 1))
 			Must(t, Remember(path))
 			resolved, err := Resolve(path)
 			Must(t, err)

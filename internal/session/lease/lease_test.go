@@ -15,6 +15,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/pi-valet/pi-valet/internal/base/proc"
+	"github.com/pi-valet/pi-valet/internal/base/usertest"
 )
 
 // TestMain lets the test binary stand in for a host, which lives until its input closes.
@@ -56,8 +57,7 @@ func kill(cmd *exec.Cmd) {
 }
 
 func openIn(t *testing.T, home string) *Store {
-	t.Setenv("HOME", home)
-	t.Setenv("USERPROFILE", home)
+	usertest.SetHome(t, home)
 	return Open()
 }
 

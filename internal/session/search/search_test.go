@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/pi-valet/pi-valet/internal/base/appdir"
+	"github.com/pi-valet/pi-valet/internal/base/usertest"
 	"github.com/pi-valet/pi-valet/internal/session/index"
 	. "github.com/pi-valet/pi-valet/internal/session/sessiontest"
 )
@@ -240,7 +241,7 @@ func TestTheIndexFollowsTheSessions(t *testing.T) {
 	}
 	expect(t, opened(t), map[string]string{"banana": "", "mango": "a"})
 
-	t.Setenv("XDG_CACHE_HOME", filepath.Join(os.Getenv("HOME"), PiStore, "a.jsonl"))
+	usertest.SetCache(t, filepath.Join(os.Getenv("HOME"), PiStore, "a.jsonl"))
 	if found := results(t, opened(t), "cherry"); found.Excerpt(found.Order[0]) != "cherry" {
 		t.Error("without a cache there is no excerpt")
 	}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/pi-valet/pi-valet/internal/base/usertest"
 )
 
 const (
@@ -31,16 +33,7 @@ func Must(t Failer, err error) {
 }
 
 // NewHome moves the test into an empty home directory, and hides the variables that point to other stores.
-func NewHome(t *testing.T) {
-	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "PI_") || strings.HasPrefix(name, "OMP_") || strings.HasPrefix(name, "XDG_") {
-			t.Setenv(name, "")
-			os.Unsetenv(name)
-		}
-	}
-	t.Setenv("HOME", t.TempDir())
-	t.Chdir(os.Getenv("HOME"))
-}
+func NewHome(t *testing.T) { t.Chdir(usertest.NewHome(t)) }
 
 // Write puts a file in the home directory. Its modification time is always the same.
 func Write(t Failer, path, content string) {

@@ -2,17 +2,16 @@ package ledger
 
 import (
 	"os"
-	"path/filepath"
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/pi-valet/pi-valet/internal/base/usertest"
 )
 
 func freshCache(t *testing.T) string {
 	t.Helper()
-	home := t.TempDir()
-	t.Setenv("HOME", home)
-	t.Setenv("XDG_CACHE_HOME", home)
+	usertest.NewHome(t)
 	path, err := filePath()
 	if err != nil {
 		t.Fatal(err)
@@ -53,8 +52,7 @@ func TestADamagedLedgerStartsAfresh(t *testing.T) {
 }
 
 func TestWithoutACacheTheLedgerLivesInMemory(t *testing.T) {
-	t.Setenv("HOME", "")
-	t.Setenv("XDG_CACHE_HOME", filepath.Join(os.DevNull, "cache"))
+	usertest.SetHome(t, "")
 	store := &Store{}
 	fail(store)
 	if got := fail(store); got != 2 {

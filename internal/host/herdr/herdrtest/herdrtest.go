@@ -1,5 +1,5 @@
-// Package herdrtest is a fake Herdr on a Unix socket. It fails the test when a request
-// breaks the protocol, or is one that Herdr could drop silently.
+// Package herdrtest is a fake Herdr on a Unix socket, or a named pipe on Windows.
+// It fails the test when a request breaks the protocol, or is one that Herdr could drop silently.
 package herdrtest
 
 import (
@@ -7,7 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -39,6 +39,11 @@ type Server struct {
 	silent  bool
 }
 
+type connection interface {
+	io.ReadWriteCloser
+	SetDeadline(time.Time) error
+}
+
 // Start serves until the test ends.
 func Start(t testing.TB) *Server {
 	t.Helper()
@@ -49,7 +54,7 @@ func Start(t testing.TB) *Server {
 	}
 	t.Cleanup(func() { os.RemoveAll(dir) })
 	s := &Server{socket: filepath.Join(dir, "herdr.sock")}
-	listener, err := net.Listen("unix", s.socket)
+	listener, err := listen(s.socket)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -116,7 +121,7 @@ type request struct {
 	} `json:"params"`
 }
 
-func (s *Server) serve(conn net.Conn) error {
+func (s *Server) serve(conn connection) error {
 	if err := conn.SetDeadline(time.Now().Add(time.Minute)); err != nil {
 		return err
 	}
