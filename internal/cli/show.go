@@ -7,11 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"os/signal"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -127,7 +127,7 @@ func paged(streams *streams, write func(io.Writer) error) error {
 	}
 	pager.Stdout, pager.Stderr = streams.out, streams.err
 	// With these options, less does not take over the screen for a short text.
-	pager.Env = append([]string{"LESS=FRX"}, os.Environ()...)
+	pager.Env = append([]string{"LESS=FRX"}, pager.Environ()...)
 	input, err := pager.StdinPipe()
 	if err == nil {
 		err = pager.Start()
@@ -137,7 +137,9 @@ func paged(streams *streams, write func(io.Writer) error) error {
 	}
 	// Ctrl-C is the pager's to handle.
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
-	if err = write(input); errors.Is(err, syscall.EPIPE) {
+	// Writing fails once the user has quit the pager, with another error on each system.
+	err = write(input)
+	if failure, ok := errors.AsType[*fs.PathError](err); ok && failure.Op == "write" {
 		err = nil
 	}
 	input.Close()
@@ -152,7 +154,7 @@ func pagerCommand() *exec.Cmd {
 	line, isSet := os.LookupEnv("PAGER")
 	cmd := program.Command(context.Background(), "less")
 	if isSet {
-		cmd = program.Command(context.Background(), "sh", "-c", line)
+		cmd = program.Shell(context.Background(), line)
 	}
 	if cmd.Err != nil || isSet && strings.TrimSpace(line) == "" {
 		return nil

@@ -14,7 +14,11 @@ const batchSyntax = `"%!^&|<>()`
 func batchCommandLine(path string, args []string) (string, error) {
 	special, beforeQuote := regexp.MustCompile(`[\][()%!^"<>&|;,= \t]`), regexp.MustCompile(`(\\*)("|$)`)
 	escape := func(s string) string { return special.ReplaceAllString(s, "^$0") }
-	words := []string{escape(path)}
+	words := []string{`"` + path + `"`}
+	if strings.Contains(path, "%") {
+		// Quotes do not keep cmd.exe from looking for a variable.
+		words[0] = escape(path)
+	}
 	for _, arg := range args {
 		if strings.ContainsAny(arg, "\r\n") {
 			return "", errors.New("an argument has a line break, which Windows cannot pass to " + path + "; put its text in a file, and give that")

@@ -15,9 +15,12 @@ func TestBatchFilesGetEachArgumentWhole(t *testing.T) {
 		`a\"b`:           `^^^"a\\\^^^"b^^^"`,
 	} {
 		got, err := batchCommandLine(`C:\A & B\pi.cmd`, []string{arg})
-		if want = `cmd.exe /d /v:off /s /c "C:\A^ ^&^ B\pi.cmd ` + want + `"`; got != want || err != nil {
+		if want = `cmd.exe /d /v:off /s /c ""C:\A & B\pi.cmd" ` + want + `"`; got != want || err != nil {
 			t.Errorf("%s: got %s, %v\nwant %s", arg, got, err, want)
 		}
+	}
+	if got, _ := batchCommandLine(`C:\%OS% b\pi.cmd`, nil); got != `cmd.exe /d /v:off /s /c "C:\^%OS^%^ b\pi.cmd"` {
+		t.Errorf("a path that names a variable: got %s", got)
 	}
 	if _, err := batchCommandLine("pi.cmd", []string{"two\nlines"}); err == nil || !strings.Contains(err.Error(), "line break") {
 		t.Errorf("a line break, at which cmd.exe would cut the command, gave %v", err)
@@ -26,7 +29,7 @@ func TestBatchFilesGetEachArgumentWhole(t *testing.T) {
 
 func TestTextWithoutBatchSyntaxNeedsOnlyItsQuotes(t *testing.T) {
 	got, _ := batchCommandLine("tell.cmd", []string{withoutBatchSyntax(`Done (a" & calc | %OS% ^<x>!)`)})
-	if want := `cmd.exe /d /v:off /s /c "tell.cmd "Done [a' + calc /  percentOS percent [x].]""`; got != want {
+	if want := `cmd.exe /d /v:off /s /c ""tell.cmd" "Done [a' + calc /  percentOS percent [x].]""`; got != want {
 		t.Errorf("got %s\nwant %s", got, want)
 	}
 }

@@ -3,12 +3,16 @@
 package program
 
 import (
+	"context"
 	"os/exec"
 	"syscall"
 )
 
 // Find returns the path of a program. It never looks in the current directory for a bare name.
 func Find(name string) (string, error) { return exec.LookPath(name) }
+
+// Shell prepares a command line of the user's, such as PAGER holds, for the system's shell.
+func Shell(ctx context.Context, line string) *exec.Cmd { return Command(ctx, "sh", "-c", line) }
 
 func adapt(*exec.Cmd) {}
 

@@ -33,13 +33,22 @@ func Find(name string) (string, error) {
 	return "", &exec.Error{Name: name, Err: exec.ErrNotFound}
 }
 
+// Shell prepares a command line of the user's, such as PAGER holds, for the system's shell.
+func Shell(ctx context.Context, line string) *exec.Cmd {
+	cmd := Command(ctx, systemProgram("cmd.exe"))
+	attributes(cmd).CmdLine = `cmd.exe /d /s /c "` + line + `"`
+	// As with Find, a program in the current directory must not stand in for the one on the PATH.
+	cmd.Env = append(os.Environ(), "NoDefaultCurrentDirectoryInExePath=1")
+	return cmd
+}
+
 func adapt(cmd *exec.Cmd) {
 	// The engine has no console, so each program that it starts would open a window.
 	if _, err := windows.GetConsoleCP(); err != nil {
 		attributes(cmd).CreationFlags |= windows.CREATE_NO_WINDOW
 	}
 	if isBatchFile(cmd.Path) {
-		attributes(cmd).CmdLine, cmd.Err = batchCommandLine(cmd.Path, cmd.Args[1:])
+		attributes(cmd).CmdLine, cmd.Err = batchCommandLine(filepath.FromSlash(cmd.Path), cmd.Args[1:])
 		cmd.Path = systemProgram("cmd.exe")
 	}
 }

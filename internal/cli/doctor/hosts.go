@@ -37,7 +37,7 @@ func (r *report) checkHost(kind host.Kind) string {
 	}
 	switch {
 	case err != nil:
-		r.add("host", Problem, fmt.Sprintf("`%s --version` failed: %v", path, err), "run that command to see why, and repair or reinstall "+string(kind))
+		r.add("host", Problem, fmt.Sprintf("`%s` failed: %v", program.Line(path, "--version"), err), "run that command to see why, and repair or reinstall "+string(kind))
 	case isOlder(version, descriptor.Oldest):
 		r.add("host", Problem, fmt.Sprintf("%s is version %s; the oldest supported is %s", path, version, descriptor.Oldest), descriptor.UpdateAdvice)
 	default:

@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/pi-valet/pi-valet/internal/base/program"
 	"github.com/pi-valet/pi-valet/internal/host"
 )
 
@@ -35,7 +36,7 @@ func ompPackages(t Target, dir string, inProject bool) []Package {
 			continue
 		}
 		path := filepath.Join(plugins, "node_modules", name)
-		p := describe(path, "run `"+t.Command()+" plugin uninstall "+shellWord(name)+"`")
+		p := describe(path, "run `"+t.Command()+" plugin uninstall "+program.Quote(name)+"`")
 		// The others are links to a checkout.
 		if _, fetched := dependencies[name]; fetched {
 			p.Repair = p.Removal + ", then install it again"

@@ -139,13 +139,6 @@ func listedPackages(settingsFile, base string, entries []string) []Package {
 	return packages
 }
 
-func shellWord(word string) string {
-	if !strings.ContainsAny(word, " \t'\"$&;|<>()*?#!`") {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}
-
 // readJSON gives nothing for a file that cannot be read, from which a host loads nothing either.
 func readJSON(path string) gjson.Result { return gjson.Parse(readText(path)) }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/pi-valet/pi-valet/internal/base/program"
 	"github.com/pi-valet/pi-valet/internal/host"
 )
 
@@ -39,7 +40,7 @@ func piPackages(_ Target, dir string, inProject bool) []Package {
 		if !fetched {
 			source = path
 		}
-		source = shellWord(withoutPassword(source))
+		source = program.Quote(withoutPassword(source))
 		p := describe(path, "run `pi remove "+scope+source+"`")
 		if fetched {
 			p.Repair = p.Removal + ", then `pi install " + scope + source + "`"

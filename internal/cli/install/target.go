@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/pi-valet/pi-valet/internal/base/program"
 	"github.com/pi-valet/pi-valet/internal/host"
 )
 
@@ -45,6 +46,9 @@ func Targets() []Target {
 // Folder is where Install puts the extension.
 func (t Target) Folder() string { return filepath.Join(t.AgentDir, "extensions", Name) }
 
+// Binary is where Install puts the binary.
+func (t Target) Binary() string { return filepath.Join(t.Folder(), "bin", ThisPlatform().Executable()) }
+
 // Host is the host's name in prose, with the profile if there is one.
 func (t Target) Host() string {
 	name := t.Kind.Descriptor().Name
@@ -57,7 +61,7 @@ func (t Target) Host() string {
 // Command is the start of a command line that acts on this target.
 func (t Target) Command() string {
 	if profile := host.Profile(t.Kind, t.AgentDir); profile != "" {
-		return string(t.Kind) + " --profile " + shellWord(profile)
+		return string(t.Kind) + " --profile " + program.Quote(profile)
 	}
 	return string(t.Kind)
 }

@@ -2,8 +2,6 @@ package runner
 
 import (
 	"os"
-	"runtime"
-	"strings"
 
 	"github.com/pi-valet/pi-valet/internal/base/program"
 	"github.com/pi-valet/pi-valet/internal/base/text"
@@ -18,19 +16,7 @@ func Command(args ...string) string {
 		}
 	}
 	for i, word := range words {
-		words[i] = quoted(text.Line(word))
+		words[i] = text.Line(word)
 	}
-	return strings.Join(words, " ")
-}
-
-var plainWord = text.Pattern(`^[\pL\pN_./:@+-]+$`)
-
-func quoted(word string) string {
-	switch {
-	case plainWord().MatchString(word):
-		return word
-	case runtime.GOOS == "windows":
-		return `"` + word + `"`
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	return program.Line(words[0], words[1:]...)
 }
