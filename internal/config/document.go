@@ -12,6 +12,8 @@ import (
 	"github.com/tailscale/hujson"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/pi-valet/pi-valet/internal/base/files"
 )
 
 const (
@@ -66,7 +68,7 @@ func readSmallFile(path string) ([]byte, error) {
 	case info.Size() > maxFileSize:
 		return nil, fmt.Errorf("it is larger than %d KiB", maxFileSize>>10)
 	}
-	return os.ReadFile(path)
+	return files.Read(path)
 }
 
 // parseDocument's errors begin with the line.

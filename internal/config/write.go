@@ -7,12 +7,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
-	"github.com/natefinch/atomic"
-
 	"github.com/pi-valet/pi-valet/internal/base/appdir"
+	"github.com/pi-valet/pi-valet/internal/base/files"
 )
 
 const lockTimeout = 3 * time.Second
@@ -101,5 +99,5 @@ func replaceFile(path, content string) error {
 			return errors.New("it is read-only")
 		}
 	}
-	return atomic.WriteFile(path, strings.NewReader(content))
+	return files.Replace(path, []byte(content))
 }

@@ -40,6 +40,15 @@ func Remove(path string) error {
 	return nil
 }
 
+// Erase removes a file whose content must not stay. If a reader keeps the file there, it is emptied.
+func Erase(path string) error {
+	_ = Remove(path)
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return os.Truncate(path, 0)
+}
+
 func patiently(try func() error) error {
 	for start := time.Now(); ; time.Sleep(10 * time.Millisecond) {
 		if err := try(); err == nil || runtime.GOOS != "windows" || errors.Is(err, fs.ErrNotExist) || time.Since(start) > patience {

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pi-valet/pi-valet/internal/base/files"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 )
 
@@ -97,7 +98,9 @@ func (c *channel) admit(first protocol.Event, socket *net.TCPConn, conn *protoco
 	c.socket, c.conn = socket, conn
 	c.listener.Close()
 	// A host that the agent's tools start inherits this file's path, and must not be able to connect.
-	os.Remove(c.invitation)
+	if err := files.Remove(c.invitation); err != nil {
+		protocol.Log("the invitation stays", "error", err)
+	}
 	return true
 }
 

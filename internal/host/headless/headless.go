@@ -139,7 +139,9 @@ func (h *Host) Close() {
 	if h.process != nil {
 		h.process.stop()
 	}
-	os.RemoveAll(h.scratch)
+	if err := os.RemoveAll(h.scratch); err != nil {
+		protocol.Log("a temporary folder stays", "error", err)
+	}
 }
 
 func within(limit time.Duration, done <-chan struct{}) bool {

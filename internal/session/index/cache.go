@@ -6,8 +6,8 @@ import (
 	"encoding/binary"
 	"encoding/gob"
 	"errors"
+	"fmt"
 	"hash/crc32"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,6 +17,7 @@ import (
 	"github.com/klauspost/compress/s2"
 
 	"github.com/pi-valet/pi-valet/internal/base/appdir"
+	"github.com/pi-valet/pi-valet/internal/base/files"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/session/transcript"
 )
@@ -185,7 +186,7 @@ func (c *cache) loadAll(part chunk, buf []byte) (chunkText, bool) {
 }
 
 // save makes the cache hold what was just read, and nothing of files that have changed or gone.
-func (c *cache) save(readings []reading) {
+func (c *cache) save(readings []reading, warn func(error)) {
 	if c.text == nil {
 		return
 	}
@@ -211,15 +212,16 @@ func (c *cache) save(readings []reading) {
 	}
 	// The words of deleted text must go too. With no records, nothing tells whose the words are.
 	if deleted || known == 0 {
-		_ = os.Remove(c.path(wordsFile))
-		_ = os.Remove(c.path(labelsFile))
+		if err := errors.Join(files.Erase(c.path(wordsFile)), files.Erase(c.path(labelsFile))); err != nil {
+			warn(fmt.Errorf("the cache may still have words of deleted sessions; delete it: %w", err))
+		}
 	}
 	if !changed && len(records) == known && textSize(records) == c.textEnd.Load() {
 		return
 	}
 	// With the index gone first, being killed from here on only costs a rebuild.
-	err := os.Remove(c.path(indexFile))
-	if err == nil || errors.Is(err, fs.ErrNotExist) {
+	err := files.Remove(c.path(indexFile))
+	if err == nil {
 		err = c.compact(records)
 	}
 	if err != nil || writeIndex(c.path(indexFile), records) != nil {

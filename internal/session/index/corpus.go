@@ -4,9 +4,9 @@ import (
 	"encoding/binary"
 	"hash/fnv"
 	"iter"
-	"os"
 	"slices"
 
+	"github.com/pi-valet/pi-valet/internal/base/files"
 	"github.com/pi-valet/pi-valet/internal/session/transcript"
 )
 
@@ -70,7 +70,7 @@ func (c *Corpus) Passages(of Chunk, buf *[]byte) (_ iter.Seq2[transcript.Kind, [
 }
 
 // Discard makes the next command read every session again.
-func (c *Corpus) Discard() { _ = os.Remove(c.cache.path(indexFile)) }
+func (c *Corpus) Discard() { _ = files.Remove(c.cache.path(indexFile)) }
 
 // Unlock lets other commands use the cache.
 func (c *Corpus) Unlock() { c.cache.unlockOnce() }

@@ -80,7 +80,7 @@ func (s surveyor) survey(warn func(error)) []reading {
 		})
 	}
 	readers.Wait()
-	s.cache.save(readings)
+	s.cache.save(readings, warn)
 
 	return slices.DeleteFunc(readings, func(r reading) bool {
 		// A session that was deleted meanwhile is no fault, and neither is a tool's output in a subagent's folder.

@@ -10,9 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/natefinch/atomic"
-
 	"github.com/pi-valet/pi-valet/internal/base/appdir"
+	"github.com/pi-valet/pi-valet/internal/base/files"
 )
 
 // storedList is the name of a file in the state directory that holds a list of strings.
@@ -38,7 +37,7 @@ func (l storedList) read() ([]string, error) {
 		return nil, nil //nolint:nilerr // With no home directory, nothing can have been stored.
 	}
 	path := filepath.Join(dir, string(l))
-	data, err := os.ReadFile(path)
+	data, err := files.Read(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
@@ -74,7 +73,7 @@ func (l storedList) update(change func([]string) []string) error {
 	if err != nil {
 		return err
 	}
-	return atomic.WriteFile(path, bytes.NewReader(data))
+	return files.Replace(path, data)
 }
 
 // Pin pins or unpins a session. The session's file is not touched.

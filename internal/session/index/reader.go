@@ -3,10 +3,10 @@ package index
 import (
 	"bytes"
 	"io"
-	"os"
 	"slices"
 	"time"
 
+	"github.com/pi-valet/pi-valet/internal/base/files"
 	"github.com/pi-valet/pi-valet/internal/base/redact"
 	"github.com/pi-valet/pi-valet/internal/session/record"
 	"github.com/pi-valet/pi-valet/internal/session/transcript"
@@ -44,7 +44,7 @@ func (r *reader) refresh(path string) (*cachedFile, error) {
 	if current.Size == 0 {
 		return nil, transcript.ErrNotSession
 	}
-	file, err := os.Open(path)
+	file, err := files.Open(path)
 	if err != nil {
 		return nil, err
 	}

@@ -1,14 +1,15 @@
 package index
 
 import (
-	"os"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
+
+	"github.com/pi-valet/pi-valet/internal/base/files"
 )
 
 func stampOf(path string) (stamp, error) {
-	file, err := os.Open(path)
+	file, err := files.Open(path)
 	if err != nil {
 		return stamp{}, err
 	}

@@ -18,7 +18,9 @@ import (
 	"time"
 
 	"github.com/pi-valet/pi-valet/internal/base/appdir"
+	"github.com/pi-valet/pi-valet/internal/base/files"
 	"github.com/pi-valet/pi-valet/internal/base/proc"
+	"github.com/pi-valet/pi-valet/internal/protocol"
 )
 
 // Holder is a host process that has a session open. Acquire fills in Since and Place.
@@ -97,7 +99,9 @@ func (s *Store) Release(holder proc.Process, matches func(sessionID string) bool
 	holders, _ := s.live("")
 	for _, h := range holders {
 		if h.Is(holder) && matches(h.SessionID) {
-			os.Remove(s.path(h))
+			if err := files.Remove(s.path(h)); err != nil {
+				protocol.Log("a lease stays until its process exits", "error", err)
+			}
 		}
 	}
 }
@@ -194,7 +198,7 @@ func (s *Store) names(prefix string) ([]string, error) {
 func (s *Store) read(name string) (Holder, error) {
 	path := filepath.Join(s.dir, name)
 	named := holderNamed(name)
-	data, err := os.ReadFile(path)
+	data, err := files.Read(path)
 	if err != nil {
 		return named, err
 	}
@@ -215,7 +219,7 @@ func (s *Store) write(h Holder) error {
 	if err := os.WriteFile(pending, data, 0o600); err != nil {
 		return err
 	}
-	return os.Rename(pending, s.path(h))
+	return files.Rename(pending, s.path(h))
 }
 
 func (s *Store) lock() (unlock func(), err error) {

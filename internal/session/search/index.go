@@ -6,9 +6,11 @@
 package search
 
 import (
+	"fmt"
 	"os"
 	"slices"
 
+	"github.com/pi-valet/pi-valet/internal/base/files"
 	"github.com/pi-valet/pi-valet/internal/session/index"
 	"github.com/pi-valet/pi-valet/internal/session/transcript"
 )
@@ -79,9 +81,13 @@ func open(scope index.Scope, progress Progress, warn func(error)) *Index {
 		data := x.build(corpus.Chunks, func(share float64) { progress(reading + (1-reading)*share) })
 		x.stored, recent = x.adopt(segmentOf(data)), nil
 		if path := corpus.WordsPath(); path != "" && !x.damaged {
+			x.file.Close()
 			// A picker may still be reading the old file. If the new one is not written whole, the next command builds it again.
-			_ = os.Remove(path)
-			_ = os.WriteFile(path, data, 0o600)
+			if err := files.Remove(path); err != nil {
+				warn(fmt.Errorf("searches will be slow, as their index cannot be replaced: %w", err))
+			} else {
+				_ = os.WriteFile(path, data, 0o600)
+			}
 		}
 	}
 	x.recent = x.adopt(segmentOf(x.build(recent, func(float64) {})))
@@ -92,7 +98,7 @@ func open(scope index.Scope, progress Progress, warn func(error)) *Index {
 
 // openStored opens the stored segment, if there is one, and returns the chunks that it lacks, with their size.
 func (x *Index) openStored() (missing []index.Chunk, size int64) {
-	x.file, _ = os.Open(x.corpus.WordsPath())
+	x.file, _ = files.Open(x.corpus.WordsPath())
 	if info, err := x.file.Stat(); err == nil {
 		x.stored = openSegment(x.file, info.Size())
 	}

@@ -3,14 +3,13 @@ package ledger
 import (
 	"bytes"
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"time"
 
-	"github.com/natefinch/atomic"
-
 	"github.com/pi-valet/pi-valet/internal/base/appdir"
+	"github.com/pi-valet/pi-valet/internal/base/files"
 	"github.com/pi-valet/pi-valet/internal/base/proc"
+	"github.com/pi-valet/pi-valet/internal/protocol"
 )
 
 // lockTimeout bounds the wait for a process that was suspended while it held the lock.
@@ -30,7 +29,7 @@ type Store struct {
 func Read() Ledger {
 	ledger := Ledger{}
 	if path, err := filePath(); err == nil {
-		data, _ := os.ReadFile(path)
+		data, _ := files.Read(path)
 		ledger = decode(data)
 	}
 	ledger.Tidy(time.Now(), isRunning)
@@ -42,7 +41,7 @@ func (s *Store) Update(change func(ledger Ledger, now time.Time)) {
 	path, unlock, err := lock()
 	if err == nil {
 		defer unlock()
-		data, _ := os.ReadFile(path)
+		data, _ := files.Read(path)
 		if !s.unsaved || !bytes.Equal(data, s.seen) {
 			s.ledger = decode(data)
 		}
@@ -64,7 +63,7 @@ func (s *Store) Update(change func(ledger Ledger, now time.Time)) {
 // Changed reports whether another process has written to the ledger since the last Update.
 func (s *Store) Changed() bool {
 	path, err := filePath()
-	data, _ := os.ReadFile(path)
+	data, _ := files.Read(path)
 	return err == nil && !bytes.Equal(data, s.seen)
 }
 
@@ -73,10 +72,12 @@ func (s *Store) write(path string) error {
 	if err != nil || bytes.Equal(data, s.seen) {
 		return err
 	}
-	if err = atomic.WriteFile(path, bytes.NewReader(data)); err == nil {
-		s.seen = data
+	if err = files.Replace(path, data); err != nil {
+		protocol.Log("the ledger cannot be saved", "error", err)
+		return err
 	}
-	return err
+	s.seen = data
+	return nil
 }
 
 func filePath() (string, error) {
