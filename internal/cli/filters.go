@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pi-valet/pi-valet/internal/base/appdir"
 	"github.com/pi-valet/pi-valet/internal/host"
 	"github.com/pi-valet/pi-valet/internal/session/index"
 )
@@ -103,16 +103,14 @@ func limited[T any](all []T, limit int) []T {
 
 // parseProject returns an absolute path for what starts at the root, the home or a dot, and otherwise the names of folders.
 func parseProject(value string) (string, error) {
-	switch first, rest, _ := strings.Cut(filepath.ToSlash(value), "/"); {
+	switch first, _, _ := strings.Cut(filepath.ToSlash(value), "/"); {
 	case value == "":
 		return "", errors.New("give a folder's name or path")
-	case first == "~": // Shells leave it as it is in --project=~/shop.
-		home, err := os.UserHomeDir()
-		return filepath.Join(home, rest), err
 	case first == "." || first == "..":
 		return filepath.Abs(value)
 	}
-	return filepath.Clean(value), nil
+	value, err := appdir.ExpandHome(value)
+	return filepath.Clean(value), err
 }
 
 // parseSince reads an age, a day or an instant. A day starts at midnight in now's zone.

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/pi-valet/pi-valet/internal/base/appdir"
 )
 
 // Both hosts read these variables, so they can end up sharing a directory.
@@ -50,9 +52,9 @@ func under(dir string, names ...string) string {
 
 // absolute resolves a path from the environment or the settings, where it may start with ~.
 func absolute(path string) (string, error) {
-	if path == "~" || strings.HasPrefix(filepath.ToSlash(path), "~/") {
-		home, err := os.UserHomeDir()
-		return filepath.Join(home, path[1:]), err
+	path, err := appdir.ExpandHome(path)
+	if err != nil {
+		return "", err
 	}
 	return filepath.Abs(path)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/pi-valet/pi-valet/internal/base/appdir"
 	"github.com/pi-valet/pi-valet/internal/base/text"
 )
 
@@ -95,8 +96,8 @@ func scriptsIn(dir string) (scripts []string) {
 
 // AbsoluteIn resolves a path from a settings file in dir.
 func AbsoluteIn(dir, path string) string {
-	if expanded, err := absolute(path); err == nil && (filepath.IsAbs(path) || strings.HasPrefix(filepath.ToSlash(path), "~/")) {
-		return expanded
+	if expanded, _ := appdir.ExpandHome(path); filepath.IsAbs(expanded) {
+		return filepath.Clean(expanded)
 	}
 	return filepath.Join(dir, path)
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/pi-valet/pi-valet/internal/base/appdir"
 )
 
 // role says what becomes of a host's flag when its session is run again.
@@ -97,7 +99,7 @@ func ParseArgs(kind Kind, words []string, dir string) Args {
 }
 
 func absoluteIfPath(value, dir string) string {
-	if expanded, err := absolute(value); err == nil && strings.HasPrefix(value, "~/") {
+	if expanded, _ := appdir.ExpandHome(value); expanded != value {
 		return expanded
 	}
 	path := filepath.Join(dir, value)

@@ -1,0 +1,18 @@
+package appdir
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/pi-valet/pi-valet/internal/base/usertest"
+)
+
+func TestExpandHome(t *testing.T) {
+	home := usertest.NewHome(t)
+	bin := filepath.Join(home, "bin")
+	for path, want := range map[string]string{"~": home, "~/bin": bin, filepath.Join("~", "bin"): bin, "~bin": "~bin", "a/~": "a/~", "": ""} {
+		if got, err := ExpandHome(path); got != want || err != nil {
+			t.Errorf("%s: got %s, %v; want %s", path, got, err, want)
+		}
+	}
+}
