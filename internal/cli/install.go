@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pi-valet/pi-valet/internal/base/appdir"
 	"github.com/pi-valet/pi-valet/internal/base/program"
 	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/cli/doctor"
@@ -102,11 +103,12 @@ func (in *installer) install(ctx context.Context) error {
 		outcome, err := install.AddCommand(path, binary)
 		in.tell(outcome, err, "the command", path)
 		if note := pathNote(path); err == nil && note != "" {
-			notes, check = append(notes, note), tilde(path)+" doctor"
+			notes, check = append(notes, note), tilde(program.Line(path, "doctor"))
 		}
 	} else if _, err := program.Find(install.Name); err != nil {
-		check = os.Args[0] + " doctor"
+		check = program.Line(os.Args[0], "doctor")
 	}
+	in.clearOldBinaries(targets)
 	for _, note := range append(notes, conflicts(targets)...) {
 		in.note("%s", note)
 	}
@@ -195,6 +197,9 @@ func (in *installer) uninstall(ctx context.Context) error {
 	} else {
 		in.say("Nothing that `pi-valet install` wrote was found.")
 	}
+	for _, old := range in.clearOldBinaries(targets) {
+		in.say("Windows cannot delete a program that runs. Delete this one once it has ended: %s", old)
+	}
 	for _, target := range targets {
 		for _, other := range target.Copies() {
 			in.say("%s still has a copy that was installed another way. To remove it, %s.", target.Host(), other.Removal)
@@ -203,12 +208,20 @@ func (in *installer) uninstall(ctx context.Context) error {
 	return nil
 }
 
-// commandPath expands a ~, which a shell leaves alone in `make install PREFIX=~/x` and in --bin-dir=~/x.
-func (in *installer) commandPath() string {
-	dir := in.binDir
-	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(dir+"/", "~/") {
-		dir = home + dir[1:]
+// clearOldBinaries returns those that still run.
+func (in *installer) clearOldBinaries(targets []install.Target) (running []string) {
+	for _, target := range targets {
+		running = append(running, install.ClearOldBinaries(target.Binary())...)
 	}
+	if in.binDir != "" {
+		running = append(running, install.ClearOldBinaries(in.commandPath())...)
+	}
+	slices.Sort(running)
+	return slices.Compact(running)
+}
+
+func (in *installer) commandPath() string {
+	dir, _ := appdir.ExpandHome(in.binDir)
 	dir, _ = filepath.Abs(dir)
 	return filepath.Join(dir, install.ThisPlatform().Executable())
 }

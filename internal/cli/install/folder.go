@@ -80,7 +80,14 @@ func (t Target) Uninstall() (Outcome, error) {
 		return Unchanged, err
 	}
 	slices.Reverse(names)
-	if err := removeAll(dir, append(names, receipt)); err != nil {
+	if err := removeAll(dir, names); err != nil {
+		return Unchanged, err
+	}
+	// While an old binary is in the folder, the receipt lets a later install or uninstall know it as ours.
+	if len(oldBinariesIn(filepath.Dir(t.Binary()), t.Binary())) > 0 {
+		return Removed, nil
+	}
+	if err := remove(filepath.Join(dir, receipt)); err != nil {
 		return Unchanged, err
 	}
 	removeIfEmpty(dir)

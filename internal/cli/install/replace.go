@@ -8,7 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"strings"
+
+	"github.com/pi-valet/pi-valet/internal/base/files"
 )
 
 // change is a file as it should be.
@@ -37,8 +38,12 @@ func apply(changes ...change) (changed bool, err error) {
 	}
 	for _, c := range changes {
 		if temp, ok := staged[c.path]; ok {
-			renameOldBinary(c.path)
-			if err := os.Rename(temp, c.path); err != nil {
+			if isWindowsBinary(c.path) {
+				if err := remove(c.path); err != nil {
+					return changed, err
+				}
+			}
+			if err := files.Rename(temp, c.path); err != nil {
 				return changed, err
 			}
 			changed = true
@@ -68,30 +73,13 @@ func (c change) stage() (string, error) {
 	return temp.Name(), errors.Join(err, temp.Chmod(c.mode), temp.Sync(), temp.Close())
 }
 
-// renameOldBinary is for Windows, where a running program can be renamed but not replaced.
-func renameOldBinary(path string) {
-	if strings.HasSuffix(path, ".exe") {
-		removeOldBinaries(path)
-		_ = os.Rename(path, fmt.Sprintf("%s.old-%d", path, os.Getpid())) // there may be none yet
-	}
-}
-
-// removeOldBinaries removes the earlier binaries that no longer run.
-func removeOldBinaries(path string) {
-	entries, _ := os.ReadDir(filepath.Dir(path))
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), filepath.Base(path)+".old-") {
-			os.Remove(filepath.Join(filepath.Dir(path), entry.Name()))
-		}
-	}
-}
-
 func remove(path string) error {
-	if strings.HasSuffix(path, ".exe") {
-		removeOldBinaries(path)
+	if !isWindowsBinary(path) {
+		return files.Remove(path)
 	}
-	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
-		return err
+	ClearOldBinaries(path)
+	if err := os.Remove(path); err == nil || errors.Is(err, fs.ErrNotExist) {
+		return nil
 	}
-	return nil
+	return setAside(path)
 }
