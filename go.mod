@@ -2,6 +2,9 @@ module github.com/pi-valet/pi-valet
 
 go 1.26.0
 
+// A junction on Windows counts as a link. Otherwise no folder is found behind one, and filepath.EvalSymlinks fails there.
+godebug winsymlink=0
+
 require (
 	charm.land/bubbles/v2 v2.2.2
 	charm.land/bubbletea/v2 v2.4.1

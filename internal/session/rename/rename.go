@@ -176,12 +176,16 @@ func checkUnnamed(o transcript.Outline) error {
 	return nil
 }
 
-// finishWrite restores the modification time, unless the size shows that someone else has written too.
+// finishWrite closes the file and restores the modification time, unless the size shows that someone else has written too.
 func finishWrite(s index.Session, file *os.File, size int64) error {
 	if err := file.Sync(); err != nil {
 		return err
 	}
 	if info, err := file.Stat(); err != nil || info.Size() != size {
+		return err
+	}
+	// Windows may set the time again when a file that was written to is closed.
+	if err := file.Close(); err != nil {
 		return err
 	}
 	return os.Chtimes(s.Path, time.Time{}, s.UpdatedAt)
