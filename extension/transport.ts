@@ -76,7 +76,8 @@ export function openTransport(lost: (error?: NodeJS.ErrnoException) => void): Tr
 		return { input: socket, output: socket, label: "pi-valet", secret: invited.secret, lastWords: () => "", close };
 	}
 	const binary = findBinary();
-	const child = spawn(binary, ["serve"], withLock("pipe"));
+	// On Windows, Node kills a child as the host exits, unless it is detached. The engine still has work to do then.
+	const child = spawn(binary, ["serve"], { ...withLock("pipe"), detached: process.platform === "win32" });
 	const [input, output, errors] = [child.stdin as Writable, child.stdout as Readable, child.stderr as Readable];
 	let lastWords = "";
 	errors.setEncoding("utf8").on("data", (chunk: string) => {
