@@ -6,9 +6,9 @@ VALET := bin/pi-valet$(shell go env GOEXE)
 RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 JS := .tools/js/node_modules/.bin
 
-UNIT_PACKAGES = $(shell go list ./... | grep -v -E '/e2e(/harness)?$$')
+UNIT_PACKAGES = $(shell go list ./... | grep -v -E '/e2e(/harness|/wine)?$$')
 # The benchmarks measure memory in ways that only Unix has.
-WINDOWS_PACKAGES = $(shell go list ./... | grep -v '/bench$$')
+WINDOWS_PACKAGES = ./cmd/... ./e2e/... ./extension/... ./internal/... ./scripts/...
 PROPERTY_PACKAGES = $(shell go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | grep pgregory.net/rapid | cut -d ' ' -f 1)
 # One package at a time, as the real hosts need the cores; but several stories, as they mostly wait.
 # Go's test cache cannot see their inputs.
@@ -16,7 +16,7 @@ STORY_FLAGS = $(RACE) -p 1 -parallel 6 -count=1 -timeout 120m
 # Runs a command while bin/ holds a binary with the race detector, and leaves an ordinary one there.
 with_race_binary = go build $(RACE) -o "$(VALET)" ./cmd/pi-valet && $(1); status=$$?; $(MAKE) -s build; exit $$status
 
-.PHONY: build bundle demo check test test-all test-newest hosts lint generate bench eval install uninstall dist clean
+.PHONY: build bundle demo check test test-all test-newest test-windows hosts lint generate bench eval install uninstall dist clean
 
 build: bundle
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o "$(VALET)" ./cmd/pi-valet
@@ -49,6 +49,13 @@ test-newest: build hosts
 	pi=pi-$$(npm view @earendil-works/pi-coding-agent version) && omp=omp-$$(npm view @oh-my-pi/pi-coding-agent version) && \
 		scripts/fetch-tool $$pi $$omp && TEST_HOSTS="$$pi $$omp" scripts/quick-stories $(STORY_FLAGS)
 
+# The tests that need no host, and one story with Pi, under Wine.
+test-windows: bundle
+	scripts/fetch-tool pi-1.11.0 windows-node
+	GOOS=windows GOARCH=amd64 go build -o bin/pi-valet.exe ./cmd/pi-valet
+	scripts/test-windows $(filter-out %/bench,$(UNIT_PACKAGES))
+	scripts/test-windows ./e2e/wine
+
 hosts:
 	scripts/fetch-tool pi-1.11.0 pi-0.84.2 omp-18.3.4 omp-18.2.3 omp-stand-in subagent-packages bun
 
@@ -57,6 +64,7 @@ lint:
 	.tools/golangci-lint/golangci-lint run --allow-serial-runners
 	GOOS=darwin go vet ./...
 	GOOS=windows go vet $(WINDOWS_PACKAGES)
+	GOOS=windows .tools/golangci-lint/golangci-lint run --allow-serial-runners $(WINDOWS_PACKAGES)
 	$(JS)/biome check --error-on-warnings
 	$(JS)/tsc
 	.tools/actionlint/actionlint

@@ -2,12 +2,11 @@ package harness
 
 import (
 	"encoding/json"
-	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/pi-valet/pi-valet/e2e/fake"
@@ -48,10 +47,7 @@ db.close();
 // AddHost puts a host on the world's PATH and logs it in. NewWorld does so for the world's own.
 func (w *World) AddHost(host Host) {
 	w.t.Helper()
-	runtime, script, err := host.program()
-	w.must(err)
-	wrapper := fmt.Sprintf("#!/bin/sh\nexec %s %s \"$@\"\n", shellQuote(runtime), shellQuote(script))
-	w.must(writeExecutable(filepath.Join(w.Bin, host.Command()), wrapper))
+	w.addCommand(host)
 
 	dir := w.agentDir(host)
 	if host.IsOMP() {
@@ -107,7 +103,6 @@ func (w *World) baseEnv() map[string]string {
 	w.must(os.Symlink(filepath.Join(cache, "jiti"), filepath.Join(w.Temp, "jiti")))
 
 	env := map[string]string{
-		"HOME": w.Home, "TMPDIR": w.Temp, "PATH": w.Bin + ":/usr/bin:/bin", "SHELL": "/bin/bash",
 		"LANG": "C.UTF-8", "TERM": "xterm-256color", "TZ": "UTC",
 		"HTTPS_PROXY": w.Provider.URL(), "HTTP_PROXY": w.Provider.URL(), "PI_PROXY": w.Provider.URL(),
 		"NODE_EXTRA_CA_CERTS": caFile,
@@ -117,20 +112,12 @@ func (w *World) baseEnv() map[string]string {
 		"PI_VALET_LOG":                      w.logFile(),
 		"GORACE":                            "atexit_sleep_ms=0 log_path=" + w.raceReport(),
 	}
+	maps.Copy(env, w.systemEnv())
 	if w.Plan != CodexWebSocket {
 		env["PI_CODEX_WEBSOCKET"] = "0"
 	}
 	return env
 }
-
-// writeExecutable keeps forks out while the file is open: one that inherited it would make exec fail.
-func writeExecutable(path, content string) error {
-	syscall.ForkLock.RLock()
-	defer syscall.ForkLock.RUnlock()
-	return os.WriteFile(path, []byte(content), 0o755)
-}
-
-func shellQuote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
 
 func (w *World) encode(value any) string {
 	data, err := json.Marshal(value)

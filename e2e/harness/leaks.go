@@ -29,9 +29,9 @@ func (w *World) leaks() []string {
 		search("the headers of "+place, fmt.Sprint(r.Header), r.Host)
 		search("the path or body of "+place, r.Path+r.Body, "")
 	}
-	// A test may have made files unreadable on purpose; those are passed over.
+	// A test may have made files unreadable on purpose; those are passed over. So is the copy of the test binary on Windows.
 	_ = filepath.WalkDir(w.Root, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() && !isLoginStore(entry.Name()) {
+		if err == nil && entry.Type().IsRegular() && !isLoginStore(entry.Name()) && filepath.Ext(path) != ".exe" {
 			data, _ := os.ReadFile(path)
 			name := strings.TrimPrefix(path, w.Root)
 			search(name, string(data), "")

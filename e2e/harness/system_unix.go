@@ -1,0 +1,34 @@
+//go:build !windows
+
+package harness
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+const stopSignal, continueSignal = syscall.SIGSTOP, syscall.SIGCONT
+
+// addCommand puts a host in Bin.
+func (w *World) addCommand(host Host) {
+	runtime, script, err := host.program()
+	w.must(err)
+	wrapper := fmt.Sprintf("#!/bin/sh\nexec %s %s \"$@\"\n", shellQuote(runtime), shellQuote(script))
+	w.must(writeExecutable(filepath.Join(w.Bin, host.Command()), wrapper))
+}
+
+func (w *World) systemEnv() map[string]string {
+	return map[string]string{"HOME": w.Home, "TMPDIR": w.Temp, "PATH": w.Bin + ":/usr/bin:/bin", "SHELL": "/bin/bash"}
+}
+
+// writeExecutable keeps forks out while the file is open: one that inherited it would make exec fail.
+func writeExecutable(path, content string) error {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	return os.WriteFile(path, []byte(content), 0o755)
+}
+
+func shellQuote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
