@@ -21,6 +21,10 @@ func (w *World) addCommand(host Host) {
 }
 
 func (w *World) systemEnv() map[string]string {
+	// These come first on the PATH, so that no story keeps the real machine awake.
+	for _, command := range []string{"systemd-inhibit", "caffeinate"} {
+		w.must(writeExecutable(filepath.Join(w.Bin, command), "#!/bin/sh\necho 'not in a test' >&2\nexit 1\n"))
+	}
 	return map[string]string{"HOME": w.Home, "TMPDIR": w.Temp, "PATH": w.Bin + ":/usr/bin:/bin", "SHELL": "/bin/bash"}
 }
 

@@ -71,10 +71,6 @@ func NewWorld(t T, host Host, plan Plan) *World {
 	w.Provider.SetWebSocket(plan == CodexWebSocket)
 	w.Env = w.baseEnv()
 	w.AddHost(host)
-	// No story keeps the real machine awake.
-	for _, command := range []string{"systemd-inhibit", "caffeinate"} {
-		w.must(writeExecutable(filepath.Join(w.Bin, command), "#!/bin/sh\necho 'not in a test' >&2\nexit 1\n"))
-	}
 	return w
 }
 

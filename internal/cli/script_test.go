@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -30,8 +32,8 @@ func TestScripts(t *testing.T) {
 			for name, value := range usertest.HomeVariables(env.WorkDir) {
 				env.Setenv(name, value)
 			}
-			// Where the scripts that need to know put XDG_CACHE_HOME.
-			env.Setenv("LOCALAPPDATA", filepath.Join(env.WorkDir, "cache"))
+			cache := cmp.Or(map[string]string{"darwin": "Library/Caches", "windows": "AppData/Local"}[runtime.GOOS], ".cache")
+			env.Setenv("CACHE", filepath.Join(env.WorkDir, cache, "pi-valet"))
 			env.Setenv("NOW", time.Now().Format(time.RFC3339))
 			valet, err := exec.LookPath("pi-valet")
 			env.Setenv("VALET", valet)

@@ -77,17 +77,22 @@ func (a Agent) Logged(prefix string) []string {
 
 func (a Agent) note(line string) { appendLine(filepath.Join(a.Dir, "log"), line) }
 
+// inhibitors refuse in the tests, which must not keep the real machine awake.
+var inhibitors = []string{"systemd-inhibit", "caffeinate"}
+
 // Main is a TestMain that gives the tests an empty home, and a PATH on which `pi` and `omp` are the scripted host.
 // So that they can run side by side, they share that home.
 func Main(m *testing.M) {
 	if name := usertest.ProgramName(); name == "pi" || name == "omp" {
 		Agent{os.Getenv("PI_CODING_AGENT_DIR")}.command(name, os.Args[1:])
 		return
+	} else if slices.Contains(inhibitors, name) {
+		os.Exit(1)
 	}
 	home, err := os.MkdirTemp("", "hosttest-")
 	must(err)
 	defer os.RemoveAll(home)
-	for _, name := range []string{"pi", "omp"} {
+	for _, name := range append([]string{"pi", "omp"}, inhibitors...) {
 		must(usertest.AddProgram(home, name))
 	}
 	for _, variable := range os.Environ() {

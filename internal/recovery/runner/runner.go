@@ -3,7 +3,6 @@
 package runner
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -149,27 +148,6 @@ func (r *Runner) step(event recovery.Event) (effects []protocol.Effect) {
 	decided = r.keepAwake(decided)
 	r.list()
 	return append(effects, r.withAlertsRaised(r.withoutUnsavable(decided))...)
-}
-
-// list keeps the session's entry current. One that cannot be saved is tried again, and `pi-valet status` meanwhile goes by the session.
-func (r *Runner) list() {
-	entry, outlook := &r.Listed, r.Outlook()
-	switch {
-	case outlook == entry.Outlook:
-	case !entry.IsActive():
-		entry.FirstStepID, entry.LastStepID = outlook.FailureID, outlook.FailureID
-		if outlook.IsActive() {
-			entry.LastStepID = ""
-		}
-	case !outlook.IsActive():
-		entry.LastStepID = cmp.Or(r.Mirror.Conversation.LastStep().ID, outlook.FailureID)
-	}
-	if outlook.Ended == recovery.NotSaved && outlook != entry.Outlook {
-		waitlist.MarkDealtWith(entry.Session, outlook.FailureID)
-	}
-	if entry.Outlook, entry.Awake = outlook, r.KeepsAwake() && outlook.IsActive(); *entry != r.saved && (entry.Stage != "" || r.saved.Stage != "") && entry.Save() == nil {
-		r.saved = *entry
-	}
 }
 
 // withoutUnsavable keeps records from a file that would not take them, as the host would then be ahead of its file.

@@ -29,6 +29,7 @@ var must, expect = sessiontest.Must, hosttest.Expect
 // runnerAfter returns the runner of a session whose last reply has a stop reason.
 func runnerAfter(t *testing.T, mode recovery.Mode, stop string) *Runner {
 	dir := t.TempDir()
+	sessiontest.Write(t, filepath.Join(dir, "quota-auto-continue.json"), `{"keepAwakeHours": 0}`)
 	s := hosttest.NewSession(t, dir)
 	s.AddUser("Fix it")
 	s.AddReply(hosttest.Spare, stop, hosttest.LimitError+" Try again in 60 minutes.")

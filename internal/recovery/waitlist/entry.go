@@ -149,7 +149,9 @@ func (e Entry) RequestCancel() error { return os.WriteFile(e.cancelPath(), nil, 
 func (e Entry) CancelRequested() bool { return exists(e.cancelPath()) }
 
 // TakeCancelRequest is CancelRequested, once.
-func (e Entry) TakeCancelRequest() bool { return os.Remove(e.cancelPath()) == nil }
+func (e Entry) TakeCancelRequest() bool {
+	return e.CancelRequested() && files.Remove(e.cancelPath()) == nil
+}
 
 func exists(path string) bool {
 	_, err := os.Stat(path)

@@ -5,6 +5,8 @@ import (
 	"io"
 	"os"
 	"slices"
+
+	"github.com/pi-valet/pi-valet/internal/base/files"
 )
 
 // keptPerEnd is about how many bytes of messages are kept from each end of a very long branch.
@@ -42,7 +44,7 @@ func ReadHeader(path string) (o Outline) {
 }
 
 func open(path string) (src *os.File, size int64, err error) {
-	if src, err = os.Open(path); err != nil {
+	if src, err = files.Open(path); err != nil {
 		return nil, 0, err
 	}
 	info, err := src.Stat()
