@@ -23,9 +23,9 @@ func (r *Runner) keepAwake(effects []protocol.Effect) []protocol.Effect {
 	case isOn == wasOn || r.Outlook().Stage != recovery.WillResume:
 	case !isOn:
 		effects = append(effects, protocol.Warning(recovery.MaySleep))
-	case first < 0 || r.mode == recovery.InCommand:
+	case r.mode == recovery.InCommand:
 		effects = append(effects, protocol.Info(recovery.KeptAwake))
-	default:
+	case first >= 0:
 		notice := effects[first].(protocol.Notify)
 		notice.Text += " " + recovery.KeptAwake
 		effects[first] = notice
