@@ -67,11 +67,9 @@ func TestResumeAllFinishesEveryDirectorysTasks(t *testing.T) {
 			awaitWaitEnded(w, file, "succeeded")
 		}
 		expect(t, "lines of output", strings.Count(result.Stdout, "\n"), 6)
-		for line := range strings.Lines(result.Stderr) {
-			if !fruitInTask.MatchString(line) && !strings.HasPrefix(line, "Finished") {
-				t.Errorf("a line names no session: %q", line)
-			}
-		}
+		general := slices.DeleteFunc(slices.Collect(strings.Lines(result.Stderr)), fruitInTask.MatchString)
+		expect(t, "the lines that name no session", strings.Join(general, ""),
+			"Waiting to finish 4 sessions.\nTools will run unattended, and any dialog will be declined.\nFinished 3 of 4 sessions.\n")
 		if shop := w.ReadFile("shop/ran.txt"); shop != "start apples\nend apples\nstart pears\nend pears\n" && shop != "start pears\nend pears\nstart apples\nend apples\n" {
 			t.Errorf("the turns in one directory did not run one after another:\n%s", shop)
 		}

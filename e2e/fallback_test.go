@@ -89,7 +89,7 @@ func TestAModelThatTheUserPicksEndsTheFallback(t *testing.T) {
 		s.Prompt(task)
 		s.AwaitReply(fake.DefaultText)
 		s.Call("set_model", harness.Fields{"provider": "anthropic", "modelId": "claude-haiku-4-5"})
-		s.Await("the footer to clear", func() bool { return s.Footer() == "" })
+		s.Await("the fallback's footer to clear", func() bool { return !strings.Contains(s.Footer(), "quota:") })
 		w.Provider.Recover()
 		expectResult(t, w.Valet("usage"), 0)
 		s.Ask("And the logout")

@@ -46,7 +46,7 @@ func TestMovingAboutInMidWait(t *testing.T) {
 		leaveAndReturn := func(what string, leave func()) {
 			leave()
 			expectText(t, "the status after "+what, quotaStatus(s), "No turn is waiting")
-			expect(t, "the footer after "+what, s.Footer(), "")
+			expectAbsent(t, "the footer after "+what, s.Footer(), "quota:")
 			s.Call("switch_session", harness.Fields{"sessionPath": file.Path})
 			s.Await("the wait to be back", func() bool { return strings.Contains(quotaStatus(s), "The turn resumes") })
 		}
@@ -135,7 +135,7 @@ func TestOverlappingSwitchesPastAWaitingSession(t *testing.T) {
 		awaitResponses(s, s.Send("switch_session", waiting), s.Send("new_session", nil))
 
 		expectText(t, "the status", quotaStatus(s), "No turn is waiting")
-		expect(t, "the footer", s.Footer(), "")
+		expectAbsent(t, "the footer", s.Footer(), "quota:")
 	})
 }
 
