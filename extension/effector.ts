@@ -52,7 +52,7 @@ export class Effector {
 	private readonly reportChanges: () => void;
 	private readonly calls = new Map<number, AbortController>();
 	private watch?: NodeJS.Timeout;
-	private watcher?: FSWatcher;
+	private fileWatcher?: FSWatcher;
 	/** Kept, because the footer must be cleared even when Pi has disposed of the session's context. */
 	private footerUi?: Host["ctx"]["ui"];
 	private readonly footerKeys = new Set<string>();
@@ -85,7 +85,7 @@ export class Effector {
 		for (const call of this.calls.values()) call.abort();
 		for (const key of this.footerKeys) this.footer({ key, text: "" });
 		this.unhook?.();
-		this.watcher?.close();
+		this.fileWatcher?.close();
 		this.saving.stop();
 	}
 
@@ -181,9 +181,9 @@ export class Effector {
 
 	private watchFile(path: string): void {
 		const ping = (): void => this.answer("Ping", {});
-		this.watcher?.close();
+		this.fileWatcher?.close();
 		try {
-			this.watcher = watchFolder(dirname(path), { persistent: false }, (_, name) => {
+			this.fileWatcher = watchFolder(dirname(path), { persistent: false }, (_, name) => {
 				if (!name || name.startsWith(basename(path))) ping();
 			}).on("error", () => {});
 		} catch {

@@ -33,9 +33,22 @@ func (s *session) tellOfStrandedTurns() {
 	s.send(protocol.Warning(fmt.Sprintf("Nothing is watching %s. %s", turns, remedy)))
 }
 
+func (s *session) directoryEvent(event protocol.Event) {
+	switch event := event.(type) {
+	case protocol.Ping, protocol.Started:
+		s.tellOfBackgroundTurn()
+	case protocol.GuardsChanged:
+		s.watchDirectory(event.Cwd)
+	default:
+	}
+}
+
 // watchDirectory has the host send a Ping when a background turn starts in the session's directory, so that no timer is needed.
 func (s *session) watchDirectory(path string) {
-	if dir, err := waitlist.DirectoryOf(path); err == nil && dir != s.directory && s.opened.Mode.HasUI() {
+	if !s.opened.Mode.HasUI() {
+		return
+	}
+	if dir, err := waitlist.DirectoryOf(path); err == nil && dir != s.directory {
 		s.directory = dir
 		s.send(protocol.WatchFile{Path: dir.TurnFile()})
 		s.tellOfBackgroundTurn()

@@ -159,14 +159,7 @@ func (s *session) handle(event protocol.Event) {
 	s.quotaEvent(event, news)
 	s.namingEvent(event, news)
 	s.usageEvent(event, news)
-	switch event := event.(type) {
-	case protocol.Ping, protocol.Started:
-		s.tellOfBackgroundTurn()
-		s.refreshUsage()
-	case protocol.GuardsChanged:
-		s.watchDirectory(event.Cwd)
-	default:
-	}
+	s.directoryEvent(event)
 	if command, ok := event.(protocol.Command); ok && command.Name == protocol.CommandValet {
 		s.perform(protocol.Info(s.overview()), namingTag)
 	}

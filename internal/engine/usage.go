@@ -54,8 +54,10 @@ func (s *session) usageEvent(event protocol.Event, news mirror.News) {
 		if u.footer != "" {
 			s.showUsage(nil)
 		}
+	case protocol.Ping:
+		s.refreshUsage()
 	case protocol.Entries:
-		if news.Progressed && !event.Replay && u.footer != "" {
+		if news.Progressed && !event.Replay && u.footer != "" && u.gauge.HasStop() {
 			u.store.Update(func(shared ledger.Ledger, _ time.Time) { u.gauge.Answered(shared, event.Model.ID) })
 		}
 	default:

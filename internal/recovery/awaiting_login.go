@@ -61,7 +61,7 @@ func (m *Machine) waitOn(login protocol.Identified) {
 	}
 	e.model, e.physical, e.accountKey, e.loginCheckedAt = login.Model, login.Physical(), login.Account, m.Now
 	if a := m.account(); e.failure.Model == e.physical && e.failure.Kind == failure.Window {
-		a.RecordStop(e.failure.At, e.physical.Provider, e.physical.ID, e.failure.ResetAt)
+		a.RecordStop(e.failure.At, e.physical, e.failure.ResetAt)
 	}
 	if login.ContextTokens > 0 {
 		e.failure.Tokens = int(login.ContextTokens)

@@ -31,6 +31,8 @@ type Gauge struct {
 	// last is what the latest response said, and lastAt is when that was entered in the ledger.
 	last   []plans.UsageWindow
 	lastAt time.Time
+	// hasStop means that the ledger had the model as refused when the footer was last made.
+	hasStop bool
 	// samples are the recent readings of each window, by its label.
 	samples map[string][]ledger.Reading
 }
@@ -102,10 +104,12 @@ func (g *Gauge) Footer(shared ledger.Ledger, modelID string, settings config.Quo
 	l := g.current(shared)
 	r, known := tightest(l.readingsOf(l.Usage().WindowsFor(modelID)), now)
 	known = known && (r.ResetAt.IsZero() || r.ResetAt.After(now))
-	switch stop := standingStop(shared[shared.Find(g.login.Account)], now); {
+	stop := standingStop(shared[shared.Find(g.login.Account)], now)
+	g.hasStop = stop.Model.ID == modelID
+	switch {
 	case settings.ShowUsageFrom == nil:
-	case stop.Model == modelID && (!known || !r.Exhausted()):
-		status, until = plans.OfProvider(stop.Provider).Name()+" limit reached", stop.Until
+	case g.hasStop && (!known || !r.Exhausted()):
+		status, until = plans.OfProvider(stop.Model.Provider).Name()+" limit reached", stop.Until
 	case known && used(r.UsageWindow) >= *settings.ShowUsageFrom:
 		status, until = l.Plan.Name()+" "+r.Label+" "+figure(r.UsageWindow), r.ResetAt
 	}
@@ -125,9 +129,13 @@ func standingStop(a *ledger.Account, now time.Time) ledger.Stop {
 	return a.Stop
 }
 
+// HasStop reports whether an answer would be news to the ledger, and so worth a call of Answered.
+func (g *Gauge) HasStop() bool { return g.hasStop }
+
 // Answered notes that the login has served a turn, whatever the last refusal said.
 func (g *Gauge) Answered(shared ledger.Ledger, modelID string) {
-	if a := shared[shared.Find(g.login.Account)]; a != nil && a.Stop.Model == modelID {
+	g.hasStop = false
+	if a := shared[shared.Find(g.login.Account)]; a != nil && a.Stop.Model.ID == modelID {
 		a.Stop = ledger.Stop{}
 	}
 }
@@ -135,7 +143,7 @@ func (g *Gauge) Answered(shared ledger.Ledger, modelID string) {
 // MayBeExhausted reports whether any account of a provider's is known to be, so that it is worth asking which one is in use.
 func MayBeExhausted(shared ledger.Ledger, provider string, now time.Time) bool {
 	for _, a := range shared {
-		if stop := standingStop(a, now); stop.Provider == provider && provider != "" {
+		if stop := standingStop(a, now); stop.Model.Provider == provider && provider != "" {
 			return true
 		}
 	}

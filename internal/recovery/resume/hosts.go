@@ -72,16 +72,8 @@ func (r *run) openSession(ctx context.Context) (bool, error) {
 		return true, nil
 	}
 	r.closeHost()
-	var err error
-	if r.directory, err = waitlist.DirectoryOf(r.session.Cwd); err == nil {
-		r.unlockDir, err = r.directory.Lock()
-	}
-	if hadWaited := r.waitsForDirectory; err != nil || r.unlockDir == nil {
-		r.waitsForDirectory = true
+	if locked, err := r.lockDirectory(); !locked {
 		return false, err
-	} else if hadWaited {
-		r.waitsForDirectory = false
-		return false, errDirectoryFreed
 	}
 	// Our own lease covers the host's start, and the host's covers our being killed.
 	if err := r.acquire(proc.Self()); err != nil {
@@ -90,7 +82,7 @@ func (r *run) openSession(ctx context.Context) (bool, error) {
 	if err := r.stopped.refresh(r.session.Path); err != nil {
 		return false, err
 	}
-	err = r.start(ctx, headless.Options{
+	err := r.start(ctx, headless.Options{
 		Args:     host.SessionArgs(r.session.Host, r.session.Path),
 		Declined: func(title string) { r.screen.Say("Declined a dialog: " + index.Headline(title)) },
 	})
@@ -106,6 +98,23 @@ func (r *run) openSession(ctx context.Context) (bool, error) {
 	r.reportFromHost()
 	r.runner.Queued = r.host.Opened.Queued.ToRun()
 	return true, r.launch.Obeyed(r.host.Opened)
+}
+
+// lockDirectory reports whether the turn may go ahead in its directory.
+func (r *run) lockDirectory() (locked bool, err error) {
+	if r.directory, err = waitlist.DirectoryOf(r.session.Cwd); err != nil {
+		return false, err
+	}
+	r.unlockDir, err = r.directory.Lock()
+	switch {
+	case r.unlockDir == nil:
+		r.waitsForDirectory = true
+		return false, err
+	case r.waitsForDirectory:
+		r.waitsForDirectory = false
+		return false, errDirectoryFreed
+	}
+	return true, nil
 }
 
 func (r *run) start(ctx context.Context, opts headless.Options) (err error) {

@@ -87,7 +87,7 @@ func Walk(path string, visit func(Step) error) error {
 			if step.Message == nil && step.Calls == nil && step.Succeeded == "" {
 				continue
 			}
-			if p.clipped != nil && step.Message != nil && step.Message.Skill == "" {
+			if p.clipped != nil && step.Message.Skill == "" {
 				var whole strings.Builder
 				p.decode(p.clipped, func(piece []byte) { whole.Write(piece) })
 				step.Message.Text = whole.String()

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/usage/plans"
 )
 
@@ -47,15 +48,14 @@ type Account struct {
 
 // Stop is a refusal of a model. Until is zero if it stated no reset.
 type Stop struct {
-	Provider string    `json:"provider"`
-	Model    string    `json:"model"`
-	Until    time.Time `json:"until,omitzero"`
+	Model protocol.Model `json:"model"`
+	Until time.Time      `json:"until,omitzero"`
 }
 
 // RecordStop enters a turn that its quota has stopped, unless a later one is known.
-func (a *Account) RecordStop(at time.Time, provider, model string, until time.Time) {
+func (a *Account) RecordStop(at time.Time, model protocol.Model, until time.Time) {
 	if at.After(a.RefusedAt) {
-		a.RefusedAt, a.Stop = at, Stop{provider, model, until}
+		a.RefusedAt, a.Stop = at, Stop{model, until}
 	}
 }
 
