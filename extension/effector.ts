@@ -6,7 +6,6 @@ import type { Frame, Link } from "./link.ts";
 import type {
 	Complete,
 	Completed,
-	DescribeModels,
 	Events,
 	ExitNotice,
 	Footer,
@@ -16,14 +15,14 @@ import type {
 	Retry,
 	ReturnToModel,
 	SetName,
-	UsableModel,
 	Using,
 } from "./protocol.gen.ts";
 import type { PromptQueue } from "./queue/prompt-queue.ts";
 import { SaveWatch } from "./saving.ts";
 import type { SessionFile } from "./session-file.ts";
 import { shared } from "./shared.ts";
-import { fetchUsage, identify } from "./usage/fetch.ts";
+import { Terminal } from "./terminal.ts";
+import { describeModels, fetchUsage, identify, listPlans } from "./usage/fetch.ts";
 import { vendorHeaders } from "./usage/plan.ts";
 
 /** During a wait nothing else would show that the engine has hung, or that the session went on elsewhere. */
@@ -50,6 +49,7 @@ export class Effector {
 	private readonly silent: boolean;
 	/** Tells the engine if the tools, the permissions or the directory have changed. */
 	private readonly reportChanges: () => void;
+	private readonly terminal: Terminal;
 	private readonly calls = new Map<number, AbortController>();
 	private watch?: NodeJS.Timeout;
 	private fileWatcher?: FSWatcher;
@@ -76,6 +76,7 @@ export class Effector {
 		this.silent = silent;
 		this.reportChanges = reportChanges;
 		this.saving = new SaveWatch(host, file, (cause) => this.answer("SaveFailed", { cause }));
+		this.terminal = new Terminal(host, (method, params) => this.answer(method, params));
 	}
 
 	stop(): void {
@@ -87,6 +88,7 @@ export class Effector {
 		this.unhook?.();
 		this.fileWatcher?.close();
 		this.saving.stop();
+		this.terminal.close();
 	}
 
 	async perform(frame: Frame): Promise<void> {
@@ -123,7 +125,21 @@ export class Effector {
 			case "FetchUsage":
 				return this.answer("UsageFetched", await fetchUsage(host, params));
 			case "DescribeModels":
-				return this.answer("ModelsDescribed", { models: await this.describe(params) });
+				return this.answer("ModelsDescribed", { models: await describeModels(host, params.models) });
+			case "ListPlans":
+				return this.answer("PlansListed", { models: await listPlans(host, params) });
+			case "CheckPlan":
+				return this.answer("PlanChecked", await fetchUsage(host, params));
+			case "Choose":
+				return this.meanwhile(method, this.terminal.choose(params));
+			case "LendTerminal":
+				return this.meanwhile(method, this.terminal.lend(params));
+			case "SwitchSession":
+				return this.meanwhile(method, this.terminal.switchSession(params));
+			case "Paste":
+				return this.terminal.paste(params);
+			case "SendPrompt":
+				return host.pi.sendUserMessage(params.text, host.ctx.isIdle() ? undefined : { deliverAs: "followUp" });
 			case "SwitchModel":
 				return this.switchModel(params);
 			case "ReturnToModel":
@@ -165,6 +181,11 @@ export class Effector {
 		if (redrawn) redrawn.then(() => ctx.ui.notify(text, level)).catch(() => process.stderr.write(`${text}\n`));
 		else if (ctx.hasUI && ctx.ui.notify) ctx.ui.notify(text, level);
 		else if (!this.silent) process.stderr.write(`${text}\n`);
+	}
+
+	/** Whoever waits for the effects to be performed must not wait for the user. */
+	private meanwhile(method: string, work: Promise<void>): void {
+		work.catch((error) => this.link.listener?.fault(method, error));
 	}
 
 	private answer<M extends keyof Events>(method: M, params: Events[M]): void {
@@ -250,16 +271,6 @@ export class Effector {
 	private refuse(error: unknown): "refused" {
 		this.link.listener?.fault("Retry", error);
 		return "refused";
-	}
-
-	private async describe({ models }: DescribeModels): Promise<UsableModel[]> {
-		const usable: UsableModel[] = [];
-		for (const model of models) {
-			const found = usableModel(this.host, model);
-			const login = found && (await identify(this.host, { model }));
-			if (login && !login.failed) usable.push({ login, contextWindow: found.contextWindow });
-		}
-		return usable;
 	}
 
 	private async switchModel({ model, thinking }: Using): Promise<void> {

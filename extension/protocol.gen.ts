@@ -5,7 +5,17 @@ export const version: string = "0.3.0";
 export const commands: CommandSpec[] = [
 	{
 		"name": "valet",
-		"description": "Show the session's name, its wait and the usage, with the commands that apply now"
+		"description": "Show the name, the wait and the usage, and what you can do now",
+		"completions": [
+			{
+				"value": "find",
+				"description": "Find a session by some words, and switch to it or mention it (Alt+S)"
+			},
+			{
+				"value": "ask",
+				"description": "Have the agent search your sessions for the answer to a question"
+			}
+		]
 	},
 	{
 		"name": "session-name-refresh",
@@ -80,6 +90,8 @@ export const waitFlag: string = "wait-for-quota";
 
 export const starterVariable = "PI_VALET_STARTED_BY" as const;
 
+export const sessionVariable = "PI_VALET_SESSION" as const;
+
 export const entryTypes = {"adopted":["pi-session-namer","pi-auto-name"],"fallback":"pi-valet-fallback","name":"pi-valet-name","prefix":"pi-valet-","queue":"pi-valet-queue","queuedMessage":"pi-valet-queued-message","subagent":"pi-valet-subagent","takeover":"pi-valet-takeover","wait":"pi-valet-wait"} as const;
 
 export const stateFolder = {"unix":[".local","state","pi-valet"],"windows":["AppData","Local","State","pi-valet"]} as const;
@@ -119,6 +131,11 @@ export interface Events {
 	Queued: Queued;
 	ModelsDescribed: ModelsDescribed;
 	ModelSwitched: ModelSwitched;
+	Chosen: Chosen;
+	TerminalReturned: TerminalReturned;
+	NotSwitched: NotSwitched;
+	PlansListed: PlansListed;
+	PlanChecked: PlanChecked;
 }
 
 export interface Effects {
@@ -146,6 +163,13 @@ export interface Effects {
 	SetQueue: SetQueue;
 	SaveQueue: SaveQueue;
 	WatchFile: WatchFile;
+	Choose: Choose;
+	LendTerminal: LendTerminal;
+	SwitchSession: SwitchSession;
+	Paste: Paste;
+	SendPrompt: SendPrompt;
+	ListPlans: ListPlans;
+	CheckPlan: CheckPlan;
 }
 
 export interface CommandSpec {
@@ -305,7 +329,6 @@ export interface Identified {
 	contextTokens: number;
 	failed: boolean;
 	reason?: string;
-	plans?: Model[];
 }
 
 export interface UsageFetched {
@@ -340,6 +363,30 @@ export interface ModelSwitched {
 	thinking: string;
 }
 
+export interface Chosen {
+	id: number;
+	index: number;
+}
+
+export interface TerminalReturned {
+	lent: boolean;
+	stderr: string;
+	failed?: boolean;
+}
+
+export interface NotSwitched {
+	busy?: boolean;
+}
+
+export interface PlansListed {
+	models: UsableModel[];
+}
+
+export interface PlanChecked {
+	model: Model;
+	replies: UsageReply[];
+}
+
 export interface Welcome {
 	version: string;
 }
@@ -348,7 +395,7 @@ export type Ack = Record<string, never>;
 
 export interface Notify {
 	text: string;
-	level: "info" | "warning";
+	level: "info" | "warning" | "error";
 	code?: string;
 }
 
@@ -390,7 +437,6 @@ export interface HostTitler {
 export interface Identify {
 	model?: Model;
 	routed?: Model;
-	listPlans?: boolean;
 }
 
 export interface FetchUsage {
@@ -460,6 +506,41 @@ export interface WatchFile {
 	path: string;
 }
 
+export interface Choose {
+	id: number;
+	title: string;
+	options?: string[];
+}
+
+export interface LendTerminal {
+	command: string[];
+}
+
+export interface SwitchSession {
+	path: string;
+	resumeId?: string;
+	mayAbort?: boolean;
+}
+
+export interface Paste {
+	text: string;
+}
+
+export interface SendPrompt {
+	text: string;
+}
+
+export interface ListPlans {
+	forTurn?: boolean;
+	prefer?: Model[];
+}
+
+export interface CheckPlan {
+	model?: Model;
+	request?: UsageRequest;
+	keep?: string[];
+}
+
 export interface Completion {
 	value: string;
 	description: string;
@@ -484,7 +565,7 @@ export interface Parent {
 
 export interface Missing {
 	call: string;
-	ability: "readSession" | "setNames" | "askModel" | "retryTurns" | "readLogin" | "readAllLogins" | "readPermissions" | "reloadSession" | "showStatus" | "countCost" | "seeModelChange" | "seeExtensions" | "seeJobs" | "seeSender" | "seeRules" | "seeSaving" | "waitInPlace" | "keepNewerWork" | "keepQueue" | "seeFollowUpKey" | "holdRequests";
+	ability: "readSession" | "setNames" | "askModel" | "retryTurns" | "readLogin" | "readAllLogins" | "readPermissions" | "reloadSession" | "showStatus" | "countCost" | "seeModelChange" | "seeExtensions" | "seeJobs" | "seeSender" | "seeRules" | "seeSaving" | "waitInPlace" | "keepNewerWork" | "keepQueue" | "seeFollowUpKey" | "holdRequests" | "showLists" | "sendPrompts";
 }
 
 export interface SessionName {

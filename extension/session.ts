@@ -131,8 +131,8 @@ export class Session implements Listener {
 	/** Posts an event, after the entries that came before it. */
 	tell<M extends keyof Events>(method: M, params: Events[M]): void {
 		if (this.lacks("readSession")) return;
-		if (method === "Started" || method === "Command") this.reportMove();
-		if (method === "Settled") this.reportChanges();
+		if (method === "Started") this.reportMove();
+		if (method === "Settled" || method === "Command") this.reportChanges();
 		this.sendEntries();
 		this.link.post(method, params);
 	}

@@ -21,7 +21,7 @@ export interface Shared {
 	link?: Link;
 	/** The last failure that the user was told of. */
 	warned?: string;
-	/** The copy that has registered the command-line flag. A second one would be a conflict. */
+	/** The copy that has registered the command-line flag and the key. A second one would be a conflict. */
 	flagOwner?: string;
 	/** Is set once subagents' requests are held. It has what undoes that, for each object of the host's that is wrapped. */
 	unwrapRequests?: WeakMap<object, () => void>;

@@ -3,7 +3,7 @@ import { isatty } from "node:tty";
 import type { Entry } from "./entries.ts";
 import type { OmpApi, OmpContext } from "./hosts/omp-types.ts";
 import { wrap } from "./hosts/wrap.ts";
-import { entryTypes, starterVariable } from "./protocol.gen.ts";
+import { entryTypes, sessionVariable, starterVariable } from "./protocol.gen.ts";
 import { shared } from "./shared.ts";
 import { invitation } from "./transport.ts";
 
@@ -32,6 +32,7 @@ function origin(): Origin {
 		// A pi-valet command's host is no subagent, whoever gave the command.
 		globals[key] = invitation() ? { hasParent: false } : { starter, hasParent: Boolean(env.PI_VALET_PARENT) };
 		delete env[starterVariable];
+		delete env[sessionVariable];
 	}
 	return globals[key];
 }
@@ -103,12 +104,13 @@ function labelOmpCommands(session: OmpShell, on: Pi.ExtensionAPI["on"]): void {
 		const shell = await import("@oh-my-pi/pi-coding-agent/exec/non-interactive-env").catch(() => undefined);
 		if (!shell?.NON_INTERACTIVE_ENV || !session.executeBash)
 			throw new Error("without NON_INTERACTIVE_ENV and executeBash, a session that a tool starts counts as yours");
-		const get = (): string => (personsCommand.getStore() ? "person" : "agent");
-		Reflect.defineProperty(shell.NON_INTERACTIVE_ENV, starterVariable, {
-			get,
-			enumerable: true,
-			configurable: true,
-		});
+		const define = (name: string, get: () => string): boolean =>
+			Reflect.defineProperty(shell.NON_INTERACTIVE_ENV, name, { get, enumerable: true, configurable: true });
+		define(starterVariable, () => (personsCommand.getStore() ? "person" : "agent"));
+		define(
+			sessionVariable,
+			() => (shared().owner?.sessionManager as Pi.ExtensionContext["sessionManager"])?.getSessionId() ?? "",
+		);
 	};
 	// Awaiting the import would hold up the host's start.
 	on("agent_start", label);

@@ -108,7 +108,6 @@ export class Valet implements Owner {
 		if (shared().owner === this) shared().owner = undefined;
 	}
 
-	/** The handler finds the owner when it runs, since a host may keep the command of a copy that stood down. */
 	register(pi: Pi.ExtensionAPI, { name, description, completions }: CommandSpec): void {
 		pi.registerCommand?.(name, {
 			description,
@@ -116,20 +115,28 @@ export class Valet implements Owner {
 				const offered = completions?.filter(({ value }) => value.startsWith(typed) && value !== typed) ?? [];
 				return offered.length > 0 ? offered.map((item) => ({ ...item, label: item.value })) : null;
 			},
-			handler: async (args, ctx) =>
-				shared()
-					.owner?.session?.command(name, args)
-					.catch((error) => this.fault(`/${name}`, error, ctx)),
+			handler: (args, ctx) => this.command(name, args, ctx),
 		});
 	}
 
 	/** The host must know the flag to accept it. Its value is read from the command line. */
-	registerFlag(pi: Pi.ExtensionAPI): void {
+	registerFlagAndKey(pi: Pi.ExtensionAPI): void {
 		const state = shared();
 		state.flagOwner ??= this.source;
 		if (state.flagOwner !== this.source) return;
 		const description = "In print mode, wait for a subscription's quota in place of failing (pi-valet)";
 		pi.registerFlag?.(waitFlag, { type: "boolean", description });
+		pi.registerShortcut?.("alt+s", {
+			description: "Find a session (pi-valet)",
+			handler: (ctx) => this.command("valet", "find", ctx),
+		});
+	}
+
+	/** It finds the owner anew each time, since a host may keep the command of a copy that stood down. */
+	private async command(name: string, args: string, ctx: Pi.ExtensionContext): Promise<void> {
+		await shared()
+			.owner?.session?.command(name, args)
+			.catch((error) => this.fault(`/${name}`, error, ctx));
 	}
 }
 

@@ -1,5 +1,15 @@
 import type { Entry, Tree } from "../entries.ts";
-import type { Complete, Guards, Hello, Missing, OtherCommand, Retried, SessionName, Using } from "../protocol.gen.ts";
+import type {
+	Complete,
+	Guards,
+	Hello,
+	Missing,
+	OtherCommand,
+	Retried,
+	SessionName,
+	SwitchSession,
+	Using,
+} from "../protocol.gen.ts";
 import type { HostQueue } from "../queue/host-queue.ts";
 import type { Logins } from "../usage/logins.ts";
 
@@ -56,6 +66,12 @@ export interface Host extends ModelSource {
 	beforeEachRequest(hook: () => Promise<void>): () => void;
 	/** Resolves once the session has been opened anew. */
 	reload(): Promise<void>;
+	/** Resolves once the other session is open, or the host has refused. */
+	switchSession(order: SwitchSession): Promise<void>;
+	/** Returns the id of the model that the host would start with, among those of one provider. */
+	defaultAmong(models: Pi.Model[]): Promise<string | undefined>;
+	/** Has a number key choose from these options of a list, until the returned function is called. OMP does that itself. */
+	addNumberKeys?(options: string[]): () => void;
 	/** Makes an entry the end of the current branch. */
 	moveTo(entryId: string): Promise<void>;
 }
@@ -80,6 +96,8 @@ export function missingInBoth({ pi, ctx }: Host): Missing[] {
 		...lacking("readLogin", ctx, "getContextUsage"),
 		...lacking("readPermissions", pi, "getActiveTools"),
 		...lacking("showStatus", ctx, "ui.notify", "ui.setStatus", "ui.setEditorText"),
+		...lacking("showLists", ctx, "ui.select", "ui.pasteToEditor"),
+		...lacking("sendPrompts", pi, "sendUserMessage"),
 	];
 }
 

@@ -10,14 +10,16 @@ import {
 	type OtherCommand,
 	type Retried,
 	type SessionName,
+	type SwitchSession,
 } from "../protocol.gen.ts";
 import { OmpQueue } from "../queue/omp-queue.ts";
 import { parseLine, readBytes, sizeOf } from "../session-file.ts";
+import { screenOf } from "../terminal.ts";
 import { wasInvited } from "../transport.ts";
 import { OmpLogins } from "../usage/omp-logins.ts";
 import { type CallOptions, type Host, lacking } from "./host.ts";
 import { approvalRules, readSetting } from "./omp-settings.ts";
-import type { AgentEnd, OmpAi, OmpApi, OmpContext, OmpSession } from "./omp-types.ts";
+import type { AgentEnd, OmpAi, OmpApi, OmpContext, OmpEditor, OmpSession } from "./omp-types.ts";
 import { Postponed } from "./postponed.ts";
 
 export const ownCommands: CommandSpec[] = commands.filter(({ piOnly }) => !piOnly);
@@ -281,6 +283,24 @@ export class OmpHost implements Host {
 
 	async reload(): Promise<void> {
 		await this.session?.extensionRunner.createCommandContext().reload();
+	}
+
+	/** Only OMP's own /resume moves to another directory. It empties the editor. */
+	async switchSession({ path, resumeId }: SwitchSession): Promise<void> {
+		const editor = resumeId ? ((await screenOf(this.ctx))?.getFocused?.() as OmpEditor | undefined) : undefined;
+		if (!editor?.onSubmit || !editor.pendingImages) {
+			await this.session?.extensionRunner.createCommandContext().switchSession(path);
+			return;
+		}
+		const draft = editor.getExpandedText();
+		await editor.onSubmit(`/resume ${resumeId}`);
+		this.ctx.ui.setEditorText(draft + editor.getExpandedText());
+	}
+
+	async defaultAmong(models: Pi.Model[]): Promise<string | undefined> {
+		// @ts-expect-error Only OMP has this package.
+		const resolver = await import("@oh-my-pi/pi-coding-agent/config/model-resolver");
+		return resolver.pickDefaultAvailableModel(models)?.id;
 	}
 
 	async moveTo(entryId: string): Promise<void> {

@@ -26,12 +26,23 @@ export interface OmpSession {
 			images: undefined,
 			systemPrompt: string[],
 		): Promise<{ systemPrompt?: string[]; messages?: Injected[] } | undefined>;
-		createCommandContext(): { reload(): Promise<void>; navigateTree(id: string, options: object): Promise<unknown> };
+		createCommandContext(): {
+			reload(): Promise<void>;
+			switchSession(path: string): Promise<unknown>;
+			navigateTree(id: string, options: object): Promise<unknown>;
+		};
 	};
 	retry?(): Promise<boolean>;
 	switchSession?(...args: unknown[]): Promise<unknown>;
 	prompt?: Submit;
 	sendUserMessage?: Submit;
+}
+
+export interface OmpEditor {
+	/** Only the editor for prompts has these. */
+	pendingImages?: unknown[];
+	getExpandedText(): string;
+	onSubmit?(text: string): Promise<void>;
 }
 
 type Submit = (content: string | { text?: string }[], ...rest: unknown[]) => unknown;

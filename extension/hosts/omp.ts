@@ -19,7 +19,7 @@ const redrawMs = 500;
 /** Translates OMP's events. One copy of the extension serves all of a process's sessions; each subagent loads its own. */
 export function attach(pi: Pi.ExtensionAPI): void {
 	const valet = new Valet();
-	valet.registerFlag(pi);
+	valet.registerFlagAndKey(pi);
 	const guarded = valet.guardedOn(pi);
 	const on = guarded as unknown as OmpApi["on"];
 	markAgentsSessions(pi, guarded);

@@ -6,6 +6,7 @@ import {
 	type OtherCommand,
 	type Retried,
 	type SessionName,
+	type SwitchSession,
 } from "../protocol.gen.ts";
 import { PiQueue } from "../queue/pi-queue.ts";
 import { missingForSubagents } from "../subagents/pi-requests.ts";
@@ -250,8 +251,35 @@ export class PiHost implements Host {
 	}
 
 	async reload(): Promise<void> {
-		const file = this.ctx.sessionManager.getSessionFile();
-		if (file) await this.asCommand((ctx) => ctx.switchSession(file));
+		const path = this.ctx.sessionManager.getSessionFile();
+		if (path) await this.switchSession({ path });
+	}
+
+	async switchSession({ path }: SwitchSession): Promise<void> {
+		await this.asCommand((ctx) => ctx.switchSession(path));
+	}
+
+	/** Pi exports no list of its defaults, but makes a model that it does not know as a copy of its provider's default. */
+	async defaultAmong(models: Pi.Model[]): Promise<string | undefined> {
+		const marked = models.map((model) => ({ ...model, copyOf: model.id }));
+		const modelRuntime = { getModels: () => marked, hasConfiguredAuth: () => true } as never;
+		const { model } = agent.resolveCliModel({ cliProvider: models[0]?.provider, cliModel: "pi-valet", modelRuntime });
+		return (model as (typeof marked)[number] | undefined)?.copyOf;
+	}
+
+	/** A listener for keys would also take those that are meant for a dialog on top of ours. */
+	addNumberKeys(options: string[]): () => void {
+		type List = { options?: string[]; onSelectCallback?(option: string): void; handleInput?(key: string): void };
+		const methods = (agent.ExtensionSelectorComponent?.prototype ?? {}) as unknown as List;
+		const original = methods.handleInput;
+		methods.handleInput = function (this: List, key: string): void {
+			const option = this.options === options && options.find((_, i) => tui.matchesKey(key, `${i + 1}` as "1"));
+			if (option && this.onSelectCallback) this.onSelectCallback(option);
+			else original?.call(this, key);
+		};
+		return () => {
+			methods.handleInput = original;
+		};
 	}
 
 	async moveTo(entryId: string): Promise<void> {

@@ -17,7 +17,7 @@ const parentVariable = "PI_VALET_PARENT";
 /** Translates Pi's events. Pi loads a new copy of the extension for each session. */
 export function attach(pi: Pi.ExtensionAPI): void {
 	const valet = new Valet();
-	valet.registerFlag(pi);
+	valet.registerFlagAndKey(pi);
 	const on = valet.guardedOn(pi);
 	markAgentsSessions(pi, on);
 	holdSubagentsRequests(pi, on, inheritedParent);

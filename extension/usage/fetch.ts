@@ -1,10 +1,12 @@
 import { backwards } from "../entries.ts";
-import { type ModelSource, usableModel } from "../hosts/host.ts";
+import { type Host, type ModelSource, usableModel } from "../hosts/host.ts";
 import {
 	type FetchUsage,
 	type Identified,
 	type Identify,
+	type ListPlans,
 	type Model,
+	type UsableModel,
 	type UsageFetched,
 	type UsageReply,
 	type UsageRequest,
@@ -30,7 +32,6 @@ function lastAsked({ ctx }: ModelSource): Model | undefined {
 
 export async function identify(host: ModelSource, request: Identify): Promise<Identified> {
 	const { ctx, logins } = host;
-	if (request.listPlans) return { ...unidentified(logins, undefined), failed: false, plans: modelsOfPlans(host) };
 	const model = usableModel(host, request.model);
 	const contextTokens = ctx.getContextUsage()?.tokens ?? 0;
 	const physical = model && isVirtual(model) ? usableModel(host, request.routed ?? lastAsked(host)) : model;
@@ -43,12 +44,32 @@ export async function identify(host: ModelSource, request: Identify): Promise<Id
 	return { ...unknown, model: request.model ?? unknown.model, contextTokens, reason: "no such model has a login" };
 }
 
-function modelsOfPlans(host: ModelSource): Model[] {
-	const first = new Map<string, Model>();
-	for (const { provider, id } of host.models().filter((model) => !isVirtual(model))) {
-		if (!first.has(provider)) first.set(provider, { provider, id });
+/** Leaves out the models that the host does not know or has no login for. */
+export async function describeModels(host: ModelSource, models: Model[]): Promise<UsableModel[]> {
+	const usable: UsableModel[] = [];
+	for (const model of models) {
+		const found = usableModel(host, model);
+		const login = found && (await identify(host, { model }));
+		if (login && !login.failed) usable.push({ login, contextWindow: found.contextWindow });
 	}
-	return [...first.values()].filter(({ provider }) => planOf(provider) || host.logins.hasReport(provider));
+	return usable;
+}
+
+export async function listPlans(host: Host, { forTurn, prefer = [] }: ListPlans): Promise<UsableModel[]> {
+	const all = host.models().filter((model) => !isVirtual(model));
+	const plans = [...new Set(all.map(({ provider }) => provider))]
+		.filter((provider) => planOf(provider) || host.logins.hasReport(provider))
+		.map((name) => all.filter(({ provider }) => provider === name) as [Pi.Model, ...Pi.Model[]]);
+	if (!forTurn) return plans.map(([model]) => ({ login: unidentified(host.logins, model), contextWindow: 0 }));
+	const described = plans.map(async (models) => {
+		const preferred = prefer.find(({ provider, id }) =>
+			models.some((model) => model.provider === provider && model.id === id),
+		);
+		// The menu names the model, so the user sees it if the host's default is unknown.
+		const id = preferred?.id ?? (await host.defaultAmong(models).catch(() => undefined)) ?? models[0].id;
+		return describeModels(host, [{ provider: models[0].provider, id }]);
+	});
+	return (await Promise.all(described)).flat();
 }
 
 /** Asks about each login of a model. Whatever goes wrong is in the answer. */

@@ -87,9 +87,8 @@ func runPick(streams *streams, query string, subagents bool) error {
 		fmt.Fprintln(streams.err, onlySubagents)
 		return nil
 	}
-	opts := picker.Options{Sessions: sessions, Filter: filter, Waits: waitlist.Load(sessions, time.Now()).Waiting(), Query: query, Project: projectDir()}
-	session, chosen, err := picker.Run(opts, streams.in, streams.out)
-	if err != nil || !chosen {
+	session, outcome, err := picker.Run(pickerOptions(sessions, filter, query), streams.in, streams.out)
+	if err != nil || outcome == picker.Left {
 		return err
 	}
 	// The picker may have been open for hours. A file that is gone is reported below.
@@ -99,6 +98,10 @@ func runPick(streams *streams, query string, subagents bool) error {
 		session = now
 	}
 	return openInHost(session, streams)
+}
+
+func pickerOptions(sessions []index.Session, filter index.Filter, query string) picker.Options {
+	return picker.Options{Sessions: sessions, Filter: filter, Waits: waitlist.Load(sessions, time.Now()).Waiting(), Query: query, Project: projectDir()}
 }
 
 func errOpenAlready(s index.Session) error {

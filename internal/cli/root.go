@@ -72,6 +72,7 @@ line. Output in a pipe is plain, and NO_COLOR turns colours off on a terminal.`,
 		newDoctorCommand(streams),
 		newVersionCommand(streams),
 		newServeCommand(),
+		newPickCommand(streams),
 	)
 	root.AddCommand(waitCommands(streams)...)
 	root.AddCommand(usageCommands(streams)...)

@@ -15,6 +15,8 @@ import (
 // Problem is something wrong with a settings file, worded for the user.
 type Problem struct {
 	Message string
+	// Key is the setting that it concerns, if any.
+	Key string
 	// Unreadable is set when the whole file could not be used, so that every setting has its default.
 	Unreadable bool
 }
@@ -76,7 +78,7 @@ func (f file) load(agentDir string, settings distrustable) []Problem {
 
 	var problems []Problem
 	warn := func(m member, format string, args ...any) {
-		problems = append(problems, Problem{Message: fmt.Sprintf("%s, line %d: ", path, m.line) + fmt.Sprintf(format, args...)})
+		problems = append(problems, Problem{Key: m.key, Message: fmt.Sprintf("%s, line %d: ", path, m.line) + fmt.Sprintf(format, args...)})
 	}
 	members := doc.members()
 	last := map[string]int{}

@@ -1,6 +1,11 @@
 package config
 
-import "time"
+import (
+	"strings"
+	"time"
+
+	"github.com/pi-valet/pi-valet/internal/protocol"
+)
 
 // Quota holds the settings of quota-auto-continue.json.
 type Quota struct {
@@ -97,6 +102,15 @@ func quotaFile() file {
 			{"notifyCommand", "A program to run for each notification, followed by its arguments. No shell reads it.", commandLine()},
 		},
 	}
+}
+
+// Fallbacks returns FallbackModels as models.
+func (q Quota) Fallbacks() (models []protocol.Model) {
+	for _, listed := range q.FallbackModels {
+		provider, id, _ := strings.Cut(listed, "/")
+		models = append(models, protocol.Model{Provider: provider, ID: id})
+	}
+	return models
 }
 
 // WithSlack is when a stated reset is acted on. An unknown one stays zero.

@@ -7,10 +7,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/pi-valet/pi-valet/internal/base/appdir"
 	"github.com/pi-valet/pi-valet/internal/base/files"
+	"github.com/pi-valet/pi-valet/internal/protocol"
 )
 
 const lockTimeout = 3 * time.Second
@@ -77,6 +79,19 @@ func SetQuota(agentDir, key string, value any) error {
 		return fmt.Errorf("%s cannot be saved: %w", path, err)
 	}
 	return nil
+}
+
+// AddFallbackModel puts a model at the end of fallbackModels. It refuses a list that it cannot read, which would be lost.
+func AddFallbackModel(agentDir string, model protocol.Model) error {
+	const key = "fallbackModels"
+	settings, problems := LoadQuota(agentDir)
+	if i := slices.IndexFunc(problems, func(p Problem) bool { return p.Key == key }); i >= 0 {
+		return errors.New(problems[i].Message)
+	}
+	if slices.Contains(settings.Fallbacks(), model) {
+		return nil
+	}
+	return SetQuota(agentDir, key, append(settings.FallbackModels, model.String()))
 }
 
 func makeAgentDir(agentDir string) error {

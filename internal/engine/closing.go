@@ -9,7 +9,6 @@ import (
 
 	"github.com/pi-valet/pi-valet/internal/base/program"
 	"github.com/pi-valet/pi-valet/internal/base/text"
-	"github.com/pi-valet/pi-valet/internal/config"
 	"github.com/pi-valet/pi-valet/internal/host"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/recovery"
@@ -27,9 +26,8 @@ func (s *session) waitToClose() *recovery.LeftWait {
 	if w == nil {
 		return nil
 	}
-	settings, _ := config.LoadQuota(s.hello.AgentDir)
 	w.File, w.Command = s.opened.File, runner.Command("resume", "--background", s.resumeArgument)
-	w.InBackground = w.InBackground || settings.ResumeWhenClosed
+	w.InBackground = w.InBackground || s.quotaSettings().ResumeWhenClosed
 	w.EndsWithLogin = w.InBackground && !program.CanDetach()
 	w.OpenElsewhere = slices.ContainsFunc(s.otherHolders(), func(h lease.Holder) bool { return !h.Headless })
 	kind := host.Kind(s.hello.Host)

@@ -35,6 +35,8 @@ type engine struct {
 	leases     *lease.Store
 	pane       *herdr.Pane
 	commands   *alert.Commands
+	// finished brings the outcomes of other processes into the loop.
+	finished chan func()
 	// mirror is set from Opening on, and session from Opened on.
 	mirror  *mirror.Mirror
 	session *session
@@ -58,10 +60,10 @@ type engine struct {
 func Serve(r io.Reader, w io.Writer) error {
 	e := &engine{conn: protocol.NewConn(r, w), leases: lease.Open(), pane: herdr.FromEnv(), warned: map[string]bool{}}
 	defer e.pane.Close()
-	problems := make(chan string, 8)
+	e.finished = make(chan func(), 8)
 	e.commands = &alert.Commands{Failed: func(problem string) {
 		select {
-		case problems <- problem:
+		case e.finished <- func() { e.warnOnce(problem) }:
 		default:
 		}
 	}}
@@ -74,8 +76,8 @@ func Serve(r io.Reader, w io.Writer) error {
 		select {
 		case <-clock.Alarm(wakeAt):
 			e.session.tick()
-		case problem := <-problems:
-			e.warnOnce(problem)
+		case takeUp := <-e.finished:
+			takeUp()
 		case in, open := <-e.conn.Events:
 			if !open {
 				return e.finish()

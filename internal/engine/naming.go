@@ -34,7 +34,7 @@ func (s *session) namingEvent(event protocol.Event, news mirror.News) {
 	case protocol.Hello, protocol.Ping, protocol.Opening, protocol.Opened, protocol.Closed, protocol.Input,
 		protocol.Output, protocol.WentOnElsewhere, protocol.MovedToCopy, protocol.GuardsChanged, protocol.SaveFailed, protocol.Queued, protocol.FailedInWorker,
 		protocol.Fault, protocol.ModelsDescribed, protocol.ModelSwitched, protocol.ModelChanged, protocol.Identified, protocol.UsageFetched,
-		protocol.UsageSeen, protocol.Retried:
+		protocol.UsageSeen, protocol.Retried, protocol.Chosen, protocol.TerminalReturned, protocol.NotSwitched, protocol.PlansListed, protocol.PlanChecked:
 	}
 }
 
@@ -46,9 +46,6 @@ func (s *session) namingWorld() naming.World {
 		Exhausted: s.exhausted, AwaitsQuota: s.waiter.Pending(),
 	}
 }
-
-// namingSummary is the naming part of the /valet screen.
-func (s *session) namingSummary() []string { return s.namer.Summary(s.namingWorld()) }
 
 func (s *session) name(event naming.Event) {
 	world := s.namingWorld()

@@ -18,10 +18,7 @@ func (s *session) tellOfStrandedTurns() {
 		return
 	}
 	s.lookedForStranded = true
-	stranded := waitlist.Stranded(time.Now(), func(id string) bool {
-		holders, _ := s.leases.Holders(id)
-		return len(holders) > 0
-	})
+	stranded := s.strandedTurns()
 	if !waitlist.MarkTold(stranded) {
 		return
 	}
@@ -31,6 +28,13 @@ func (s *session) tellOfStrandedTurns() {
 		remedy = "`" + runner.Command("status") + "` says how to finish that work."
 	}
 	s.send(protocol.Warning(fmt.Sprintf("Nothing is watching %s. %s", turns, remedy)))
+}
+
+func (s *session) strandedTurns() []waitlist.Entry {
+	return waitlist.Stranded(time.Now(), func(id string) bool {
+		holders, _ := s.leases.Holders(id)
+		return len(holders) > 0
+	})
 }
 
 func (s *session) directoryEvent(event protocol.Event) {

@@ -28,7 +28,7 @@ func (s *session) newWaiter() {
 	session := recovery.Session{
 		Member: ledger.MemberFor(s.opened.SessionID), Mode: s.recoveryMode(), Unsaved: !s.opened.Stored, ResumeCommand: runner.Command("resume", s.opened.SessionID),
 		CanRetry: !s.opened.Lacks(protocol.RetryTurns), CanSwitchModel: s.opened.CanSwitchModel, AgentDir: s.hello.AgentDir,
-		StartedByAgent: s.opened.StartedByAgent || s.opened.Parent != nil, FollowUpKey: s.opened.FollowUpKey,
+		StartedByAgent: s.opened.StartedByAgent || s.opened.Parent != nil, FollowUpKey: s.opened.FollowUpKey, HasMenu: s.hasMenu(),
 	}
 	if !s.opened.Mode.HasUI() {
 		lineage := proc.Lineage(s.hello.PID)
@@ -60,13 +60,19 @@ func (s *session) recoveryMode() recovery.Mode {
 		return recovery.InPrintMode
 	}
 	if s.opened.Parent != nil {
-		if settings, _ := config.LoadQuota(s.hello.AgentDir); settings.HoldHours > 0 && s.parentIsThere() {
+		if s.quotaSettings().HoldHours > 0 && s.parentIsThere() {
 			return recovery.InSubagent
 		}
 	} else if s.askedToWait {
 		return recovery.InScript
 	}
 	return recovery.InPrintMode
+}
+
+// quotaSettings leaves what is wrong with them for the recovery to say.
+func (s *session) quotaSettings() config.Quota {
+	settings, _ := config.LoadQuota(s.hello.AgentDir)
+	return settings
 }
 
 // exhausted goes by the session's own last turn. A plan's windows are shared by its models, or may well be.

@@ -2,8 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/pi-valet/pi-valet/internal/base/clock"
@@ -51,6 +49,11 @@ type session struct {
 	// directory is the one that is watched for a background turn, and backgroundTurn the last one seen there.
 	directory      waitlist.Directory
 	backgroundTurn waitlist.BackgroundTurn
+	// These belong to /valet. question is that of a /valet ask, until its prompt has reached the agent.
+	list     list
+	plans    otherPlans
+	finding  finding
+	question string
 }
 
 func openSession(e *engine, opened protocol.Opened, reloaded *recovery.LeftWait) *session {
@@ -133,7 +136,7 @@ func (s *session) wakeAt() time.Time {
 	if s.handover != nil {
 		return time.Now().Add(recovery.HandoverPoll)
 	}
-	return clock.Earliest(s.namer.WakeAt(), s.waiter.WakeAt(), s.usage.until)
+	return clock.Earliest(s.namer.WakeAt(), s.waiter.WakeAt(), s.usage.until, s.plans.menuAt)
 }
 
 func (s *session) tick() {
@@ -146,6 +149,9 @@ func (s *session) tick() {
 	}
 	s.quotaTick()
 	s.refreshUsage()
+	if !time.Now().Before(s.plans.menuAt) {
+		s.showAwaitedMenu()
+	}
 }
 
 func (s *session) handle(event protocol.Event) {
@@ -155,14 +161,12 @@ func (s *session) handle(event protocol.Event) {
 		}
 		return
 	}
-	news := s.mirror.Observe(event)
+	news := s.mirror.Observe(s.asTyped(event))
 	s.quotaEvent(event, news)
 	s.namingEvent(event, news)
 	s.usageEvent(event, news)
 	s.directoryEvent(event)
-	if command, ok := event.(protocol.Command); ok && command.Name == protocol.CommandValet {
-		s.perform(protocol.Info(s.overview()), namingTag)
-	}
+	s.menuEvent(event)
 }
 
 // perform sends an effect. Without a UI a notice goes to stderr, where the tag says who speaks.
@@ -187,9 +191,4 @@ func (s *session) warn(problems []string) {
 			s.send(protocol.Warning(problem))
 		}
 	}
-}
-
-// overview is the /valet screen.
-func (s *session) overview() string {
-	return strings.Join(slices.Concat(s.namingSummary(), s.waitSummary(), s.usageSummary()), "\n")
 }

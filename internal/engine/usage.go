@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/pi-valet/pi-valet/internal/base/text"
-	"github.com/pi-valet/pi-valet/internal/config"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/session/mirror"
 	"github.com/pi-valet/pi-valet/internal/usage"
@@ -90,8 +89,7 @@ func (s *session) showUsage(seen *protocol.UsageSeen) {
 	var footer string
 	var notices []string
 	if u.until = (time.Time{}); shown || seen != nil {
-		// What is wrong with the settings is said by the recovery, which reads the same file.
-		settings, _ := config.LoadQuota(s.hello.AgentDir)
+		settings := s.quotaSettings()
 		u.store.Update(func(shared ledger.Ledger, now time.Time) {
 			if seen != nil {
 				u.gauge.Record(shared, *seen, now)
@@ -112,14 +110,16 @@ func (s *session) showUsage(seen *protocol.UsageSeen) {
 }
 
 // usageSummary describes the usage that is known now, with no request.
-func (s *session) usageSummary() []string {
+func (s *session) usageSummary(withCommands bool) []string {
 	now := time.Now()
 	var lines []string
 	for _, login := range usage.ByLabel(usage.Known(ledger.Read(), now)) {
 		heading, bars := login.Describe(now)
 		lines = append(append(lines, heading+":"), bars...)
 	}
-	if lines == nil {
+	if lines == nil && !withCommands {
+		return []string{"No usage is known yet."}
+	} else if lines == nil {
 		return []string{"No usage is known yet; /quota-resume check asks for it."}
 	}
 	return lines

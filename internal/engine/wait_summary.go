@@ -4,32 +4,36 @@ import (
 	"time"
 
 	"github.com/pi-valet/pi-valet/internal/base/text"
-	"github.com/pi-valet/pi-valet/internal/config"
 	"github.com/pi-valet/pi-valet/internal/recovery"
 	"github.com/pi-valet/pi-valet/internal/recovery/waitlist"
 )
 
-// waitSummary is the wait's part of the /valet screen.
-func (s *session) waitSummary() (lines []string) {
-	settings, _ := config.LoadQuota(s.hello.AgentDir)
+// waitSummary is the wait's part of /valet. The menu has choices in place of the commands.
+func (s *session) waitSummary(withCommands bool) (lines []string) {
+	hint := func(command string) string {
+		if withCommands {
+			return command
+		}
+		return ""
+	}
 	switch outlook := s.waiter.Outlook(); {
 	case s.noRecovery != "":
 		lines = []string{s.noRecovery}
-	case !settings.Enabled:
-		lines = []string{"Wait: quota recovery is off. /quota-resume on turns it on."}
+	case !s.quotaSettings().Enabled:
+		lines = []string{"Wait: quota recovery is off." + hint(" /quota-resume on turns it on.")}
 	case outlook.Stage == recovery.WillResume:
-		lines = []string{"Wait: the stopped turn resumes " + outlook.When(time.Now()) + ".", "  /quota-resume check, now, cancel or background steers it."}
+		lines = []string{"Wait: the stopped turn resumes " + outlook.When(time.Now()) + "." + hint("\n  /quota-resume check, now, cancel or background steers it.")}
 	case outlook.Stage == recovery.Held:
 		lines = []string{"Wait: " + outlook.Note}
 	case outlook.Stage == recovery.Running:
 		lines = []string{"Wait: over; the turn is running again."}
 	case s.waiter.LastFailure() != nil:
-		lines = []string{"Wait: none, but the last turn failed. /quota-resume now retries it."}
+		lines = []string{"Wait: none, but the last turn failed." + hint(" /quota-resume now retries it.")}
 	default:
 		lines = []string{"Wait: none."}
 	}
 	if why := s.waiter.Outlook().Reserve; why != "" {
-		lines = append(lines, "  It keeps the reserve: "+why+". /quota-resume now spends it.")
+		lines = append(lines, "  It keeps the reserve: "+why+"."+hint(" /quota-resume now spends it."))
 	}
 	if last, ok := waitlist.LastEnded(s.opened.SessionID, time.Now()); ok && !s.waiter.InEpisode() {
 		lines = append(lines, "Last wait: "+last.HowItWent(time.Now())+".")

@@ -28,6 +28,8 @@ type Descriptor struct {
 	HeadlessArgs []string
 	// TrialArgs are added when `doctor` starts it, to leave out what the check does not need.
 	TrialArgs []string
+	// NameCommand is its own slash command for naming a session.
+	NameCommand string
 	// ApprovalModes are the values of --approval-mode that every release knows, strictest first, if the host has
 	// that flag. It forgets the mode when a session is reopened.
 	ApprovalModes []string

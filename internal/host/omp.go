@@ -15,6 +15,7 @@ func omp() Descriptor {
 	return Descriptor{
 		Name:           "OMP",
 		Oldest:         "18.2.3",
+		NameCommand:    "/rename",
 		InstallCommand: "bun install -g @oh-my-pi/pi-coding-agent",
 		UpdateAdvice:   "run `omp update`",
 		// Without this, OMP leaves the home directory for a temporary one.

@@ -12,6 +12,7 @@ func pi() Descriptor {
 	return Descriptor{
 		Name:           "Pi",
 		Oldest:         "0.84.2",
+		NameCommand:    "/name",
 		InstallCommand: "npm install -g @earendil-works/pi-coding-agent",
 		UpdateAdvice:   "with Node 22.19 or later, run `npm install -g @earendil-works/pi-coding-agent@latest`",
 		TrialArgs:      []string{"--offline"},

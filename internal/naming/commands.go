@@ -107,8 +107,11 @@ func (m *Machine) undo() {
 	m.set(record.Name{V: record.Version, Name: m.history[last].Name, Locked: true, History: m.history[:last]})
 }
 
-// Summary returns two lines for /valet: the name with its owner, and the commands that apply just now.
-func (m *Machine) Summary(w World) []string {
+// Offer is a command that applies just now. One with no label is left out of the menu.
+type Offer struct{ Command, Label string }
+
+// Summary returns for /valet the name with its owner, and the commands that apply.
+func (m *Machine) Summary(w World) (line string, offers []Offer) {
 	m.look(w)
 	defer func() { m.World = World{} }()
 	var owner string
@@ -122,22 +125,30 @@ func (m *Machine) Summary(w World) []string {
 	default:
 		owner = "automatic; next check: " + m.nextCheck()
 	}
-	var commands []string
-	offer := func(applies bool, command string) {
+	offer := func(applies bool, command, label string) {
 		if applies && !m.hasNewerRecord {
-			commands = append(commands, "/"+command)
+			offers = append(offers, Offer{command, label})
 		}
 	}
 	canName := m.cannotName() == "" && len(m.Conversation) > 0
-	offer(canName, protocol.CommandAutoRename+" [hint]")
-	offer(canName && m.mayReplace(), protocol.CommandRefresh)
-	offer(m.mayReplace() && m.name.Name != "", protocol.CommandLock)
-	offer(!m.mayReplace(), protocol.CommandUnlock)
-	offer(m.previousName() >= 0 && !m.session.Lacks(protocol.SetNames), protocol.CommandUndo)
-	return []string{
-		"Name: " + cmp.Or(shown(m.name.Name), "none yet") + " (" + owner + ")",
-		"  " + strings.Join(append(commands, "/"+protocol.CommandStatus), "  "),
+	offer(canName, protocol.CommandAutoRename, "Rename it from the conversation")
+	offer(canName && m.mayReplace(), protocol.CommandRefresh, "")
+	offer(m.mayReplace() && m.name.Name != "", protocol.CommandLock, "Lock the name")
+	offer(!m.mayReplace(), protocol.CommandUnlock, "Unlock the name, so that it follows the work")
+	if last := m.previousName(); last >= 0 {
+		offer(!m.session.Lacks(protocol.SetNames), protocol.CommandUndo, "Undo the name, back to "+text.Cut(shown(m.history[last].Name), 60))
 	}
+	return "Name: " + cmp.Or(shown(m.name.Name), "none yet") + " (" + owner + ")", offers
+}
+
+// CommandsOf spells offers as slash commands, on one indented line.
+func CommandsOf(offers []Offer) (line string) {
+	for _, offer := range offers {
+		if line += "  /" + offer.Command; offer.Command == protocol.CommandAutoRename {
+			line += " [hint]"
+		}
+	}
+	return line + "  /" + protocol.CommandStatus
 }
 
 func (m *Machine) status() string {

@@ -92,7 +92,8 @@ func (s *sim) act(verb, rest string) error {
 		s.step(Started{})
 		s.step(Stopped{})
 	case "summary?":
-		s.logf("%s", strings.Join(s.machine.Summary(s.world()), "\n"))
+		line, offers := s.machine.Summary(s.world())
+		s.logf("%s\n%s", line, CommandsOf(offers))
 	case "compact":
 		s.conversation = append(s.conversation, transcript.Message{Role: transcript.Summary, Text: "So far."})
 		s.step(Compacted{})

@@ -28,12 +28,14 @@ const (
 	KeepQueue       Ability = "keepQueue"
 	SeeFollowUpKey  Ability = "seeFollowUpKey"
 	HoldRequests    Ability = "holdRequests"
+	ShowLists       Ability = "showLists"
+	SendPrompts     Ability = "sendPrompts"
 )
 
 // Missing is a call that the host lacks, and the ability that goes with it.
 type Missing struct {
 	Call    string  `json:"call"`
-	Ability Ability `json:"ability" ts:"'readSession' | 'setNames' | 'askModel' | 'retryTurns' | 'readLogin' | 'readAllLogins' | 'readPermissions' | 'reloadSession' | 'showStatus' | 'countCost' | 'seeModelChange' | 'seeExtensions' | 'seeJobs' | 'seeSender' | 'seeRules' | 'seeSaving' | 'waitInPlace' | 'keepNewerWork' | 'keepQueue' | 'seeFollowUpKey' | 'holdRequests'"`
+	Ability Ability `json:"ability" ts:"'readSession' | 'setNames' | 'askModel' | 'retryTurns' | 'readLogin' | 'readAllLogins' | 'readPermissions' | 'reloadSession' | 'showStatus' | 'countCost' | 'seeModelChange' | 'seeExtensions' | 'seeJobs' | 'seeSender' | 'seeRules' | 'seeSaving' | 'waitInPlace' | 'keepNewerWork' | 'keepQueue' | 'seeFollowUpKey' | 'holdRequests' | 'showLists' | 'sendPrompts'"`
 }
 
 // Loss words what the user must do without, as a clause.
@@ -79,6 +81,10 @@ func (a Ability) Loss() string {
 		return "the follow-up key does not queue a prompt during a wait"
 	case HoldRequests:
 		return "the subagents of Pi's subagent packages do not wait for their quota"
+	case ShowLists:
+		return "/valet has no menu, and finds no sessions"
+	case SendPrompts:
+		return "/valet ask is off"
 	}
 	return "part of pi-valet is off"
 }

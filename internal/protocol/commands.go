@@ -32,7 +32,10 @@ const renameDescription = "Name the session anew from the conversation, with an 
 
 // Commands lists every slash command.
 var Commands = []CommandSpec{
-	{Name: CommandValet, Description: "Show the session's name, its wait and the usage, with the commands that apply now"},
+	{Name: CommandValet, Description: "Show the name, the wait and the usage, and what you can do now", Completions: []Completion{
+		{"find", "Find a session by some words, and switch to it or mention it (Alt+S)"},
+		{"ask", "Have the agent search your sessions for the answer to a question"},
+	}},
 	{Name: CommandRefresh, Description: "Bring the session's name up to date, unless it is locked"},
 	{Name: CommandLock, Description: "Keep the session's name as it is"},
 	{Name: CommandUnlock, Description: "Hand the session's name back to automatic naming"},
@@ -57,3 +60,6 @@ const WaitFlag = "wait-for-quota"
 
 // StarterVariable tells a shell command that a host runs whose it is: "agent" or "person".
 const StarterVariable = "PI_VALET_STARTED_BY"
+
+// SessionVariable tells a shell command of OMP's which session runs it. Pi has PI_SESSION_ID for that.
+const SessionVariable = "PI_VALET_SESSION"

@@ -10,6 +10,7 @@ var Effects = []Effect{
 	Welcome{}, Ack{}, Notify{}, Footer{}, Append{}, Complete{}, Cancel{}, SetName{}, HostTitler{},
 	Identify{}, FetchUsage{}, Retry{}, BlockInput{}, Reload{}, ShowNewestWork{}, KeepOpen{}, Alert{}, ExitNotice{},
 	DescribeModels{}, SwitchModel{}, ReturnToModel{}, SetQueue{}, SaveQueue{}, WatchFile{},
+	Choose{}, LendTerminal{}, SwitchSession{}, Paste{}, SendPrompt{}, ListPlans{}, CheckPlan{},
 }
 
 // Welcome answers Hello.
@@ -23,7 +24,7 @@ type Ack struct{}
 // Notify shows the user a message, which the model never sees. Without a UI it goes to stderr.
 type Notify struct {
 	Text  string `json:"text"`
-	Level string `json:"level" ts:"'info' | 'warning'"`
+	Level string `json:"level" ts:"'info' | 'warning' | 'error'"`
 	// Code names what the text says. It is for the log, which takes no text.
 	Code string `json:"code,omitempty"`
 }
@@ -33,6 +34,9 @@ func Info(text string) Notify { return Notify{Text: text, Level: "info"} }
 
 // Warning stays on the screen.
 func Warning(text string) Notify { return Notify{Text: text, Level: "warning"} }
+
+// Error is for a mistake in a command.
+func Error(text string) Notify { return Notify{Text: text, Level: "error"} }
 
 // Footer sets the footer's status. Empty text clears it.
 type Footer struct {

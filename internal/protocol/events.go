@@ -18,6 +18,7 @@ var Events = []Event{
 	Hello{}, Ping{}, Opening{}, Entries{}, Opened{}, Closed{}, Input{}, Started{}, Output{}, Settled{},
 	GuardsChanged{}, SaveFailed{}, Compacted{}, WentOnElsewhere{}, MovedToCopy{}, FailedInWorker{}, Fault{}, Navigated{}, Renamed{}, ModelChanged{}, Command{},
 	Completed{}, NameSet{}, Identified{}, UsageFetched{}, UsageSeen{}, Retried{}, Queued{}, ModelsDescribed{}, ModelSwitched{},
+	Chosen{}, TerminalReturned{}, NotSwitched{}, PlansListed{}, PlanChecked{},
 }
 
 // Hello is the first event on a connection.

@@ -36,3 +36,27 @@ type ReturnToModel struct {
 
 // ModelSwitched answers SwitchModel and ReturnToModel with what is selected afterwards.
 type ModelSwitched struct{ Using }
+
+// ListPlans asks for one model of each provider that has a login and may have usage windows.
+type ListPlans struct {
+	// ForTurn asks for the first of Prefer, or else the host's default, and for its login. Otherwise any model will do,
+	// and only it and the host are named.
+	ForTurn bool    `json:"forTurn,omitempty"`
+	Prefer  []Model `json:"prefer,omitempty"`
+}
+
+// PlansListed answers ListPlans.
+type PlansListed struct {
+	Models []UsableModel `json:"models"`
+}
+
+// CheckPlan and PlanChecked are a usage check of the menu's, which a waiting turn must not take for its own.
+type (
+	CheckPlan   struct{ FetchUsage }
+	PlanChecked struct{ UsageFetched }
+)
+
+func (ListPlans) effect()  {}
+func (CheckPlan) effect()  {}
+func (PlansListed) event() {}
+func (PlanChecked) event() {}

@@ -8,8 +8,6 @@ type Identify struct {
 	Model *Model `json:"model,omitempty"`
 	// Routed is the model to ask about if that one is virtual: one of Pi's, which picks another for each request.
 	Routed Model `json:"routed,omitzero"`
-	// ListPlans asks for Identified.Plans instead.
-	ListPlans bool `json:"listPlans,omitempty"`
 }
 
 // Identified answers Identify.
@@ -37,8 +35,6 @@ type Identified struct {
 	// Failed means that the host could not produce a fresh token, and Reason says why.
 	Failed bool   `json:"failed"`
 	Reason string `json:"reason,omitempty"`
-	// Plans has one model of each provider that has a login and may have usage windows.
-	Plans []Model `json:"plans,omitempty"`
 }
 
 // Physical is the model whose login and quota are used.

@@ -43,7 +43,9 @@ type episode struct {
 	// toldOfReserve is the window whose reserve they last heard of.
 	toldOfReserve string
 	// promised is the other model that the notice has named, if any.
-	promised     protocol.Model
+	promised protocol.Model
+	// chosen is the model that the user has asked to go on with, until the turn has been moved to it.
+	chosen       protocol.Model
 	inBackground bool
 	// finished tells of the resumed turn before a queued prompt. It is raised only if that prompt has to wait.
 	finished []line

@@ -77,7 +77,7 @@ type Closed struct{}
 // Tick means that the time from WakeAt has come, or that something outside the machine has changed.
 type Tick struct{}
 
-// The /quota-resume commands that concern the wait itself.
+// The commands that concern the wait itself.
 type (
 	// Status asks for a report, after a usage check if Check is set. Subagents is a line on those that wait.
 	Status struct {
@@ -98,6 +98,11 @@ type (
 	}
 	// Background asks for the turn to be finished after its session is closed. Wait is what closing would leave, or nil.
 	Background struct{ Wait *LeftWait }
+	// GoOnWith asks for the stopped turn to go on at once with another Model than the Selected one.
+	GoOnWith struct {
+		Model, Selected protocol.Model
+		Failure         *Failure
+	}
 )
 
 // These are the host's events of the same names.
@@ -130,6 +135,7 @@ func (Closed) recoveryEvent()           {}
 func (Tick) recoveryEvent()             {}
 func (Status) recoveryEvent()           {}
 func (Background) recoveryEvent()       {}
+func (GoOnWith) recoveryEvent()         {}
 func (UsageFetched) recoveryEvent()     {}
 func (ModelsDescribed) recoveryEvent()  {}
 

@@ -30,6 +30,8 @@ type Session struct {
 	StartedByAgent bool
 	// FollowUpKey is what queues a prompt during a wait, if anything does.
 	FollowUpKey string
+	// HasMenu means that /valet opens one.
+	HasMenu bool
 	// Unsaved marks a session with no file.
 	Unsaved bool
 	// ForkedAt is when a fork was made. Failures before it belong to the original.
@@ -108,7 +110,7 @@ func (m *Machine) RanUnder() (failureID string, _ record.Conditions) {
 // Wants reports whether an event could change anything. With nothing pending, few can.
 func (m *Machine) Wants(event Event) bool {
 	switch e := event.(type) {
-	case Failed, Status, Cancel, Now, Background, OpenedOnFallback, MovedToCopy, ModelSwitched, PromptsFound:
+	case Failed, Status, Cancel, Now, Background, GoOnWith, OpenedOnFallback, MovedToCopy, ModelSwitched, PromptsFound:
 		return true
 	case ModelChanged:
 		return e.Failure != nil || m.Wants(Tick{})
@@ -168,6 +170,8 @@ func (m *Machine) handle(event Event) {
 		m.askForStatus(e)
 	case Background:
 		m.continueInBackground(e.Wait)
+	case GoOnWith:
+		m.goOnWith(e)
 	case TakenUpInCopy:
 		m.end(InCopy, e.SessionID)
 	case SaveFailed:

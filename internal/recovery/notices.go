@@ -91,7 +91,9 @@ func (m *Machine) limitReached(d decision) []line {
 	if e.failure.Tokens > 0 {
 		lines = append(lines, m.line("resend size"))
 	}
-	if d.advice != "" {
+	if m.session.HasMenu && m.session.CanSwitchModel && d.advice == "select another model" {
+		return append(lines, m.line("menu hint"))
+	} else if d.advice != "" {
 		lines = append(lines, m.line(d.advice, d.sooner.String(), text.Clock(d.sooner.at, m.Now)))
 	}
 	if !m.session.Mode.unattended {

@@ -2,7 +2,6 @@ package recovery
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/pi-valet/pi-valet/internal/base/clock"
@@ -86,9 +85,8 @@ func (f *facts) wantedModels() (models []protocol.Model) {
 			add(other.Model)
 		}
 	}
-	for _, listed := range f.Config.FallbackModels {
-		provider, id, _ := strings.Cut(listed, "/")
-		add(protocol.Model{Provider: provider, ID: id})
+	for _, listed := range f.Config.Fallbacks() {
+		add(listed)
 	}
 	return models
 }
@@ -100,7 +98,7 @@ func (f *facts) awaitsModels() bool {
 
 func (f *facts) options() (options []option) {
 	for _, usable := range f.others.usable {
-		if usable.Login.Model != f.model && float64(f.failure.Tokens) <= usable.ContextWindow*usableContext {
+		if usable.Login.Model != f.model && FitsContext(float64(f.failure.Tokens), usable) {
 			options = append(options, f.optionFor(usable.Login))
 		}
 	}

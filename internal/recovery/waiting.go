@@ -69,7 +69,9 @@ func (w *waiting) advance(m *Machine) {
 	if e.reservedUntil = (time.Time{}); f.waitsForReserve() {
 		e.reservedUntil = f.reserve.Until
 	}
-	m.save("")
+	if m.save(""); m.retryOnChosenModel() {
+		return
+	}
 	if e.toldOf != (Hold{}) && m.Hold == (Hold{}) {
 		if e.toldOf.CannotSave != "" {
 			// The file may lack the record.

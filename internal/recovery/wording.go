@@ -81,6 +81,7 @@ var sentences = map[Reason]string{
 	"resume finishes it":   "`$resume` waits for it and finishes the turn.",
 	"resend size":          "Resuming resends $size.",
 	"cancel hint":          "/quota-resume cancel stops the wait.",
+	"menu hint":            "/valet can go on with another subscription, or stop the wait.",
 	"stopped earlier":      "This session's last turn stopped on a usage limit.",
 	"resumes by itself":    "It resumes by itself, tools included, once the quota is back, and $1 at the earliest.",
 	"no longer held":       "The stopped turn is no longer held, and will resume by itself. /quota-resume cancel stops the wait.",
@@ -95,6 +96,7 @@ var sentences = map[Reason]string{
 	"retried already":      "The turn is being retried already.",
 	"try when idle":        "The agent is busy. Try again when it is idle.",
 	"nothing to retry":     "The last turn did not fail, so there is nothing to retry.",
+	"no longer at a limit": "The turn is no longer waiting at a limit, so the model stays as it is.",
 	"nothing to cancel":    "No turn is waiting for a quota.",
 	"print mode would end": "Print mode would exit before the turn ran. $byHand.",
 

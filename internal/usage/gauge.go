@@ -83,6 +83,7 @@ func (g *Gauge) Record(shared ledger.Ledger, seen protocol.UsageSeen, now time.T
 	a := shared.Link(g.login.Account, cmp.Or(g.login.Alias, seen.Owner))
 	a.Describe(plans.SourceFor(g.login).Plan, g.login.Host, g.login.Temporary)
 	if figures := a.FiguresOf(g.login.InUse); !seen.Refused {
+		a.LastModel = g.login.Physical()
 		// A block that has no reset to end it is over once a request passes.
 		figures.Readings = slices.DeleteFunc(figures.Readings, func(r ledger.Reading) bool { return r.Refused && r.ResetAt.IsZero() })
 	}

@@ -112,7 +112,11 @@ func TestASurveyAsksSideBySide(t *testing.T) {
 	kimi, zai := protocol.Model{Provider: "kimi-coding", ID: "k"}, protocol.Model{Provider: "zai", ID: "g"}
 	claude, key := claudeLogin("pi", "a"), protocol.Identified{Model: protocol.Model{Provider: "openai"}, Account: "key"}
 	shared := ledger.Ledger{}
-	s := NewSurvey(ledger.Member{}, protocol.Identified{Host: "pi", Plans: []protocol.Model{kimi, zai, claude.Model, key.Model}}, "", noon)
+	var listed []protocol.UsableModel
+	for _, model := range []protocol.Model{kimi, zai, claude.Model, key.Model} {
+		listed = append(listed, protocol.UsableModel{Login: protocol.Identified{Host: "pi", Model: model}})
+	}
+	s := NewSurvey(ledger.Member{}, listed, "", noon)
 	step := func(event protocol.Event, at time.Time) int {
 		effects, _ := s.Step(event, shared, at)
 		return len(effects)

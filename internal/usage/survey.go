@@ -30,11 +30,12 @@ type Result struct {
 	Error   string
 }
 
-// NewSurvey takes the host's answer to Identify.ListPlans. With a plan, only that one is checked.
-func NewSurvey(member ledger.Member, listed protocol.Identified, only plans.Plan, since time.Time) *Survey {
-	s := &Survey{host: listed.Host, since: since, machines: map[string]*Machine{}}
-	for _, model := range listed.Plans {
-		if only == "" || plans.OfProvider(model.Provider) == only {
+// NewSurvey takes the host's answer to ListPlans. With a plan, only that one is checked.
+func NewSurvey(member ledger.Member, listed []protocol.UsableModel, only plans.Plan, since time.Time) *Survey {
+	s := &Survey{since: since, machines: map[string]*Machine{}}
+	for _, usable := range listed {
+		model := usable.Login.Model
+		if s.host = usable.Login.Host; only == "" || plans.OfProvider(model.Provider) == only {
 			s.machines[model.Provider] = New(member)
 			s.machines[model.Provider].Watch(model)
 		}

@@ -38,6 +38,7 @@ func generate() string {
 	fmt.Fprintf(&g, "\nexport const commands: %s = %s;\n", g.typeOf(reflect.TypeOf(protocol.Commands)), commands)
 	fmt.Fprintf(&g, "\nexport const waitFlag: string = %q;\n", protocol.WaitFlag)
 	constant(&g, "starterVariable", protocol.StarterVariable)
+	constant(&g, "sessionVariable", protocol.SessionVariable)
 	constant(&g, "entryTypes", map[string]any{
 		"name": record.NameType, "wait": record.WaitType, "fallback": record.FallbackType, "takeover": record.TakeoverType,
 		"subagent": record.SubagentType, "queue": record.QueueType, "queuedMessage": record.QueuedMessageType,

@@ -8,10 +8,10 @@ import (
 
 // keyMap holds the keys that the text input does not get.
 type keyMap struct {
-	open, quit, interrupt      key.Binding
-	up, down, pageUp, pageDown key.Binding
-	scrollUp, scrollDown       key.Binding
-	scope, rename, pin         key.Binding
+	open, quit, interrupt       key.Binding
+	up, down, pageUp, pageDown  key.Binding
+	scrollUp, scrollDown        key.Binding
+	scope, rename, pin, mention key.Binding
 }
 
 func newKeyMap() keyMap {
@@ -21,7 +21,7 @@ func newKeyMap() keyMap {
 		up: bind("up", "ctrl+p"), down: bind("down", "ctrl+n"), pageUp: bind("pgup"), pageDown: bind("pgdown"),
 		// Some terminals keep the shifted arrows to themselves.
 		scrollUp: bind("shift+up", "alt+up", "ctrl+up", "alt+p"), scrollDown: bind("shift+down", "alt+down", "ctrl+down", "alt+n"),
-		scope: bind("tab", "shift+tab"), rename: bind("ctrl+r"), pin: bind("ctrl+t"),
+		scope: bind("tab", "shift+tab"), rename: bind("ctrl+r"), pin: bind("ctrl+t"), mention: bind("ctrl+o"),
 	}
 }
 
@@ -44,9 +44,11 @@ func (m *model) keyHelp() []key.Binding {
 	if s := m.list.selected(); s != nil && s.Pinned {
 		pin = "unpin"
 	}
-	return []key.Binding{
-		hint("enter", "open"), hint("tab", scope), hint("^r", "rename"), hint("^t", pin), hint("shift+↑↓", "scroll"), hint("esc", "quit"),
+	keys, leave := []key.Binding{hint("enter", "open")}, "quit"
+	if m.inHost {
+		keys, leave = []key.Binding{hint("enter", "switch"), hint("^o", "mention")}, "back"
 	}
+	return append(keys, hint("tab", scope), hint("^r", "rename"), hint("^t", pin), hint("shift+↑↓", "scroll"), hint("esc", leave))
 }
 
 func newInput(prompt, placeholder string, limit int) textinput.Model {

@@ -35,19 +35,31 @@ type Options struct {
 	Query string
 	// Project is the directory that Tab narrows the list to.
 	Project string
+	// InHost means that a host has lent its terminal. It can mention a session too, and asks its own questions before a switch.
+	InHost bool
 }
 
+// Outcome is how the picker has ended.
+type Outcome int
+
+// The outcomes.
+const (
+	Left Outcome = iota
+	Chosen
+	Mentioned
+)
+
 // Run shows the sessions until one is chosen, or the person leaves.
-func Run(opts Options, in io.Reader, out io.Writer) (_ index.Session, chosen bool, _ error) {
+func Run(opts Options, in io.Reader, out io.Writer) (index.Session, Outcome, error) {
 	m := newModel(opts)
 	program := tea.NewProgram(m, tea.WithInput(in), tea.WithOutput(out), tea.WithFPS(framesPerSecond))
 	if _, err := program.Run(); err != nil && !errors.Is(err, tea.ErrInterrupted) {
-		return index.Session{}, false, err
+		return index.Session{}, Left, err
 	}
-	if !m.chosen {
-		return index.Session{}, false, nil
+	if m.outcome == Left {
+		return index.Session{}, Left, nil
 	}
-	return *m.list.selected(), true, nil
+	return *m.list.selected(), m.outcome, nil
 }
 
 // mode says what the next key is for.
@@ -71,8 +83,9 @@ type model struct {
 	preview       preview
 	waits         map[string]waitlist.Wait // by path
 	// notice tells the outcome of the last key.
-	notice string
-	chosen bool
+	notice  string
+	outcome Outcome
+	inHost  bool
 
 	// While indexing, only names and folders are searched.
 	indexing bool
@@ -88,7 +101,7 @@ type (
 func newModel(opts Options) *model {
 	m := &model{
 		query: newInput("> ", "Type to search", search.MaxQuery/4), name: newInput("Name: ", "", 4*rename.LongestName),
-		keys: newKeyMap(), list: newList(opts.Sessions, opts.Filter, opts.Project), waits: map[string]waitlist.Wait{},
+		keys: newKeyMap(), list: newList(opts.Sessions, opts.Filter, opts.Project), waits: map[string]waitlist.Wait{}, inHost: opts.InHost,
 	}
 	for _, wait := range opts.Waits {
 		m.waits[wait.Path] = wait
@@ -119,7 +132,7 @@ func nextTick() tea.Cmd {
 }
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
-	if m.chosen {
+	if m.outcome != Left {
 		return m, nil // Keys that were typed ahead must not move the choice.
 	}
 	var cmd tea.Cmd
@@ -185,6 +198,9 @@ func (m *model) press(pressed tea.KeyPressMsg) tea.Cmd {
 		}
 	case key.Matches(pressed, m.keys.open):
 		return m.choose(confirmed)
+	case key.Matches(pressed, m.keys.mention) && m.inHost && m.list.selected() != nil:
+		m.outcome = Mentioned
+		return tea.Quit
 	case key.Matches(pressed, m.keys.up):
 		m.list.move(-1)
 	case key.Matches(pressed, m.keys.down):
@@ -265,10 +281,10 @@ func (m *model) choose(confirmed bool) tea.Cmd {
 	case s == nil && m.indexing:
 		m.mode = awaitingIndex
 	case s == nil:
-	case !confirmed && s.OpenNow():
+	case !confirmed && !m.inHost && s.OpenNow():
 		m.mode = confirming
 	default:
-		m.chosen = true
+		m.outcome = Chosen
 		return tea.Quit
 	}
 	return nil

@@ -37,6 +37,9 @@ func (h *Host) Report(report protocol.GuardsChanged) {
 // File is that of the session which it has open, if any.
 func (h *Host) File() string { return h.reported.File }
 
+// Guards are those that it has last reported.
+func (h *Host) Guards() protocol.Guards { return h.reported.Guards }
+
 // MoveTo notes that the session goes on in another file.
 func (h *Host) MoveTo(file string) { h.reported.File = file }
 

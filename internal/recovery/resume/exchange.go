@@ -154,7 +154,8 @@ func (r *run) perform(ctx context.Context, effect protocol.Effect) error {
 	case protocol.Retry:
 		return r.retry(ctx, effect)
 	case protocol.Welcome, protocol.Ack, protocol.Complete, protocol.Cancel, protocol.SetName, protocol.HostTitler, protocol.BlockInput,
-		protocol.Reload, protocol.ShowNewestWork, protocol.KeepOpen, protocol.ExitNotice, protocol.WatchFile:
+		protocol.Reload, protocol.ShowNewestWork, protocol.KeepOpen, protocol.ExitNotice, protocol.WatchFile, protocol.Choose, protocol.LendTerminal,
+		protocol.SwitchSession, protocol.Paste, protocol.SendPrompt, protocol.ListPlans, protocol.CheckPlan:
 		return fmt.Errorf("the recovery machine does not ask for %s", protocol.Method(effect))
 	}
 	return nil

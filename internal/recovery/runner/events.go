@@ -57,7 +57,8 @@ func (r *Runner) EventFor(event protocol.Event, news mirror.News) recovery.Event
 	case protocol.Retried:
 		return recovery.Retried(event)
 	case protocol.Hello, protocol.Opening, protocol.Opened, protocol.Closed, protocol.Fault,
-		protocol.Renamed, protocol.Command, protocol.Completed, protocol.NameSet, protocol.UsageSeen, protocol.MovedToCopy, protocol.FailedInWorker:
+		protocol.Renamed, protocol.Command, protocol.Completed, protocol.NameSet, protocol.UsageSeen, protocol.MovedToCopy, protocol.FailedInWorker,
+		protocol.Chosen, protocol.TerminalReturned, protocol.NotSwitched, protocol.PlansListed, protocol.PlanChecked:
 	}
 	return nil
 }

@@ -19,6 +19,8 @@ type Filter struct {
 	Host    host.Kind
 	// States holds ways that the last turn ended, "open" or "closed". One of them has to fit.
 	States []string
+	// Except is the id of a session to leave out.
+	Except string
 	// Subagents keeps their sessions too. One that the user has pinned is kept in any case.
 	Subagents bool
 }
@@ -33,7 +35,7 @@ func (f Filter) Keeps() func(Session) bool {
 		return (f.Subagents || !s.Subagent || s.Pinned) &&
 			(f.Since.IsZero() || !s.UpdatedAt.Before(f.Since)) && (f.Host == "" || s.Host == f.Host) &&
 			(f.States == nil || slices.Contains(f.States, string(s.State)) || slices.Contains(f.States, s.OpenOrClosed())) &&
-			(f.Project == "" || inProject(s.Cwd))
+			(f.Except == "" || s.ID != f.Except) && (f.Project == "" || inProject(s.Cwd))
 	}
 }
 
@@ -44,7 +46,7 @@ func (f Filter) inProject(dir string) bool {
 	folded := func(path string) string { return strings.ToLower(text.Composed(path)) }
 	isPath, end := filepath.IsAbs(f.Project), string(filepath.Separator)+folded(f.Project)
 	for ; ; dir = filepath.Dir(dir) {
-		if isPath && isSameDir(dir, f.Project) || !isPath && strings.HasSuffix(folded(dir), end) {
+		if isPath && IsSameDir(dir, f.Project) || !isPath && strings.HasSuffix(folded(dir), end) {
 			return true
 		}
 		if dir == filepath.Dir(dir) {
@@ -55,7 +57,7 @@ func (f Filter) inProject(dir string) bool {
 
 // InDir returns the sessions that were started in a directory, by whatever path.
 func InDir(sessions []Session, dir string) []Session {
-	isHere := perDir(func(cwd string) bool { return isSameDir(cwd, dir) })
+	isHere := perDir(func(cwd string) bool { return IsSameDir(cwd, dir) })
 	return only(sessions, func(s Session) bool { return isHere(s.Cwd) })
 }
 
@@ -71,7 +73,8 @@ func NearestDir(sessions []Session, dir string) string {
 	return nearest
 }
 
-func isSameDir(a, b string) bool {
+// IsSameDir reports whether two paths lead to one directory.
+func IsSameDir(a, b string) bool {
 	if a == b {
 		return true
 	}

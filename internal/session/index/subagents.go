@@ -62,7 +62,7 @@ func (r reading) isSubagent() bool {
 	}
 	// A host puts the user's fork beside its original, which it names by path or by id. A subagent's parent is in another folder.
 	parentDir := filepath.Dir(o.Parent)
-	isUsersFork := o.Parent != "" && hasHostsName(r.path) && (parentDir == "." || isSameDir(parentDir, filepath.Dir(r.path)))
+	isUsersFork := o.Parent != "" && hasHostsName(r.path) && (parentDir == "." || IsSameDir(parentDir, filepath.Dir(r.path)))
 	return !isUsersFork
 }
 

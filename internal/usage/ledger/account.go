@@ -18,6 +18,8 @@ type Account struct {
 	// Temporary means that the account is known only by a token that will be replaced.
 	Temporary bool      `json:"temporary,omitempty"`
 	Figures   []Figures `json:"figures,omitempty"`
+	// LastModel gave the last response that had figures.
+	LastModel protocol.Model `json:"lastModel,omitzero"`
 	// RefusedAt is when a turn last stopped on its quota, which outdates the figures from before.
 	RefusedAt time.Time `json:"refusedAt,omitzero"`
 	// Stop is what that turn's error said.

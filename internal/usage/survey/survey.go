@@ -116,13 +116,13 @@ func (r *run) step(s *usage.Survey, event protocol.Event) (effects []protocol.Ef
 	return effects, wakeAt
 }
 
-func listPlans(ctx context.Context, h *headless.Host) (protocol.Identified, error) {
-	h.Send(protocol.Identify{ListPlans: true})
+func listPlans(ctx context.Context, h *headless.Host) ([]protocol.UsableModel, error) {
+	h.Send(protocol.ListPlans{})
 	for deadline := time.Now().Add(listTimeout); time.Now().Before(deadline); {
 		event, err := h.Next(ctx, deadline)
-		if listed, ok := event.(protocol.Identified); ok || err != nil {
-			return listed, err
+		if listed, ok := event.(protocol.PlansListed); ok || err != nil {
+			return listed.Models, err
 		}
 	}
-	return protocol.Identified{}, errors.New("the host did not list its logins in time")
+	return nil, errors.New("the host did not list its logins in time")
 }

@@ -1,0 +1,161 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pi-valet/pi-valet/internal/base/text"
+	"github.com/pi-valet/pi-valet/internal/host"
+	"github.com/pi-valet/pi-valet/internal/naming"
+	"github.com/pi-valet/pi-valet/internal/protocol"
+	"github.com/pi-valet/pi-valet/internal/recovery"
+	"github.com/pi-valet/pi-valet/internal/recovery/runner"
+)
+
+const valetUsage = "/valet opens the menu, /valet find [WORDS] finds a session, and /valet ask QUESTION has the agent search them."
+
+// choice is a line of a list, and what choosing it does.
+type choice struct {
+	label string
+	do    func()
+}
+
+// list is the last one that the host was asked to show.
+type list struct {
+	id      int
+	choices []choice
+	isMenu  bool
+}
+
+// menuEvent handles /valet, and the host's answers to what that asks.
+func (s *session) menuEvent(event protocol.Event) {
+	switch event := event.(type) {
+	case protocol.Command:
+		if event.Name == protocol.CommandValet {
+			s.valetCommand(strings.TrimSpace(event.Args))
+		}
+	case protocol.Chosen:
+		if shown := s.list; event.ID == shown.id {
+			if s.list = (list{id: shown.id}); event.Index >= 0 && event.Index < len(shown.choices) {
+				shown.choices[event.Index].do()
+			}
+		}
+	case protocol.Started:
+		// What it offers is out of date, and OMP would keep the agent's questions waiting behind it.
+		if s.list.isMenu {
+			s.choose("")
+		}
+	case protocol.PlansListed, protocol.PlanChecked:
+		s.surveyPlans(event)
+	case protocol.TerminalReturned:
+		s.pickerEnded(event)
+	case protocol.NotSwitched:
+		s.notSwitched(event)
+	default:
+	}
+}
+
+func (s *session) valetCommand(args string) {
+	word := strings.Join(strings.Fields(args)[:min(1, len(args))], "")
+	switch rest := strings.TrimSpace(args[len(word):]); strings.ToLower(word) {
+	case "":
+		if !s.hasMenu() {
+			s.say(protocol.Info(s.overview()))
+		} else if s.isAtLimit() {
+			s.lookAtOtherPlans()
+		} else {
+			s.showMenu()
+		}
+	case "find":
+		s.find(rest)
+	case "ask":
+		s.ask(rest)
+	default:
+		s.say(protocol.Error(fmt.Sprintf("/valet does not know %q. %s", text.Cut(text.Line(word), 40), valetUsage)))
+	}
+}
+
+func (s *session) hasMenu() bool {
+	return s.opened.Mode == protocol.TUI && !s.opened.Lacks(protocol.ShowLists)
+}
+
+func (s *session) say(notice protocol.Notify) { s.perform(notice, namingTag) }
+
+// overview is /valet where there is no menu.
+func (s *session) overview() string {
+	name, offers := s.namer.Summary(s.namingWorld())
+	return strings.Join(slices.Concat([]string{name, naming.CommandsOf(offers)}, s.waitSummary(true), s.usageSummary(true)), "\n")
+}
+
+// choose numbers the choices that have a key of their own.
+func (s *session) choose(title string, choices ...choice) {
+	s.list = list{id: s.list.id + 1, choices: choices}
+	effect := protocol.Choose{ID: s.list.id, Title: title}
+	for i, c := range choices {
+		effect.Options = append(effect.Options, fmt.Sprintf("%d. %s", i+1, c.label))
+	}
+	s.send(effect)
+}
+
+func (s *session) showMenu() {
+	name, offers := s.namer.Summary(s.namingWorld())
+	choices, advice := s.otherPlanChoices()
+	choices = slices.Concat(choices, s.waitChoices(), s.strandedChoices())
+	// At a limit the name can wait, and the keys are few.
+	if !s.waiter.Waiting() && !s.isAtLimit() {
+		choices = append(choices, s.namingChoices(offers)...)
+	}
+	choices = append(choices, choice{"Find a session", func() { s.find("") }})
+	s.choose(strings.Join(slices.Concat([]string{name}, s.waitSummary(false), advice, s.usageSummary(false)), "\n"), choices...)
+	s.list.isMenu = true
+}
+
+func (s *session) waitChoices() (choices []choice) {
+	offer := func(applies bool, label, command string) {
+		if applies && s.noRecovery == "" {
+			choices = append(choices, choice{label, func() { s.quotaCommand(command) }})
+		}
+	}
+	left, waits := s.waitToClose(), s.waiter.Waiting()
+	offer(left != nil && left.Refusal == "" && !left.InBackground, "Finish in the background if I quit", "background")
+	offer(waits && s.waiter.Outlook().Stage == recovery.Held, "Run it now all the same", "now")
+	offer(waits && s.waiter.Outlook().Stage != recovery.Held, "Try again now", "now")
+	offer(!s.waiter.InEpisode() && s.waiter.LastFailure() != nil, "Retry the failed turn", "now")
+	offer(waits || s.waiter.Subagents.Describe(time.Now()) != "", "Stop waiting", "cancel")
+	offer(!s.quotaSettings().Enabled, "Resume stopped turns again", "on")
+	return choices
+}
+
+// strandedChoices leaves the checks, and the words for a refusal, to `pi-valet resume`.
+func (s *session) strandedChoices() []choice {
+	var files []string
+	for _, entry := range s.strandedTurns() {
+		if entry.Stage == recovery.Left && !slices.Contains(files, entry.File) {
+			files = append(files, entry.File)
+		}
+	}
+	if files == nil {
+		return nil
+	}
+	return []choice{{"Finish " + text.Count(len(files), "stopped turn") + " of closed sessions in the background", func() {
+		s.runCommand(append([]string{"resume", "--background"}, files...), func(_ []byte, said string, _ error) {
+			if said == "" {
+				said = "`" + runner.Command("status") + "` shows what became of them."
+			}
+			s.say(protocol.Warning(said))
+		})
+	}}}
+}
+
+func (s *session) namingChoices(offers []naming.Offer) (choices []choice) {
+	for _, offer := range offers {
+		if offer.Label != "" {
+			choices = append(choices, choice{offer.Label, func() { s.name(naming.Command{Name: offer.Command, Using: s.mirror.Using}) }})
+		}
+	}
+	// A name that is set through the host is the user's.
+	command := host.Kind(s.hello.Host).Descriptor().NameCommand
+	return append(choices, choice{"Type a name", func() { s.send(protocol.Paste{Text: command + " "}) }})
+}

@@ -1,0 +1,48 @@
+package recovery
+
+import (
+	"cmp"
+
+	"github.com/pi-valet/pi-valet/internal/protocol"
+	"github.com/pi-valet/pi-valet/internal/usage/failure"
+)
+
+// CanGoOnElsewhere reports whether a turn stands at a limit, with nothing else to hold it. Last is the last turn's failure.
+func (m *Machine) CanGoOnElsewhere(last *Failure) bool {
+	switch m.state.(type) {
+	case idle:
+		return last != nil && last.Kind == failure.Window && m.session.CanRetry
+	case awaitingLogin, *waiting, *checkingReserve:
+		return m.outlook.Stage != Held
+	}
+	return false
+}
+
+// FitsContext reports whether a conversation of some tokens leaves a model room for its reply.
+func FitsContext(tokens float64, model protocol.UsableModel) bool {
+	return tokens <= model.ContextWindow*usableContext
+}
+
+// goOnWith moves the turn to a model of the user's choice as it would to a fallback, so the way back is the same.
+func (m *Machine) goOnWith(order GoOnWith) {
+	if !m.CanGoOnElsewhere(order.Failure) {
+		m.inform(m.line("no longer at a limit"))
+		return
+	}
+	if !m.InEpisode() {
+		m.begin(*order.Failure)
+		m.episode.notice = noNotice
+	}
+	m.episode.model, m.episode.chosen = cmp.Or(m.episode.model, order.Selected), order.Model
+	m.requestSwitch(option{Model: order.Model}, m.facts().worthTryingAt())
+}
+
+// retryOnChosenModel skips the delays and limits that are there for unattended work. A hold stands.
+func (m *Machine) retryOnChosenModel() bool {
+	e := m.episode
+	isDue := e.chosen == e.model && m.Hold == Hold{}
+	if e.chosen = (protocol.Model{}); isDue {
+		m.requestRetry(byUser)
+	}
+	return isDue
+}
