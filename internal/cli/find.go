@@ -44,8 +44,13 @@ The output is that of ls, with an excerpt as one more field.`,
 }
 
 func runFind(opts *findOptions) error {
-	found := limited(opts.Apply(index.Find(opts.query, opts.Scope(), opts.streams.warn)), opts.limit)
-	all := func() []index.Session { return index.ListIn(opts.Scope(), ignoreWarning) }
-	list := sessionList{sessions: found, all: all, showDir: true, highlight: opts.query.Highlight}
-	return list.printFound(opts.streams, opts.json, opts.noMatch("No session has all of those words."))
+	list, nothing := opts.findExactly(opts.query, opts.streams)
+	return list.printFound(opts.streams, opts.json, nothing)
+}
+
+// findExactly returns the sessions to list, and what to say if there are none.
+func (f *filters) findExactly(query index.Query, streams *streams) (_ sessionList, nothing string) {
+	found := limited(f.Apply(index.Find(query, f.Scope(), streams.warn)), f.limit)
+	all := func() []index.Session { return index.ListIn(f.Scope(), ignoreWarning) }
+	return sessionList{sessions: found, all: all, showDir: true, highlight: query.Highlight}, f.noMatch("No session has all of those words.")
 }

@@ -76,19 +76,25 @@ func isWords(arg string, s index.Session, err error) bool {
 	return !looksLikeID && s.ID != arg && filepath.Base(s.Path) != filepath.Base(arg)
 }
 
-func runPick(streams *streams, query string, subagents bool) error {
+// pick lets the person choose a session, or says that there is none.
+func pick(streams *streams, query string, subagents bool) (_ index.Session, chosen bool, _ error) {
 	filter := index.Filter{Subagents: subagents}
 	sessions := index.ListIn(filter.Scope(), streams.warn)
 	if len(sessions) == 0 {
 		fmt.Fprintln(streams.err, noSessions, "Run 'pi-valet --help' for the commands.")
-		return nil
+		return index.Session{}, false, nil
 	}
 	if !slices.ContainsFunc(sessions, filter.Keeps()) {
 		fmt.Fprintln(streams.err, onlySubagents)
-		return nil
+		return index.Session{}, false, nil
 	}
 	session, outcome, err := picker.Run(pickerOptions(sessions, filter, query), streams.in, streams.out)
-	if err != nil || outcome == picker.Left {
+	return session, outcome == picker.Chosen, err
+}
+
+func runPick(streams *streams, query string, subagents bool) error {
+	session, chosen, err := pick(streams, query, subagents)
+	if err != nil || !chosen {
 		return err
 	}
 	// The picker may have been open for hours. A file that is gone is reported below.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -20,8 +21,8 @@ type searchOptions struct {
 	// queries are tried in turn, until one finds a session.
 	queries []search.Query
 	// symbols stands in for them when there is no word, as in "=>", which only an exact search can find.
-	symbols index.Query
-	json    bool
+	symbols     index.Query
+	json, brief bool
 }
 
 func newSearchCommand(streams *streams) *cobra.Command {
@@ -38,34 +39,54 @@ It forgives another form of a word, one slip in a word, a word that is not there
 and a part of a path or an identifier. Exact matches come first, and corrections
 are told on standard error. "Quoted words" are a phrase.
 
-The output is that of find. Exits with 1 if no session matches.`,
+The output is that of find. Exits with 1 if no session matches.
+
+--brief is for an agent to read. It lists 8 sessions, or with -n up to 20, each
+with an id for show, the words that it has and lacks, and a short excerpt. All
+of it goes to standard output. Unless --except is given, it leaves out the
+agent's own session: $PI_VALET_SESSION, or else $PI_SESSION_ID.`,
 		Example: `  pi-valet search login redirect loop
   pi-valet search relay_guard.h --since 2w
   pi-valet search "connection refused" docker --project shop`,
-		Args: func(_ *cobra.Command, words []string) error {
-			// The shell has eaten the quotes around a phrase. But a lone argument may just be a script's "$words".
-			readings := []string{withQuotes(words)}
-			if len(words) == 1 && readings[0] != words[0] {
-				readings = append(readings, words[0])
-			}
-			for _, typed := range readings {
-				query, err := search.Parse(typed)
-				if errors.Is(err, search.ErrNoWords) {
-					opts.symbols, err = index.ParseQuery(strings.Join(words, " "))
-					return err
-				} else if err != nil {
-					return err
-				}
-				opts.queries = append(opts.queries, query)
-			}
-			return nil
-		},
+		Args:              func(_ *cobra.Command, words []string) error { return opts.parse(words) },
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              func(*cobra.Command, []string) error { return runSearch(opts) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if opts.brief && !cmd.Flags().Changed("except") {
+				opts.Except = callingSession()
+			}
+			if opts.brief && !cmd.Flags().Changed("limit") {
+				opts.limit = briefCount
+			} else if opts.brief {
+				opts.limit = min(cmp.Or(opts.limit, maxBriefCount), maxBriefCount)
+			}
+			return runSearch(opts)
+		},
 	}
 	opts.addTo(cmd, 20)
 	cmd.Flags().BoolVar(&opts.json, "json", false, "print JSON")
+	cmd.Flags().BoolVar(&opts.brief, "brief", false, "print a few short lines for each session, for an agent")
+	cmd.Flags().StringVar(&opts.Except, "except", "", "leave out the session whose `id` starts with this")
+	cmd.MarkFlagsMutuallyExclusive("json", "brief")
 	return cmd
+}
+
+func (opts *searchOptions) parse(words []string) error {
+	// The shell has eaten the quotes around a phrase. But a lone argument may just be a script's "$words".
+	readings := []string{withQuotes(words)}
+	if len(words) == 1 && readings[0] != words[0] {
+		readings = append(readings, words[0])
+	}
+	for _, typed := range readings {
+		query, err := search.Parse(typed)
+		if errors.Is(err, search.ErrNoWords) {
+			opts.symbols, err = index.ParseQuery(strings.Join(words, " "))
+			return err
+		} else if err != nil {
+			return err
+		}
+		opts.queries = append(opts.queries, query)
+	}
+	return nil
 }
 
 // withQuotes joins arguments into a query, in which each argument of several words is a phrase.
@@ -80,11 +101,31 @@ func withQuotes(args []string) string {
 }
 
 func runSearch(opts *searchOptions) error {
+	screen := &console{streams: opts.streams}
+	list, results, nothing := opts.search(screen)
+	left := max(0, len(results.Order)-len(list.sessions))
+	if opts.brief {
+		return list.printBrief(opts.streams, results, left, nothing)
+	}
+	for _, note := range results.Notes {
+		screen.Say(note)
+	}
+	if err := list.printFound(opts.streams, opts.json, nothing); err != nil {
+		return err
+	}
+	if left > 0 && opts.streams.outTTY && !opts.json {
+		screen.Say(fmt.Sprintf("%d more; -n 0 lists all.", left))
+	}
+	return nil
+}
+
+// search returns the sessions to list, and what to say if there are none.
+func (opts *searchOptions) search(screen *console) (_ sessionList, _ search.Results, nothing string) {
 	if opts.queries == nil {
-		return runFind(&findOptions{streams: opts.streams, filters: opts.filters, query: opts.symbols, json: opts.json})
+		list, nothing := opts.findExactly(opts.symbols, opts.streams)
+		return list, search.Results{}, nothing
 	}
 	postponeGC()
-	screen := &console{streams: opts.streams}
 	progress := progressAfter(200*time.Millisecond, screen)
 	x := search.Open(opts.Scope(), progress, func(err error) { screen.Say("pi-valet: " + err.Error()) })
 	results, found := opts.best(x)
@@ -95,17 +136,8 @@ func runSearch(opts *searchOptions) error {
 	// A pager that reads the output slowly must not keep other commands from the cache.
 	x.Close()
 	screen.Status("")
-	for _, note := range results.Notes {
-		screen.Say(note)
-	}
 	list := sessionList{sessions: found, all: func() []index.Session { return x.Sessions }, showDir: true, highlight: results.Highlight}
-	if err := list.printFound(opts.streams, opts.json, opts.noMatch(opts.queries[len(opts.queries)-1].NotFound())); err != nil {
-		return err
-	}
-	if left := len(results.Order) - len(found); left > 0 && opts.streams.outTTY && !opts.json {
-		screen.Say(fmt.Sprintf("%d more; -n 0 lists all.", left))
-	}
-	return nil
+	return list, results, opts.noMatch(opts.queries[len(opts.queries)-1].NotFound())
 }
 
 func (opts *searchOptions) best(x *search.Index) (results search.Results, found []index.Session) {
@@ -120,7 +152,11 @@ func (opts *searchOptions) best(x *search.Index) (results search.Results, found 
 	}
 	for _, session := range limited(results.Order, opts.limit) {
 		s := x.Sessions[session]
-		s.Excerpt = results.Excerpt(session)
+		if opts.brief {
+			s.Excerpt = results.UsersExcerpt(session)
+		} else {
+			s.Excerpt = results.Excerpt(session)
+		}
 		found = append(found, s)
 	}
 	return results, found

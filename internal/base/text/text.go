@@ -50,6 +50,14 @@ func Ends(s string, n int) string {
 	return strings.ToValidUTF8(s[:n]+" … "+s[len(s)-n:], "")
 }
 
+// Start shortens a long s to its first n bytes at most, and marks the cut.
+func Start(s string, n int) string {
+	if len(s) <= n {
+		return s
+	}
+	return strings.ToValidUTF8(s[:n], "") + "…"
+}
+
 func cleanLines(s string, finish func(string) string) string {
 	return strings.Trim(eachLine(s, finish), "\n")
 }

@@ -116,6 +116,7 @@ func readConversation(s index.Session) *conversation {
 	c := &conversation{}
 	var tail []index.ShownStep
 	var headSize, tailSize int
+	var presenter index.Presenter
 	leftOut := false
 	size := func(step index.ShownStep) int { return len(step.Text) + 100*(1+len(step.Calls)) }
 	err := transcript.Walk(s.Path, func(step transcript.Step) error {
@@ -125,7 +126,7 @@ func readConversation(s index.Session) *conversation {
 			}
 		}
 		c.note(step)
-		shown := index.ShowStep(step)
+		shown := presenter.Show(step)
 		if shown.IsEmpty() {
 			return nil
 		}
@@ -187,7 +188,7 @@ func (p *page) layOut(h search.Highlighter) {
 		if step.IsEmpty() {
 			continue
 		}
-		if step.Speaker != speaker {
+		if step.Speaker != speaker && step.Speaker != "" {
 			speaker = step.Speaker
 			lines = append(lines, speakerStyle(speaker).Render(speaker))
 		}

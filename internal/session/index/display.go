@@ -35,13 +35,14 @@ func Headline(s string) string {
 		s = text.Block(s)
 		s = strings.ToValidUTF8(s[:min(len(s), 2*secretReach)], "")
 	}
-	return shorten(Showable(s), headlineLength)
+	return Shorten(Showable(s), headlineLength)
 }
 
 // ReplyStart is as much of a reply as a notification or a status has room for.
-func ReplyStart(reply string) string { return shorten(Headline(reply), 200) }
+func ReplyStart(reply string) string { return Shorten(Headline(reply), 200) }
 
-func shorten(s string, graphemes int) string {
+// Shorten cuts s after some graphemes, and marks the cut.
+func Shorten(s string, graphemes int) string {
 	if len(s) > graphemes {
 		if cut := text.Cut(s, graphemes); len(cut) < len(s) {
 			return cut + "…"
@@ -74,7 +75,7 @@ func (s Session) Title() string {
 }
 
 // Mention names the session in a message.
-func (s Session) Mention() string { return `"` + shorten(s.Title(), mentionLength) + `"` }
+func (s Session) Mention() string { return `"` + Shorten(s.Title(), mentionLength) + `"` }
 
 // Project is the last element of the session's directory, safe to show.
 func (s Session) Project() string { return text.Line(text.Composed(filepath.Base(s.Cwd))) }

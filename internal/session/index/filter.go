@@ -19,10 +19,10 @@ type Filter struct {
 	Host    host.Kind
 	// States holds ways that the last turn ended, "open" or "closed". One of them has to fit.
 	States []string
-	// Except is the id of a session to leave out.
-	Except string
 	// Subagents keeps their sessions too. One that the user has pinned is kept in any case.
 	Subagents bool
+	// Except is the id, or the start of the id, of a session to leave out.
+	Except string
 }
 
 // Scope returns the folders that hold what the filter keeps.
@@ -32,10 +32,10 @@ func (f Filter) Scope() Scope { return Scope(f.Subagents) }
 func (f Filter) Keeps() func(Session) bool {
 	inProject := perDir(f.inProject)
 	return func(s Session) bool {
-		return (f.Subagents || !s.Subagent || s.Pinned) &&
+		return (f.Subagents || !s.Subagent || s.Pinned) && (f.Except == "" || !startsWith(s.ID, f.Except)) &&
 			(f.Since.IsZero() || !s.UpdatedAt.Before(f.Since)) && (f.Host == "" || s.Host == f.Host) &&
 			(f.States == nil || slices.Contains(f.States, string(s.State)) || slices.Contains(f.States, s.OpenOrClosed())) &&
-			(f.Except == "" || s.ID != f.Except) && (f.Project == "" || inProject(s.Cwd))
+			(f.Project == "" || inProject(s.Cwd))
 	}
 }
 

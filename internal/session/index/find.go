@@ -102,8 +102,8 @@ func Excerpt(passage string, at int) string {
 		from -= size
 	}
 	if from == 0 {
-		return shorten(passage, excerptLength)
+		return Shorten(passage, excerptLength)
 	}
 	from += strings.IndexByte(passage[from:at], ' ') + 1
-	return "…" + shorten(passage[from:], excerptLength)
+	return "…" + Shorten(passage[from:], excerptLength)
 }

@@ -80,7 +80,7 @@ func resolvePrefix(prefix string) (Session, error) {
 		if len(whole) > 1 {
 			fmt.Fprintf(&examples, "\n%s (%s)", s.Mention(), text.Line(s.Path))
 		} else {
-			fmt.Fprintf(&examples, "\n%s %s (%s, %s)", text.Line(s.ID), shorten(s.Title(), mentionLength), s.Project(), s.Age(time.Now()))
+			fmt.Fprintf(&examples, "\n%s %s (%s, %s)", text.Line(s.ID), Shorten(s.Title(), mentionLength), s.Project(), s.Age(time.Now()))
 		}
 	}
 	return Session{}, fmt.Errorf("%q fits %d sessions; give more of the id, or the file:%s", prefix, len(found), &examples)

@@ -89,10 +89,9 @@ func countTerms(spans []span) int {
 	return len(terms)
 }
 
-// densest returns the offset of the match that has the most terms within half a line after it.
-func (h Highlighter) densest(s string) (offset int) {
+// densest returns the offset of the match that has the most terms within half a line after it, and their number.
+func (h Highlighter) densest(s string) (offset, most int) {
 	const reach = 60
-	most := 0
 	for spans := h.spans(s); len(spans) > 0; spans = spans[1:] {
 		n := 1
 		for n < len(spans) && spans[n].start < spans[0].start+reach {
@@ -102,5 +101,5 @@ func (h Highlighter) densest(s string) (offset int) {
 			offset, most = spans[0].start, terms
 		}
 	}
-	return offset
+	return offset, most
 }

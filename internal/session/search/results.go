@@ -71,6 +71,28 @@ func (r *ranking) correction(t rankedTerm, order []int) spelling {
 	return spelling{}
 }
 
+// Matched tells which words of the query the nth session of the results has, in any form, and which it lacks.
+func (r Results) Matched(n int) (has, lacks []string) {
+	if r.ranking == nil {
+		return nil, nil
+	}
+	for _, t := range r.ranking.terms {
+		if !t.counts() {
+			continue
+		}
+		word := t.typed
+		if t.role != required && len(t.words) < len(wordsOf(word)) {
+			word = strings.Join(t.words, "")
+		}
+		if slices.ContainsFunc(t.tallies, func(found tally) bool { return found.session == r.Order[n] && found.quality > asLookalike }) {
+			has = append(has, word)
+		} else {
+			lacks = append(lacks, word)
+		}
+	}
+	return has, lacks
+}
+
 // Excerpt shows, on one line, where a session of the results matches best.
 func (r Results) Excerpt(session int) string {
 	if r.ranking == nil {
@@ -84,6 +106,32 @@ func (r Results) Excerpt(session int) string {
 		}
 		return s.Label()
 	}
+	return excerptPrefix(kind) + r.excerptAt(passage, at)
+}
+
+// UsersExcerpt is Excerpt, but of the user's own words if they match at least half as well.
+func (r Results) UsersExcerpt(session int) string {
+	x, best := r.ranking.Index, r.Excerpt(session)
+	most := max(0, r.Count(best)-1) / 2
+	for _, chunk := range x.corpus.Chunks {
+		if chunk.Session != session {
+			continue
+		}
+		passages, intact := x.corpus.Passages(chunk, &x.buf)
+		x.damaged = x.damaged || !intact
+		for kind, said := range passages {
+			if kind != transcript.RequestText {
+				continue
+			}
+			if at, terms := r.densest(string(said)); terms > most {
+				best, most = "user: "+r.excerptAt(string(said), at), terms
+			}
+		}
+	}
+	return best
+}
+
+func (r Results) excerptAt(passage string, at int) string {
 	const before, after = 300, 1000
 	if at > before {
 		passage, at = "…"+passage[at-before:], len("…")+before
@@ -94,7 +142,8 @@ func (r Results) Excerpt(session int) string {
 		// What was searched for only looks like a secret, as a request id does. The cache holds none that is recognised.
 		shown = text.Line(passage)
 	}
-	return excerptPrefix(kind) + index.Excerpt(shown, r.densest(shown))
+	at, _ = r.densest(shown)
+	return index.Excerpt(shown, at)
 }
 
 func excerptPrefix(kind transcript.Kind) string {

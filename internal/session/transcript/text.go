@@ -37,7 +37,7 @@ func (p *parser) writeText(e Entry, sink Sink) {
 			sink(CallText, strings.Join(call.Targets, " "), true)
 		}
 	}
-	if output, _ := p.failedOutput(e); output != "" {
+	if output := p.failedOutput(e); output != "" {
 		sink(FailureText, output, true)
 	}
 }
@@ -60,6 +60,12 @@ type Step struct {
 	Calls   []Call
 	// Succeeded is the id of a call, in a step that only says that its tool has worked.
 	Succeeded string
+	// Answer is what the user replied to that tool, if it asks questions.
+	Answer string
+	// FailedOutput is what a tool printed when it failed.
+	FailedOutput string
+	// Damaged marks a step that only says that a line or an entry is lost here.
+	Damaged bool
 }
 
 // Walk visits the current branch of a session file from its start, and holds only one step at a time.
@@ -84,7 +90,8 @@ func Walk(path string, visit func(Step) error) error {
 			if result := &p.fields.message; l.Type == "message" && !result.failed {
 				step.Succeeded = p.string(result.resultOf)
 			}
-			if step.Message == nil && step.Calls == nil && step.Succeeded == "" {
+			step.FailedOutput = p.failedOutput(l.Entry)
+			if step.Message == nil && step.Calls == nil && step.Succeeded+step.Answer+step.FailedOutput == "" {
 				continue
 			}
 			if p.clipped != nil && step.Message.Skill == "" {

@@ -93,14 +93,14 @@ func patchedFiles(patch string) (paths []string) {
 }
 
 // failedOutput returns what a tool printed, if the line that was just read is the result of one that failed.
-func (p *parser) failedOutput(e Entry) (output string, failed bool) {
+func (p *parser) failedOutput(e Entry) (output string) {
 	m := &p.fields.message
 	if e.Type != "message" || e.Message != nil || !m.failed {
-		return "", false
+		return ""
 	}
 	if m.command.len() > 0 {
-		return p.string(m.output), true
+		return p.string(m.output)
 	}
 	output, _ = p.text(m.texts...)
-	return output, true
+	return output
 }
