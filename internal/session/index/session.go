@@ -132,6 +132,9 @@ func (r reading) session() Session {
 		Excerpt: r.match.excerpt, Size: r.record.Stamp.Size, wordsInName: r.match.wordsInName, Subagent: r.isSubagent(),
 	}
 	s.Host, s.AgentDir = r.owner(o.OMP)
+	if o.LastTurn.LastStep().CutOffEmpty && s.State == transcript.Done {
+		s.State = transcript.Unanswered
+	}
 	s.readStop(o)
 	return s
 }

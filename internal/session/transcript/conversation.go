@@ -40,6 +40,8 @@ type Message struct {
 	Stop, Error, Provider, Model string
 	// Blank marks a reply that was aborted before it had any text or tool call.
 	Blank bool
+	// CutOffEmpty marks a reply that reached the limit on tokens before it had any text.
+	CutOffEmpty bool
 	// Tokens is the size of the context after an assistant message, and 0 for a failed one.
 	Tokens int
 }

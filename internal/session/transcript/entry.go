@@ -40,6 +40,8 @@ type parser struct {
 	fields fields
 	// clipped holds the strings of the last entry's text, if its message has only their head and tail.
 	clipped []span
+	// salvages makes lines yield the whole entries on a damaged line too, which the hosts do not see.
+	salvages bool
 }
 
 func (p *parser) entry() (Entry, bool) {
@@ -113,6 +115,7 @@ func (p *parser) chatMessage(f *messageFields) *Message {
 			m.Stop = "aborted"
 		}
 		m.Blank = m.Stop == "aborted" && m.Text == "" && len(m.Tools) == 0
+		m.CutOffEmpty = m.Stop == "length" && strings.TrimSpace(m.Text) == ""
 		return m
 	}
 	return nil

@@ -27,6 +27,7 @@ type messageFields struct {
 	// callIDs go with tools, and resultOf is the one that a tool's result answers.
 	callIDs        []span
 	resultOf       span
+	toolName       span
 	millis, tokens int64
 	injected       bool
 	arguments      []argument
@@ -34,6 +35,8 @@ type messageFields struct {
 	command, output span
 	// failed marks the result of a tool or of such a command.
 	failed bool
+	// unanswered marks the result of a question that the user did not answer.
+	unanswered bool
 }
 
 // line reads the current line, and reports whether it is one JSON object.
@@ -130,6 +133,10 @@ func (s *scanner) message(m *messageFields) {
 			m.attribution = s.str()
 		case "toolCallId":
 			m.resultOf = s.str()
+		case "toolName":
+			m.toolName = s.str()
+		case "details":
+			m.unanswered = s.isUnanswered()
 		case "isError":
 			m.failed = s.isTrue()
 		case "exitCode":

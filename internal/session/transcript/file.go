@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -65,7 +66,7 @@ func read(src io.ReaderAt, size int64) (*File, error) {
 }
 
 func (o *Outline) readBranch(src io.ReaderAt, size int64) (Conversation, error) {
-	runs, err := o.findBranch(src, size)
+	runs, err := o.findBranch(src, size, false)
 	if err != nil {
 		return nil, err
 	}
@@ -100,16 +101,17 @@ func (o *Outline) readBranch(src io.ReaderAt, size int64) (Conversation, error) 
 func weight(m Message) int { return 256 + len(m.Text) + len(m.Error) + 32*len(m.Tools) }
 
 // findBranch returns the parts of the file that make up the current branch, in order. It also sets LeafID.
+// With pastDamage, an entry whose parent is lost follows what stands before it in the file.
 //
 // A file is a few runs in which each entry is the child of the one before. Remembering only where
 // those start takes a second pass to find their parents, but no memory for each entry.
-func (o *Outline) findBranch(src io.ReaderAt, size int64) ([]span, error) {
+func (o *Outline) findBranch(src io.ReaderAt, size int64, pastDamage bool) ([]span, error) {
 	type fork struct {
 		at        int64
 		parentEnd int64 // 0 for a root, or a parent that is lost
 	}
 	var (
-		p       parser
+		p       = parser{salvages: pastDamage}
 		forks   = []fork{{}}
 		parents []string
 		ends    = map[string]int64{}
@@ -139,6 +141,9 @@ func (o *Outline) findBranch(src io.ReaderAt, size int64) ([]span, error) {
 		}
 		if next < len(forks) && l.from == forks[next].at {
 			forks[next].parentEnd = ends[parents[next-1]]
+			if pastDamage && parents[next-1] != "" {
+				forks[next].parentEnd = cmp.Or(forks[next].parentEnd, l.from)
+			}
 			next++
 		}
 		if _, wanted := ends[l.ID]; wanted && l.ID != "" && isTreeEntry(l.Entry) {

@@ -64,9 +64,14 @@ type Outline struct {
 // It reports whether the last turn is now one from before Next, to which the session went back.
 // Customs that the caller dropped may then matter again.
 func (o *Outline) Read(src io.ReaderAt, size int64, sink Sink) (wentBack bool, err error) {
-	var p parser
+	p := parser{salvages: sink != nil}
 	last, step := new(o.LastTurn.last()), new(o.LastTurn.LastStep())
 	for l := range p.lines(src, span{o.Next, size}) {
+		if l.salvaged {
+			// Its text can be found, but the outline is the session as its host loads it.
+			p.writeText(l.Entry, sink)
+			continue
+		}
 		if o.ID == "" {
 			if err := o.readHead(l, &p); err != nil {
 				return false, err

@@ -75,6 +75,7 @@ func plainMessage(o object) *Message {
 		m.Tools, m.Stop, m.Error = tools, get[string](o, "stopReason"), get[string](o, "errorMessage")
 		m.Provider, m.Model = get[string](o, "provider"), get[string](o, "model")
 		m.Blank = m.Stop == "aborted" && m.Text == "" && len(tools) == 0
+		m.CutOffEmpty = m.Stop == "length" && strings.TrimSpace(m.Text) == ""
 		if u := get[object](o, "usage"); m.Stop != "error" {
 			m.Tokens = cmp.Or(plainCount(u, "contextTokens"), plainCount(u, "totalTokens"),
 				plainCount(u, "input")+plainCount(u, "output")+plainCount(u, "cacheRead")+plainCount(u, "cacheWrite"))

@@ -14,7 +14,7 @@ const (
 	// omission stands for the middle of a longer text.
 	omission  = "\n…\n"
 	pieceSize = 64 << 10
-	maxWords  = 32
+	maxWords  = 64
 )
 
 // short decodes a key or a keyword. The result is valid until the scanner is used again.
@@ -30,8 +30,9 @@ func (s *scanner) short(str span) []byte {
 }
 
 // word decodes a keyword or a short name. The few that fill a file are allocated once.
-func (s *scanner) word(str span) string {
-	decoded := s.short(str)
+func (s *scanner) word(str span) string { return s.intern(s.short(str)) }
+
+func (s *scanner) intern(decoded []byte) string {
 	for _, known := range s.words {
 		if known == string(decoded) {
 			return known

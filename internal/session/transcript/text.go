@@ -37,6 +37,9 @@ func (p *parser) writeText(e Entry, sink Sink) {
 			sink(CallText, strings.Join(call.Targets, " "), true)
 		}
 	}
+	if answer := p.answer(e); answer != "" {
+		sink(RequestText, answer, true)
+	}
 	if output := p.failedOutput(e); output != "" {
 		sink(FailureText, output, true)
 	}
@@ -69,6 +72,7 @@ type Step struct {
 }
 
 // Walk visits the current branch of a session file from its start, and holds only one step at a time.
+// Unlike the hosts, it goes on past damage to the turns before it.
 func Walk(path string, visit func(Step) error) error {
 	src, size, err := open(path)
 	if err != nil {
@@ -79,18 +83,26 @@ func Walk(path string, visit func(Step) error) error {
 	if _, err := o.Read(src, size, nil); err != nil {
 		return err
 	}
-	runs, err := o.findBranch(src, size)
+	runs, err := o.findBranch(src, size, true)
 	if err != nil {
 		return err
 	}
-	var p parser
+	p, previousID := parser{salvages: true}, ""
 	for _, run := range runs {
 		for l := range p.lines(src, run) {
+			if !l.valid || previousID != "" && o.forksAt(l.Entry, previousID) && l.ParentID != "" {
+				if err := visit(Step{Damaged: true}); err != nil {
+					return err
+				}
+			}
+			if l.ID != "" && isTreeEntry(l.Entry) {
+				previousID = l.ID
+			}
 			step := Step{Message: l.Message, Calls: p.calls(l.Entry)}
 			if result := &p.fields.message; l.Type == "message" && !result.failed {
 				step.Succeeded = p.string(result.resultOf)
 			}
-			step.FailedOutput = p.failedOutput(l.Entry)
+			step.Answer, step.FailedOutput = p.answer(l.Entry), p.failedOutput(l.Entry)
 			if step.Message == nil && step.Calls == nil && step.Succeeded+step.Answer+step.FailedOutput == "" {
 				continue
 			}

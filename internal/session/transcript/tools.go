@@ -1,8 +1,11 @@
 package transcript
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/pi-valet/pi-valet/internal/base/text"
 )
 
 // maxTargets is how many paths and commands of one tool call are kept.
@@ -11,7 +14,7 @@ const maxTargets = 64
 // Call is one use of a tool, by the assistant or, for a shell command, by the user.
 type Call struct {
 	ID, Tool string
-	// Targets are its paths, command, pattern or address. File contents are not among them.
+	// Targets are its paths, command, pattern or address, or else its main text. What is written to a file is not among them.
 	Targets []string
 }
 
@@ -24,32 +27,41 @@ func (c Call) ChangesFiles() bool {
 type argument struct {
 	call int
 	span
-	// patch marks one of OMP's edits, which names its files inside the text.
-	patch bool
+	key    string
+	nested bool
 }
 
-// arguments notes where a tool call's targets are. The tools of both hosts, and most others, use these keys.
+// isTarget reports whether an argument says what a tool works on. The tools of both hosts, and most others, use these keys.
+func isTarget(key string) bool {
+	switch key {
+	case "path", "paths", "file", "files", "file_path", "filePath", "command", "cmd", "pattern", "query", "queries", "url", "urls",
+		"task", "prompt", "question":
+		return true
+	}
+	return false
+}
+
+// arguments notes where the strings of a tool call are.
 func (s *scanner) arguments(m *messageFields) {
-	kept := 0
-	note := func(patch bool) {
-		if str := s.str(); str.len() > int64(len(`""`)) && kept < maxTargets && len(m.tools) < maxBlocks {
-			m.arguments, kept = append(m.arguments, argument{len(m.tools), str, patch}), kept+1
+	var targets, others int
+	var note func(key string, depth int)
+	note = func(key string, depth int) {
+		switch s.peek() {
+		case '{':
+			s.object(func(key []byte) { note(s.intern(key), depth+1) })
+		case '[':
+			s.array(func() { note(key, depth) })
+		default:
+			kept := &others
+			if depth == 1 && (isTarget(key) || key == "input") {
+				kept = &targets
+			}
+			if str := s.str(); str.len() > int64(len(`""`)) && *kept < maxTargets && len(m.tools) < maxBlocks {
+				m.arguments, *kept = append(m.arguments, argument{len(m.tools), str, key, depth != 1}), *kept+1
+			}
 		}
 	}
-	s.object(func(key []byte) {
-		switch string(key) {
-		case "path", "paths", "file", "files", "file_path", "filePath", "command", "cmd", "pattern", "query", "url":
-			if s.peek() == '[' {
-				s.array(func() { note(false) })
-			} else {
-				note(false)
-			}
-		case "input":
-			note(true)
-		default:
-			s.value()
-		}
-	})
+	note("", 0)
 }
 
 // calls decodes the tool calls of the line that was just read.
@@ -64,20 +76,61 @@ func (p *parser) calls(e Entry) []Call {
 	if e.Message == nil || len(e.Message.Tools) == 0 {
 		return nil
 	}
-	calls := make([]Call, len(e.Message.Tools))
+	calls, rest := make([]Call, len(e.Message.Tools)), m.arguments
 	for i, tool := range e.Message.Tools {
-		calls[i].ID, calls[i].Tool = p.string(m.callIDs[i]), tool
-	}
-	for _, a := range m.arguments {
-		call := &calls[a.call]
-		if !a.patch {
-			call.Targets = append(call.Targets, p.string(a.span))
-		} else if call.ChangesFiles() {
-			call.Targets = append(call.Targets, patchedFiles(p.string(a.span))...)
+		n := 0
+		for n < len(rest) && rest[n].call == i {
+			n++
 		}
+		calls[i] = Call{ID: p.string(m.callIDs[i]), Tool: tool}
+		calls[i].Targets, rest = p.targets(calls[i], rest[:n]), rest[n:]
 	}
 	return calls
 }
+
+func (p *parser) targets(call Call, arguments []argument) (targets []string) {
+	for _, a := range arguments {
+		if !a.nested && isTarget(a.key) {
+			targets = append(targets, p.string(a.span))
+		} else if !a.nested && a.key == "input" && call.ChangesFiles() {
+			// OMP's edits name their files inside the text.
+			targets = append(targets, patchedFiles(p.string(a.span))...)
+		}
+	}
+	if call.ChangesFiles() || len(arguments) == 0 {
+		return targets
+	}
+	if targets == nil {
+		targets = p.mainArgument(arguments)
+	}
+	// A tool that passes the work on says to whom.
+	if i := slices.IndexFunc(arguments, func(a argument) bool { return a.key == "tool" || a.key == "agent" }); i >= 0 {
+		if name := p.word(arguments[i].span); name != "" && !slices.Contains(targets, name) {
+			targets = slices.Insert(targets, 0, name)
+		}
+	}
+	return targets
+}
+
+// mainArgument returns the strings under one key: a target's at any depth, or else that of the longest string.
+func (p *parser) mainArgument(arguments []argument) (values []string) {
+	main := slices.MaxFunc(arguments, func(a, b argument) int { return cmp.Compare(a.len(), b.len()) }).key
+	if i := slices.IndexFunc(arguments, func(a argument) bool { return isTarget(a.key) }); i >= 0 {
+		main = arguments[i].key
+	}
+	// Apart from its key, a password could no longer be recognised.
+	if isSecretKey().MatchString(main) {
+		return nil
+	}
+	for _, a := range arguments {
+		if a.key == main {
+			values = append(values, p.string(a.span))
+		}
+	}
+	return values
+}
+
+var isSecretKey = text.Pattern(`(?i)pass(?:word|wd|phrase|$)|pwd|secret|token|credential|auth(?:$|oriz)|cookie|key$`)
 
 // patchedFiles reads the headers of OMP's two patch formats: "[path#TAG]" and "*** Update File: path".
 func patchedFiles(patch string) (paths []string) {
