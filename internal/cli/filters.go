@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pi-valet/pi-valet/internal/base/appdir"
+	"github.com/pi-valet/pi-valet/internal/base/period"
 	"github.com/pi-valet/pi-valet/internal/host"
 	"github.com/pi-valet/pi-valet/internal/session/index"
 )
@@ -41,8 +42,15 @@ func (f *filters) addTo(cmd *cobra.Command, limit int) {
 	offer := func(choices ...string) cobra.CompletionFunc {
 		return cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)
 	}
-	add("since", "only sessions changed since a `time`: 3d, 12h, yesterday, 2026-03-01", offer("today", "yesterday", "7d", "30d"), func(value string) (err error) {
-		f.Since, err = parseSince(value, time.Now())
+	times := offer("today", "yesterday", "7d", "30d")
+	add("since", "only sessions changed since a `time`: 3d, 12h, yesterday, 2026-03-01", times, func(value string) error {
+		p, err := parseTime(value, time.Now())
+		f.Since = p.From
+		return err
+	})
+	add("until", "only sessions started by a `time`, or by the end of a day", times, func(value string) error {
+		p, err := parseTime(value, time.Now())
+		f.Until = p.To
 		return err
 	})
 	add("project", "only sessions in or below a `folder`, given by its name or its path", completeProjects, func(value string) (err error) {
@@ -113,39 +121,12 @@ func parseProject(value string) (string, error) {
 	return filepath.Clean(value), err
 }
 
-// parseSince reads an age, a day or an instant. A day starts at midnight in now's zone.
-func parseSince(value string, now time.Time) (time.Time, error) {
-	midnight := time.Date(now.Year(), now.Month(), now.Day(), 0, 0, 0, 0, now.Location())
-	lower := strings.ToLower(value)
-	switch lower {
-	case "today":
-		return midnight, nil
-	case "yesterday":
-		return midnight.AddDate(0, 0, -1), nil
+func parseTime(value string, now time.Time) (period.Period, error) {
+	p, ok := period.Parse(value, now)
+	if !ok {
+		return p, fmt.Errorf("give an age (30m, 12h, 3d, 2w, 6mo), today, yesterday, or a date such as %s", now.Format(time.DateOnly))
 	}
-	for _, layout := range []string{"2006-1-2", "2006/1/2", "2006-1-2 15:04", "2006-1-2T15:04", time.DateTime, "2006-01-02T15:04:05", time.RFC3339} {
-		if at, err := time.ParseInLocation(layout, value, now.Location()); err == nil {
-			return at, nil
-		}
-	}
-	unit := strings.TrimLeft(lower, "0123456789")
-	if n, err := strconv.Atoi(strings.TrimSuffix(lower, unit)); err == nil && n <= 100_000 {
-		switch strings.TrimSpace(strings.TrimSuffix(unit, " ago")) {
-		case "m", "min", "minute", "minutes":
-			return now.Add(-time.Duration(n) * time.Minute), nil
-		case "h", "hour", "hours":
-			return now.Add(-time.Duration(n) * time.Hour), nil
-		case "d", "day", "days":
-			return now.AddDate(0, 0, -n), nil
-		case "w", "week", "weeks":
-			return now.AddDate(0, 0, -7*n), nil
-		case "mo", "month", "months":
-			return now.AddDate(0, -n, 0), nil
-		case "y", "year", "years":
-			return now.AddDate(-n, 0, 0), nil
-		}
-	}
-	return time.Time{}, fmt.Errorf("give an age (30m, 12h, 3d, 2w, 6mo), today, yesterday, or a date such as %s", now.Format(time.DateOnly))
+	return p, nil
 }
 
 // noMatch is what a terminal is told when a command lists nothing.

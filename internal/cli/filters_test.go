@@ -16,8 +16,8 @@ func TestParseSince(t *testing.T) {
 		"today": "03-10 00:00", "2026-3-1": "03-01 00:00", "2026-03-01T00:00:00Z": "03-01 09:00", "2026-03-01 08:15": "03-01 08:15",
 		"3": "", "-3d": "", "01/02/2026": "", "2026-02-30": "", "99999999999h": "", "": "",
 	} {
-		at, err := parseSince(value, now)
-		if got := at.In(now.Location()).Format("01-02 15:04"); (err != nil) != (want == "") || err == nil && got != want {
+		p, err := parseTime(value, now)
+		if got := p.From.In(now.Location()).Format("01-02 15:04"); (err != nil) != (want == "") || err == nil && got != want {
 			t.Errorf("%q: got %s, %v", value, got, err)
 		}
 	}

@@ -101,7 +101,7 @@ func TestPickerShowsForksScopesAndThePreview(t *testing.T) {
 	term.press("\t")
 	term.shows(`shop 2/3`)
 	term.press("step")
-	term.shows(`shop 1/3(.*\n)+done · pi · sonnet · \d kB · 1 request · ~/shop *\nChanged 1 file: auth\.go`)
+	term.shows(`shop 1/3(.*\n)+done · [\d-]{10} · pi · sonnet · \d kB · 1 request · ~/shop *\nChanged 1 file: auth\.go`)
 	term.press(keyCtrlU + "paren")
 	term.shows(`shop 1/3(.*\n)+Step 29`)
 	term.press(strings.Repeat(keyShiftUp, 12))

@@ -32,12 +32,13 @@ func newSearchCommand(streams *streams) *cobra.Command {
 		Short: "Search for a session by what you remember of it",
 		Long: `List the sessions, of every directory, that best answer some words, best first.
 
-It searches names, requests, replies, summaries, the project's folder, skills'
-names, the paths and commands of tool calls, and what failed tools printed.
+It searches names, requests, answers, replies, summaries, the project's folder,
+skills' names, the main arguments of tool calls, and what failed tools printed.
 
 It forgives another form of a word, one slip in a word, a word that is not there
 and a part of a path or an identifier. Exact matches come first, and corrections
-are told on standard error. "Quoted words" are a phrase.
+are told on standard error. "Quoted words" are a phrase. A time or a project, as
+in "last week" or "in the blog repo", puts those sessions first.
 
 The output is that of find. Exits with 1 if no session matches.
 

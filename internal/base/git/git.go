@@ -27,13 +27,7 @@ func Head(dir string) string {
 	if root == "" {
 		return ""
 	}
-	gitDir := filepath.Join(root, ".git")
-	if link, isLinked := strings.CutPrefix(read(gitDir), "gitdir: "); isLinked {
-		if gitDir = link; !filepath.IsAbs(link) {
-			gitDir = filepath.Join(root, link)
-		}
-	}
-	head := strings.TrimPrefix(read(filepath.Join(gitDir, "HEAD")), "ref: refs/heads/")
+	head := strings.TrimPrefix(read(filepath.Join(gitDir(root), "HEAD")), "ref: refs/heads/")
 	if head != ".invalid" {
 		return head
 	}
@@ -43,6 +37,22 @@ func Head(dir string) string {
 		named, _ = program.Command(context.Background(), "git", "-C", root, "rev-parse", "HEAD").Output()
 	}
 	return strings.TrimSpace(string(named))
+}
+
+// gitDir is where git keeps its files for the work tree at root.
+func gitDir(root string) string {
+	dir := filepath.Join(root, ".git")
+	if link, isLinked := strings.CutPrefix(read(dir), "gitdir: "); isLinked {
+		return resolved(root, link)
+	}
+	return dir
+}
+
+func resolved(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
 }
 
 func read(path string) string {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pi-valet/pi-valet/internal/base/git"
 	"github.com/pi-valet/pi-valet/internal/session/index"
 	"github.com/pi-valet/pi-valet/internal/session/search"
 )
@@ -47,7 +48,7 @@ type row struct {
 }
 
 func newList(sessions []index.Session, filter index.Filter, project string) list {
-	l := list{folders: filter.Scope(), keeps: filter.Keeps(), project: project}
+	l := list{folders: filter.Scope(), keeps: filter.Keeps(), project: index.ProjectName(git.InMainWorktree(project))}
 	filter.Project = project
 	l.inProject = filter.Keeps()
 	l.use(search.OfLabels(sessions), false)

@@ -3,7 +3,6 @@ package picker
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -42,7 +41,7 @@ func speakerStyle(speaker string) lipgloss.Style {
 
 const (
 	// sideBySide is the width from which the preview stands beside the list, and not under it.
-	sideBySide = 120
+	sideBySide = 130
 	// lowestWithPreview is the height under which the list takes the whole screen.
 	lowestWithPreview = 14
 	divider           = " │ "
@@ -63,7 +62,8 @@ func (m *model) layout() layout {
 	l.list = box{m.width, max(1, m.height-2-len(l.footer))}
 	switch {
 	case m.width >= sideBySide:
-		l.list.width = m.width * 11 / 20
+		// Names must not have less room than on a terminal of 80 columns.
+		l.list.width = max(84, m.width*3/5)
 		l.preview = box{m.width - l.list.width - ansi.StringWidth(divider), l.list.height}
 	case m.height >= lowestWithPreview:
 		// The list keeps its height when a notice comes, so that no row jumps.
@@ -76,7 +76,7 @@ func (m *model) layout() layout {
 func (m *model) counter() string {
 	scope := "all"
 	if m.list.onlyProject {
-		scope = ansi.Truncate(text.Line(filepath.Base(m.list.project)), m.width/5, "…")
+		scope = ansi.Truncate(m.list.project, m.width/5, "…")
 	}
 	return fmt.Sprintf("%s %d/%d", scope, len(m.list.rows), m.list.total)
 }
@@ -230,10 +230,11 @@ func (m *model) previewLines(size box) []string {
 		return nil
 	}
 	mark, state := m.state(s, time.Now())
-	facts, changed := []string{string(s.Host), fileSize(s.Size)}, ""
+	date := s.UpdatedAt.Format(time.DateOnly)
+	facts, changed := []string{date, string(s.Host), fileSize(s.Size)}, ""
 	loaded := m.preview.path == s.Path
 	if loaded {
-		facts = []string{string(s.Host), m.preview.model, fileSize(s.Size), text.Count(m.preview.requests, "request")}
+		facts = []string{date, string(s.Host), m.preview.model, fileSize(s.Size), text.Count(m.preview.requests, "request")}
 		changed = m.preview.changedLine()
 	}
 	facts = append(slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }), index.ShortPath(s.Cwd))

@@ -83,3 +83,22 @@ func TestSubagentsAreListedOnlyOnRequest(t *testing.T) {
 		}
 	}
 }
+
+func TestAWiderScreenHasNoLessRoomForNames(t *testing.T) {
+	old := index.Session{Path: "a.jsonl", Name: strings.Repeat("x", 300), UpdatedAt: time.Date(2020, time.March, 4, 12, 0, 0, 0, time.Local)}
+	m := newModel(Options{Sessions: []index.Session{old}})
+	room := func(width int) int {
+		m.Update(tea.WindowSizeMsg{Width: width, Height: 24})
+		screen := ansi.Strip(m.View().Content)
+		if !strings.Contains(screen, "2020-03-04") {
+			t.Errorf("the preview has no date:\n%s", screen)
+		}
+		name, _, _ := strings.Cut(strings.Split(screen, "\n")[2], "…")
+		return strings.Count(name, "x")
+	}
+	for width := 81; width <= 200; width++ {
+		if room(width) <= room(80) {
+			t.Errorf("at %d columns a name has %d, and at 80 it has %d", width, room(width), room(80))
+		}
+	}
+}

@@ -77,8 +77,13 @@ func (s Session) Title() string {
 // Mention names the session in a message.
 func (s Session) Mention() string { return `"` + Shorten(s.Title(), mentionLength) + `"` }
 
-// Project is the last element of the session's directory, safe to show.
-func (s Session) Project() string { return text.Line(text.Composed(filepath.Base(s.Cwd))) }
+// Project names the session's directory, or the same one in its repository's main worktree.
+func (s Session) Project() string { return ProjectName(s.worktrees.InMain(s.Cwd)) }
+
+// ProjectName is the last element of a directory, without the ".git" of a bare repository, safe to show.
+func ProjectName(dir string) string {
+	return text.Line(text.Composed(strings.TrimSuffix(filepath.Base(dir), ".git")))
+}
 
 // ShortPath is a path with the home directory as "~", safe to show.
 func ShortPath(path string) string {

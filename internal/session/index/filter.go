@@ -7,14 +7,17 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pi-valet/pi-valet/internal/base/git"
 	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/host"
 )
 
 // Filter narrows a list of sessions. The zero Filter keeps all of the user's.
 type Filter struct {
-	Since time.Time
+	// Since and Until keep the sessions that were in use at some time between them.
+	Since, Until time.Time
 	// Project is a folder that the session is in or below: its absolute path, or the end of that, such as its name.
+	// A repository's worktrees count as its main one.
 	Project string
 	Host    host.Kind
 	// States holds ways that the last turn ended, "open" or "closed". One of them has to fit.
@@ -31,11 +34,17 @@ func (f Filter) Scope() Scope { return Scope(f.Subagents) }
 // Keeps returns the filter's test.
 func (f Filter) Keeps() func(Session) bool {
 	inProject := perDir(f.inProject)
+	inMain := inProject
+	if main := f; filepath.IsAbs(f.Project) {
+		main.Project = git.InMainWorktree(f.Project)
+		inMain = perDir(main.inProject)
+	}
 	return func(s Session) bool {
 		return (f.Subagents || !s.Subagent || s.Pinned) && (f.Except == "" || !startsWith(s.ID, f.Except)) &&
 			(f.Since.IsZero() || !s.UpdatedAt.Before(f.Since)) && (f.Host == "" || s.Host == f.Host) &&
+			(f.Until.IsZero() || s.CreatedAt.Before(f.Until) || s.UpdatedAt.Before(f.Until)) &&
 			(f.States == nil || slices.Contains(f.States, string(s.State)) || slices.Contains(f.States, s.OpenOrClosed())) &&
-			(f.Project == "" || inProject(s.Cwd))
+			(f.Project == "" || inProject(s.Cwd) || inMain(s.worktrees.InMain(s.Cwd)))
 	}
 }
 
@@ -46,7 +55,7 @@ func (f Filter) inProject(dir string) bool {
 	folded := func(path string) string { return strings.ToLower(text.Composed(path)) }
 	isPath, end := filepath.IsAbs(f.Project), string(filepath.Separator)+folded(f.Project)
 	for ; ; dir = filepath.Dir(dir) {
-		if isPath && IsSameDir(dir, f.Project) || !isPath && strings.HasSuffix(folded(dir), end) {
+		if isPath && IsSameDir(dir, f.Project) || !isPath && (strings.HasSuffix(folded(dir), end) || strings.HasSuffix(folded(dir), end+".git")) {
 			return true
 		}
 		if dir == filepath.Dir(dir) {

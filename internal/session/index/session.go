@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pi-valet/pi-valet/internal/base/git"
 	"github.com/pi-valet/pi-valet/internal/host"
 	"github.com/pi-valet/pi-valet/internal/session/lease"
 	"github.com/pi-valet/pi-valet/internal/session/record"
@@ -60,6 +61,7 @@ type Session struct {
 
 	topic       string
 	wordsInName int
+	worktrees   *git.Worktrees
 }
 
 // OpenNow looks at the session's lease again. If that cannot be checked, the session counts as open.
@@ -92,8 +94,10 @@ func sessionsOf(readings []reading, warn func(error)) []Session {
 	slices.SortFunc(readings, newestFirst)
 	sessions := make([]Session, len(readings))
 	firstWith := make(map[string]int, len(readings))
+	worktrees := &git.Worktrees{Near: make([]string, len(readings))}
 	for i, r := range readings {
 		sessions[i] = r.session()
+		sessions[i].worktrees, worktrees.Near[i] = worktrees, sessions[i].Cwd
 		if first, isCopy := firstWith[sessions[i].ID]; isCopy {
 			noteCopy(sessions[first : i+1])
 		} else {

@@ -20,7 +20,9 @@ func Places(texts []string, q Query, n int) (places []Place) {
 	for i, text := range texts {
 		named[i].Name = text
 	}
-	r := OfLabels(named).rank(q)
+	x := OfLabels(named)
+	x.nextQuery()
+	r := x.rank(q)
 	h, order := r.highlighter(), r.order(func(int) bool { return true })
 	for _, text := range order[:min(len(order), compared)] {
 		offset, terms := h.densest(texts[text])

@@ -14,7 +14,10 @@ import (
 const MaxQuery = 1000
 
 // Query is what a person typed, split into terms. The zero Query has none.
-type Query struct{ terms []term }
+type Query struct {
+	terms []term
+	typed string
+}
 
 // term is one thing to look for.
 type term struct {
@@ -52,6 +55,7 @@ func Parse(typed string) (Query, error) {
 	}
 	var q Query
 	typed = strings.NewReplacer("“", `"`, "”", `"`, "„", `"`).Replace(text.Composed(text.Line(typed)))
+	q.typed = typed
 	for i, part := range strings.Split(typed, `"`) {
 		if i%2 == 1 {
 			q.add(term{words: wordsOf(part), typed: part, role: required, suffices: true})

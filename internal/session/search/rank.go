@@ -36,12 +36,16 @@ type score struct {
 	bestPoints float32
 }
 
-func (x *Index) rank(q Query) *ranking {
-	r := &ranking{Index: x, scores: make([]score, len(x.Sessions))}
+// nextQuery forgets what only the queries before the last one needed. It comes before any search.
+func (x *Index) nextQuery() {
 	x.terms.nextQuery()
 	for _, s := range x.segments() {
 		s.decoded.nextQuery()
 	}
+}
+
+func (x *Index) rank(q Query) *ranking {
+	r := &ranking{Index: x, scores: make([]score, len(x.Sessions))}
 	for _, t := range q.terms {
 		found := x.terms.get(fmt.Sprint(t.role, t.words, t.humps), func() *occurrences { return x.occurrencesOf(t) })
 		ranked := rankedTerm{t, found}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/session/index"
@@ -14,7 +15,7 @@ import (
 type Results struct {
 	// Order holds indexes into the Index's Sessions, best first.
 	Order []int
-	// Notes say which words were corrected, and which were not found.
+	// Notes say which words were read as a time or a project, which were corrected, and which were not found.
 	Notes []string
 	Highlighter
 
@@ -23,10 +24,12 @@ type Results struct {
 
 // Search ranks the sessions that keep accepts.
 func (x *Index) Search(q Query, keep func(index.Session) bool) Results {
-	r := x.rank(q)
-	found := Results{ranking: r, Order: r.order(func(session int) bool { return keep(x.Sessions[session]) }), Highlighter: r.highlighter()}
-	if len(found.Order) > 0 {
-		found.Notes = r.notes(found.Order)
+	x.nextQuery()
+	q, prefer := x.preferenceIn(q, time.Now())
+	r, kept := x.rank(q), func(session int) bool { return keep(x.Sessions[session]) }
+	found := Results{ranking: r, Order: prefer.reorder(r, r.order(kept), kept), Highlighter: r.highlighter(), Notes: prefer.notes}
+	if len(found.Order) > 0 && !prefer.isAll {
+		found.Notes = append(found.Notes, r.notes(found.Order)...)
 	}
 	return found
 }

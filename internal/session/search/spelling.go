@@ -11,6 +11,8 @@ import (
 
 	"github.com/agnivade/levenshtein"
 	"github.com/kljensen/snowball/english"
+
+	"github.com/pi-valet/pi-valet/internal/base/period"
 )
 
 // How well each kind of match answers a word, from 0 to 1.
@@ -20,7 +22,9 @@ const (
 	asVariant   = 0.85
 	asOtherForm = 0.8
 	asCorrected = 0.75
-	asPrefix    = 0.55
+	// asForeignForm is less sure than an English form, since a word's language is a guess.
+	asForeignForm = 0.7
+	asPrefix      = 0.55
 	// asCommoner is a lookalike that is far more common than the word itself, which may then be a slip that a session has too.
 	asCommoner = 0.4
 	asInfix    = 0.35
@@ -64,6 +68,9 @@ func (x *Index) spellings(word string) []spelling {
 		add(form, asOtherForm, "")
 	}
 
+	for _, form := range x.foreignForms(word, false) {
+		add(form, asForeignForm, "")
+	}
 	for _, longer := range x.longer(word, (*segment).startingWith) {
 		add(longer, asPrefix, "")
 	}
@@ -91,6 +98,11 @@ func (x *Index) spellings(word string) []spelling {
 			} else {
 				add(other, asLookalike, "")
 			}
+		}
+	}
+	if len(found) == 0 {
+		for _, form := range x.foreignForms(word, true) {
+			add(form, asForeignForm, "")
 		}
 	}
 	all := make([]spelling, 0, len(found))
@@ -154,8 +166,8 @@ func (x *Index) longer(part string, find func(*segment, string) iter.Seq[[]byte]
 // corrections returns the words that are one slip from a word or, if asked and there are none, from its singular or its stem.
 func (x *Index) corrections(word string, orStem bool) (meant []string) {
 	letters := []rune(word)
-	// A number that is one digit off is another number.
-	if len(letters) < shortestSlip || !strings.ContainsFunc(word, unicode.IsLetter) {
+	// A number that is one digit off is another number, and a month is no slip.
+	if len(letters) < shortestSlip || !strings.ContainsFunc(word, unicode.IsLetter) || period.IsName(word) {
 		return nil
 	}
 	// One slip leaves the start or the end as it was, even if it swaps the two letters in the middle.
