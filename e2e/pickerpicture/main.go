@@ -60,7 +60,7 @@ func main() {
 	tell(story{"wiki", "Chore｜Upgrade the theme", "Upgrade the theme", 30 * day, says("Done.")})
 	w.Valet("pin", pinned)
 
-	term := w.SpawnTerminal(w.Command("pi-valet"), 120, 19)
+	term := w.SpawnTerminal(w.Command("pi-valet"), 140, 19)
 	term.AwaitScreen("6/6")
 	term.Type("login timeuot")
 	term.AwaitScreen(`Took "timeuot"`)

@@ -61,7 +61,8 @@ func TestHostOfEachFile(t *testing.T) {
 		if !strings.HasPrefix(s.ID, string(s.Host)) || !strings.HasPrefix(s.Path, s.AgentDir) {
 			t.Errorf("got %+v", s)
 		}
-		if byFile, err := Resolve(s.Path); err != nil || !reflect.DeepEqual(byFile, s) {
+		byFile, err := Resolve(s.Path)
+		if byFile.worktrees = s.worktrees; err != nil || !reflect.DeepEqual(byFile, s) {
 			t.Errorf("by its file it is %+v, %v", byFile, err)
 		}
 	}

@@ -18,16 +18,16 @@ var languages = []struct {
 	letters, words string
 }{
 	{russian.Stem, "абвгдеёжзийклмнопрстуфхцчшщъыьэюя", ""},
-	{spanish.Stem, "áéíñóú", "que los las una para por"},
-	{french.Stem, "àâçèéêëîïôùû", "les une dans pour avec pas"},
-	{swedish.Stem, "åäö", "och att inte för är på"},
-	{norwegian.Stem, "åæø", "og ikke til jeg av på"},
-	{hungarian.Stem, "áéíóöőúüű", "az egy nem hogy és"},
+	{spanish.Stem, "áéíñóú", "que los las una para por como pero esta"},
+	{french.Stem, "àâçèéêëîïôùû", "les une dans pour avec pas qui nous le"},
+	{swedish.Stem, "åäö", "och att inte för är på det som"},
+	{norwegian.Stem, "åæø", "ikke til jeg på det som"},
+	{hungarian.Stem, "áéíóöőúüű", "egy nem hogy és vagy"},
 }
 
 // foreignForms returns the words with the same stem in a language that a word may be of: by its letters,
 // or because the sessions use that language. Another language's rules would join English words that differ.
-func (x *Index) foreignForms(word string, inAnyLanguage bool) (forms []string) {
+func (x *Index) foreignForms(word string) (forms []string) {
 	// The sessions use a language if its common words together occur a hundredth as often as "the".
 	const longestEnding, rarest = 12, 100
 	english := x.frequency("the")
@@ -36,7 +36,7 @@ func (x *Index) foreignForms(word string, inAnyLanguage bool) (forms []string) {
 		for common := range strings.FieldsSeq(language.words) {
 			used += x.frequency(common)
 		}
-		if !inAnyLanguage && used*rarest <= english && !strings.ContainsAny(word, language.letters) {
+		if used*rarest <= english && !strings.ContainsAny(word, language.letters) {
 			continue
 		}
 		stem := language.stem(word, true)

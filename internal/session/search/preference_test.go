@@ -70,7 +70,7 @@ func TestWordsThatOnlyLookLikeATimeAreSearchedFor(t *testing.T) {
 func TestOtherLanguagesHaveTheirForms(t *testing.T) {
 	store(t, map[string][]string{
 		"ru": {User("Исправь ошибками в миграциях")}, "es": {User("Hay que revisar las consultas")}, "fr": {User("Nous avons déployé")},
-		"sv": {User("Ändra inställningarna")}, "no": {User("Løsningene virker")}, "hu": {User("A fájlokban")},
+		"sv": {User("Ändra inställningarna")}, "no": {User("Løsningene virker")}, "hu": {User("Hiba egy fájlokban")},
 	})
 	x := opened(t)
 	for typed, want := range map[string]string{

@@ -68,7 +68,7 @@ func (x *Index) spellings(word string) []spelling {
 		add(form, asOtherForm, "")
 	}
 
-	for _, form := range x.foreignForms(word, false) {
+	for _, form := range x.foreignForms(word) {
 		add(form, asForeignForm, "")
 	}
 	for _, longer := range x.longer(word, (*segment).startingWith) {
@@ -98,11 +98,6 @@ func (x *Index) spellings(word string) []spelling {
 			} else {
 				add(other, asLookalike, "")
 			}
-		}
-	}
-	if len(found) == 0 {
-		for _, form := range x.foreignForms(word, true) {
-			add(form, asForeignForm, "")
 		}
 	}
 	all := make([]spelling, 0, len(found))
