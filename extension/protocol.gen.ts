@@ -5,17 +5,7 @@ export const version: string = "0.3.0";
 export const commands: CommandSpec[] = [
 	{
 		"name": "valet",
-		"description": "Show the name, the wait and the usage, and what you can do now",
-		"completions": [
-			{
-				"value": "find",
-				"description": "Find a session by some words, and switch to it or mention it (Alt+S)"
-			},
-			{
-				"value": "ask",
-				"description": "Have the agent search your sessions for the answer to a question"
-			}
-		]
+		"description": "The name, the wait, the usage and what to do now. Also: find [WORDS], ask QUESTION"
 	},
 	{
 		"name": "session-name-refresh",

@@ -93,9 +93,10 @@ export class Terminal {
 			});
 	}
 
-	/** Pi does not draw a paste by itself. Over RPC there is no draft to keep. */
+	/** Pi does not draw a paste by itself. */
 	async paste({ text }: Paste): Promise<void> {
-		this.host.ctx.ui.pasteToEditor(text);
+		const { ui } = this.host.ctx;
+		ui.pasteToEditor(/\S$/.test(ui.getEditorText?.() ?? "") ? ` ${text}` : text);
 		(await screenOf(this.host.ctx))?.requestRender(false);
 	}
 

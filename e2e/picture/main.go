@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/pi-valet/pi-valet/e2e/fake"
 	"github.com/pi-valet/pi-valet/e2e/harness"
 )
 
@@ -17,6 +18,7 @@ func main() {
 	w := harness.NewWorld(&run, harness.Pi, harness.Codex)
 	w.NamingConfig(`{"model": "local"}`)
 	w.Project = filepath.Dir(w.WriteFile(filepath.Join(w.Home, "shop", "auth.go"), ""))
+	w.Provider.SeparateQuotaAt(fake.ClaudeHost)
 	w.Provider.ExhaustFor(72 * time.Minute)
 
 	term := w.SpawnTerminal(w.HostCommand(harness.Env("COLORTERM=truecolor")), 100, 28)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pi-valet/pi-valet/internal/base/text"
+	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/session/index"
 	"github.com/pi-valet/pi-valet/internal/session/search"
 )
@@ -21,7 +22,7 @@ const (
 
 // callingSession is the id of the session whose agent runs this command, or "".
 func callingSession() string {
-	return cmp.Or(os.Getenv("PI_VALET_SESSION"), os.Getenv("PI_SESSION_ID"))
+	return cmp.Or(os.Getenv(protocol.SessionVariable), os.Getenv("PI_SESSION_ID"))
 }
 
 // printBrief prints the outcome of a search for a model, which may see neither standard error nor the exit code.

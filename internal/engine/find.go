@@ -151,7 +151,7 @@ func (s *session) switchIfAgreed(risk string, mayAbort bool) {
 		return
 	}
 	// A second Enter, after the picker's, must not be taken for consent.
-	s.choose(risk, choice{"Stay here", func() {}}, choice{"Switch all the same", func() { s.send(order) }})
+	s.choose("Switch sessions?\n"+risk, choice{"Stay here", func() {}}, choice{"Switch all the same", func() { s.send(order) }})
 }
 
 func (s *session) notSwitched(answer protocol.NotSwitched) {

@@ -12,6 +12,8 @@ import (
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/recovery"
 	"github.com/pi-valet/pi-valet/internal/recovery/runner"
+	"github.com/pi-valet/pi-valet/internal/usage"
+	"github.com/pi-valet/pi-valet/internal/usage/ledger"
 )
 
 const valetUsage = "/valet opens the menu, /valet find [WORDS] finds a session, and /valet ask QUESTION has the agent search them."
@@ -86,10 +88,10 @@ func (s *session) say(notice protocol.Notify) { s.perform(notice, namingTag) }
 // overview is /valet where there is no menu.
 func (s *session) overview() string {
 	name, offers := s.namer.Summary(s.namingWorld())
-	return strings.Join(slices.Concat([]string{name, naming.CommandsOf(offers)}, s.waitSummary(true), s.usageSummary(true)), "\n")
+	return strings.Join(slices.Concat([]string{name, naming.CommandsOf(offers)}, s.waitSummary(true), usageSummary()), "\n")
 }
 
-// choose numbers the choices that have a key of their own.
+// choose numbers the choices, which gives each a key. OMP cuts the first line of a title, so that is to be short.
 func (s *session) choose(title string, choices ...choice) {
 	s.list = list{id: s.list.id + 1, choices: choices}
 	effect := protocol.Choose{ID: s.list.id, Title: title}
@@ -108,7 +110,7 @@ func (s *session) showMenu() {
 		choices = append(choices, s.namingChoices(offers)...)
 	}
 	choices = append(choices, choice{"Find a session", func() { s.find("") }})
-	s.choose(strings.Join(slices.Concat([]string{name}, s.waitSummary(false), advice, s.usageSummary(false)), "\n"), choices...)
+	s.choose(strings.Join(slices.Concat([]string{"pi-valet", name}, s.waitSummary(false), advice, briefUsage()), "\n"), choices...)
 	s.list.isMenu = true
 }
 
@@ -123,6 +125,7 @@ func (s *session) waitChoices() (choices []choice) {
 	offer(waits && s.waiter.Outlook().Stage == recovery.Held, "Run it now all the same", "now")
 	offer(waits && s.waiter.Outlook().Stage != recovery.Held, "Try again now", "now")
 	offer(!s.waiter.InEpisode() && s.waiter.LastFailure() != nil, "Retry the failed turn", "now")
+	offer(!waits && len(usage.Known(ledger.Read(), time.Now())) == 0, "Check the usage", "check")
 	offer(waits || s.waiter.Subagents.Describe(time.Now()) != "", "Stop waiting", "cancel")
 	offer(!s.quotaSettings().Enabled, "Resume stopped turns again", "on")
 	return choices

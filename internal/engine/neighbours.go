@@ -26,6 +26,8 @@ func (s *session) tellOfStrandedTurns() {
 	remedy := "To finish that work: `" + runner.Command("resume", "--all", "--background") + "`"
 	if slices.ContainsFunc(stranded, func(e waitlist.Entry) bool { return e.Stage != recovery.Left }) {
 		remedy = "`" + runner.Command("status") + "` says how to finish that work."
+	} else if s.hasMenu() {
+		remedy += ", or /valet"
 	}
 	s.send(protocol.Warning(fmt.Sprintf("Nothing is watching %s. %s", turns, remedy)))
 }

@@ -38,7 +38,9 @@ func (s *session) isAtLimit() bool {
 func (s *session) lookAtOtherPlans() {
 	prefer := s.quotaSettings().Fallbacks()
 	for _, account := range ledger.Read() {
-		prefer = append(prefer, account.LastModel)
+		if account.LastModel.ID != "" {
+			prefer = append(prefer, account.LastModel)
+		}
 	}
 	s.plans = otherPlans{menuAt: time.Now().Add(menuPatience)}
 	s.send(protocol.ListPlans{ForTurn: true, Prefer: prefer})

@@ -120,7 +120,7 @@ func TestQuotaCommands(t *testing.T) {
 		expect(w, settings(), `"enabled": false`)
 		expect(w, h.command("/valet"), "recovery is off")
 		expect(w, h.command("/quota-resume on"), "recovery is on")
-		expect(w, h.command("/valet"), "the last turn failed. /quota-resume now")
+		expect(w, h.command("/valet"), "the last turn failed", "Retry the failed turn")
 	})
 	play(t, "check finds an early recovery", func(w world) {
 		h := w.waiting()

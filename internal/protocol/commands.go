@@ -32,10 +32,8 @@ const renameDescription = "Name the session anew from the conversation, with an 
 
 // Commands lists every slash command.
 var Commands = []CommandSpec{
-	{Name: CommandValet, Description: "Show the name, the wait and the usage, and what you can do now", Completions: []Completion{
-		{"find", "Find a session by some words, and switch to it or mention it (Alt+S)"},
-		{"ask", "Have the agent search your sessions for the answer to a question"},
-	}},
+	// With completions, Enter after "/valet " would take the first of them, and not open the menu.
+	{Name: CommandValet, Description: "The name, the wait, the usage and what to do now. Also: find [WORDS], ask QUESTION"},
 	{Name: CommandRefresh, Description: "Bring the session's name up to date, unless it is locked"},
 	{Name: CommandLock, Description: "Keep the session's name as it is"},
 	{Name: CommandUnlock, Description: "Hand the session's name back to automatic naming"},

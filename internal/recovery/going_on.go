@@ -31,7 +31,8 @@ func (m *Machine) goOnWith(order GoOnWith) {
 	}
 	if !m.InEpisode() {
 		m.begin(*order.Failure)
-		m.episode.notice = noNotice
+		m.restore(*order.Failure)
+		m.episode.model, m.episode.notice = order.Selected, noNotice
 	}
 	m.episode.model, m.episode.chosen = cmp.Or(m.episode.model, order.Selected), order.Model
 	m.requestSwitch(option{Model: order.Model}, m.facts().worthTryingAt())

@@ -142,6 +142,12 @@ func (s *sim) act(who *simSession, action, argument string) (err error) {
 			last = &f
 		}
 		s.step(who, map[string]Event{"now": Now{Failure: last}, "cancel": Cancel{Failure: last, SubagentsWait: who.subagents != nil}}[action])
+	case "goes-on-with":
+		order := GoOnWith{Model: s.loginNamed(argument).Model, Selected: who.login.Model}
+		if f, ok := s.failure(who); ok {
+			order.Failure = &f
+		}
+		s.step(who, order)
 	case "queues":
 		who.queued, err = strconv.Atoi(argument)
 		s.step(who, Tick{})

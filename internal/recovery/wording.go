@@ -96,7 +96,7 @@ var sentences = map[Reason]string{
 	"retried already":      "The turn is being retried already.",
 	"try when idle":        "The agent is busy. Try again when it is idle.",
 	"nothing to retry":     "The last turn did not fail, so there is nothing to retry.",
-	"no longer at a limit": "The turn is no longer waiting at a limit, so the model stays as it is.",
+	"no longer at a limit": "The limit is no longer what stops the turn, so the model stays as it is.",
 	"nothing to cancel":    "No turn is waiting for a quota.",
 	"print mode would end": "Print mode would exit before the turn ran. $byHand.",
 

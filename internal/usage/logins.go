@@ -246,6 +246,25 @@ func Line(logins []Login, now time.Time) string {
 	return cmp.Or(strings.Join(parts, " · "), "no usage known")
 }
 
+// Brief gives a login's figures on one line.
+func (l Login) Brief(now time.Time) string {
+	var parts []string
+	for _, r := range l.Readings {
+		switch part := text.Line(r.Label) + " " + figure(r.UsageWindow); {
+		case r.Unknown || hasEnded(r, now):
+		case r.Exhausted() && !r.ResetAt.IsZero():
+			parts = append(parts, part+" until "+text.Clock(r.ResetAt, now))
+		default:
+			parts = append(parts, part)
+		}
+	}
+	line := l.Label + ": " + cmp.Or(strings.Join(parts, " · "), "usage unknown")
+	if now.Sub(l.At) > trustedFor || l.refusedSince(now) {
+		line += " (" + text.Span(now.Sub(l.At)) + " old)"
+	}
+	return line
+}
+
 // plain keeps a vendor's words from meaning anything to tmux or to a shell's prompt.
 func plain(words string) string {
 	return strings.Map(func(r rune) rune {

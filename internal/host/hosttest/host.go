@@ -60,6 +60,8 @@ type Host struct {
 	Session Session
 	// Opened is what Open reports.
 	Opened protocol.Opened
+	// OtherPlans are listed beside Codex. The test answers their usage checks.
+	OtherPlans []protocol.UsableModel
 
 	note   func(line string)
 	events chan []byte
@@ -208,6 +210,8 @@ func (h *Host) perform(method string, params json.RawMessage) {
 			}
 		}
 		h.post(answer)
+	case "ListPlans":
+		h.post(protocol.PlansListed{Models: append([]protocol.UsableModel{{Login: h.login(Codex)}}, h.OtherPlans...)})
 	case "SwitchModel":
 		h.Opened.Using = decoded[protocol.SwitchModel](params).Using
 		h.post(protocol.ModelSwitched{Using: h.Opened.Using})
