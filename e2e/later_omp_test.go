@@ -21,8 +21,8 @@ func TestBothJobsRunAsInstalled(t *testing.T) {
 		installed := w.Valet("install")
 		expectResult(t, installed, 0)
 		expectText(t, "install", installed.Stdout, host.Version()+" loads it, and has all")
-		entry := w.ReadFile(filepath.Join(w.AgentDir, "extensions", "pi-valet", "extension", "pi.ts"))
-		expect(t, "Pi's side is one bundle", strings.HasPrefix(entry, "// Bundled"), true)
+		// Only its bundle can serve Pi now.
+		w.WriteFile(filepath.Join(w.AgentDir, "extensions", "pi-valet", "extension", "hosts", "pi.ts"), "throw new Error()")
 
 		w.Provider.ExhaustFor(w.ShortLimit())
 		s := w.Start(harness.Bare())

@@ -24,7 +24,7 @@ var sources embed.FS
 
 const (
 	// PiEntry is the file from which Pi's side is loaded, and Bundle the one that takes its place in a package.
-	PiEntry = "pi.ts"
+	PiEntry = "hosts/pi.ts"
 	Bundle  = "build/pi.ts"
 )
 
@@ -45,7 +45,10 @@ func Files() (map[string][]byte, error) {
 	}
 	// A plain `go build` may have found no bundle, or one of other sources. Pi then loads the sources.
 	if bundle, _ := sources.ReadFile(Bundle); bytes.HasPrefix(bundle, []byte(headingOf(files))) {
-		files[path.Join("extension", PiEntry)] = bundle
+		// Node loads a .mjs file itself, from its cache of compiled code. It does so once, so /reload needs a new name.
+		name := fmt.Sprintf("pi-%.4x.mjs", sha256.Sum256(bundle))
+		files["extension/"+name] = bundle
+		files["extension/index.ts"] = bytes.Replace(files["extension/index.ts"], []byte(PiEntry), []byte(name), 1)
 	}
 	// The entry moves to the top, since the hosts name an unpackaged extension after its entry's folder, and OMP loads
 	// only one extension of each name. A copy of it starts faster than a file that imports it.

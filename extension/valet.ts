@@ -18,7 +18,7 @@ export class Valet implements Owner {
 	/** Tells the owner's session from a later one without asking the host, which throws once a session is gone. */
 	sessionManager?: object;
 	/** Tells the copies that were loaded from one place from those of another. */
-	readonly source: string = import.meta.url.split("?")[0] ?? "";
+	readonly source: string = new URL(".", import.meta.url).href;
 	private subagentLink?: Link;
 
 	/** Returns the host's `on`, with every exception in a handler reported. */

@@ -3,12 +3,15 @@ import { realpathSync } from "node:fs";
 declare const Bun: { resolveSync(name: string, from: string): string };
 
 /** Under Bun, Pi 0.84 leaves an extension's imports to Bun, which finds Pi's packages only beside Pi. */
-function besidePi(name: string): Promise<unknown> {
+function besidePi<T>(name: string): Promise<T> {
 	return import(Bun.resolveSync(name, realpathSync(process.argv[1] ?? "")));
 }
 
 async function load<T>(name: string): Promise<T> {
-	return import(name).catch((error) => (typeof Bun === "undefined" ? Promise.reject(error) : besidePi(name)));
+	const importThroughPi: (name: string) => Promise<T> = Reflect.get(globalThis, Symbol.for("pi-valet.import"));
+	return importThroughPi(name).catch((error) =>
+		typeof Bun === "undefined" ? Promise.reject(error) : besidePi<T>(name),
+	);
 }
 
 type Agent = typeof import("@earendil-works/pi-coding-agent");

@@ -31,7 +31,7 @@ type Package struct {
 func (p Package) Complete() bool {
 	files, _ := extension.Files()
 	for name := range files {
-		needed := name == "extension/index.ts" || (p.Version == protocol.Version && strings.HasPrefix(name, "extension/"))
+		needed := name == "extension/index.ts" || (p.Version == protocol.Version && strings.HasPrefix(name, "extension/") && strings.HasSuffix(name, ".ts"))
 		if needed && !exists(filepath.Join(p.Path, name)) {
 			return false
 		}
