@@ -5,12 +5,14 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/pi-valet/pi-valet/e2e/fake"
 	"github.com/pi-valet/pi-valet/e2e/harness"
 )
 
-// benchChunks times our handlers on long replies that come with usage figures.
+// benchChunks times our handlers on long replies that come with usage figures. The provider sends them at once, so a
+// run takes as long as the host needs to read it.
 func benchChunks(b *bench) error {
 	var run harness.Program
 	defer run.Close()
@@ -24,19 +26,21 @@ func (b *bench) longReplies(w *harness.World) {
 	w.NamingConfig(`{"model": "local"}`)
 	s := w.Start(harness.Bare(), harness.Extension(filepath.Join(b.root, "bench", "stopwatch.ts")), harness.Env("PI_VALET_LOG="))
 	defer s.Close()
-	var laps []float64
+	var laps, shares []float64
 	for i := range warmUps + runs {
 		// Each reply brings a new figure, and so a new footer.
 		used := 75 + i
 		w.Provider.SetUsed(used)
 		w.Provider.Queue(fake.Text(".").Repeated(chunks))
+		began := time.Now()
 		s.Ask("Fix the login timeout")
+		took := time.Since(began)
 		w.Await("the footer", func() bool { return strings.Contains(s.Footer(), fmt.Sprint(used, "%")) })
 		s.Prompt("/lap")
 		if ms, err := strconv.ParseFloat(strings.TrimPrefix(s.AwaitNotice("lap ").Text, "lap "), 64); err == nil && i >= warmUps {
-			laps = append(laps, ms)
+			laps, shares = append(laps, ms), append(shares, 100*ms/(took.Seconds()*1000))
 		}
 	}
-	perRun := median(laps)
-	b.check(fmt.Sprintf("%s, %d chunks: our time per run", w.Host, chunks), fmt.Sprintf("%7.2f ms", perRun), "under 2 ms", perRun > 0 && perRun < 2)
+	share := median(shares)
+	b.check(fmt.Sprintf("%s, %d chunks: our share of the run", w.Host, chunks), fmt.Sprintf("%7.2f%% (%.2f ms)", share, median(laps)), "under 1%", share > 0 && share < 1)
 }

@@ -28,7 +28,7 @@ export default async function (pi: ExtensionAPI): Promise<void> {
 	await load(new Proxy(pi, { get: (target, key) => (key === "on" ? on : Reflect.get(target, key)) }));
 	pi.on("session_start", () => {
 		const { link, owner } = Reflect.get(globalThis, Symbol.for("pi-valet"));
-		timeMethods(link, "connect", "receive", "post");
+		timeMethods(link, "connect", "receive", "post", "flush");
 		timeMethods(owner.session, "tell", "sendEntries");
 	});
 	pi.registerCommand("lap", {

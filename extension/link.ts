@@ -17,6 +17,9 @@ export interface Listener {
 
 /** Starting a process blocks the host for some milliseconds, which it should not spend before it is up. */
 const startDelayMs = 30;
+/** Each write wakes the engine, which is most of what a run costs the host. These events come in bursts, and can wait. */
+const batched: (keyof Events)[] = ["Input", "Started", "Entries", "UsageSeen"];
+const batchMs = 10;
 const maxRestarts = 3;
 const restartWindowMs = 60_000;
 /** Silence is counted in ticks, so that a blocked host or a sleeping laptop is not taken for a hung engine. */
@@ -36,8 +39,10 @@ export class Link {
 	epoch = 0;
 	private readonly hello: Omit<Hello, "version">;
 	private transport?: Transport;
-	/** The events posted between start and connect. */
-	private backlog?: string[];
+	/** Is set between start and connect. */
+	private starting = false;
+	private unsent = "";
+	private batchTimer?: NodeJS.Timeout;
 	private acknowledged = 0;
 	private performing = 0;
 	private silentTicks = 0;
@@ -50,16 +55,15 @@ export class Link {
 	}
 
 	start(): void {
-		if (this.transport || this.backlog) return;
+		if (this.transport || this.starting) return;
 		this.failure = undefined;
-		this.backlog = [];
+		this.starting = true;
 		setTimeout(() => this.connect(), startDelayMs).unref();
 	}
 
 	private connect(): void {
-		const { backlog } = this;
-		if (!backlog) return;
-		this.backlog = undefined;
+		if (!this.starting) return;
+		this.starting = false;
 		let transport: Transport;
 		try {
 			transport = openTransport((error) => {
@@ -80,24 +84,28 @@ export class Link {
 			for (const line of lines) if (this.transport === transport) this.receive(line);
 		});
 		const hello: Hello = { ...this.hello, version, secret: transport.secret };
-		this.write(`${JSON.stringify({ seq: 0, epoch: 0, method: "Hello", params: hello })}\n${backlog.join("")}`);
+		this.unsent = `${JSON.stringify({ seq: 0, epoch: 0, method: "Hello", params: hello })}\n${this.unsent}`;
+		this.flush();
 	}
 
 	stop(): void {
 		this.transport?.close();
-		this.transport = this.backlog = undefined;
+		[this.transport, this.starting, this.unsent] = [undefined, false, ""];
 		this.acknowledge(this.seq);
 	}
 
 	post<M extends keyof Events>(method: M, params: Events[M]): void {
-		if (!this.transport && !this.backlog) return;
-		const line = `${JSON.stringify({ seq: ++this.seq, epoch: this.epoch, method, params })}\n`;
-		if (this.backlog) this.backlog.push(line);
-		else this.write(line);
+		if (!this.transport && !this.starting) return;
+		this.unsent += `${JSON.stringify({ seq: ++this.seq, epoch: this.epoch, method, params })}\n`;
+		if (batched.includes(method)) this.batchTimer ??= setTimeout(() => this.flush(), batchMs).unref();
+		else this.flush();
 	}
 
-	private write(lines: string): void {
-		this.transport?.input.write(lines);
+	private flush(): void {
+		this.batchTimer = void clearTimeout(this.batchTimer);
+		if (!this.transport || !this.unsent) return;
+		this.transport.input.write(this.unsent);
+		this.unsent = "";
 		this.timer ??= setInterval(() => {
 			if (++this.silentTicks >= watchdog.ticks) this.restart("does not answer");
 		}, watchdog.tickMs).unref();
@@ -106,6 +114,7 @@ export class Link {
 	/** Resolves when every event has been dealt with, or after `limitMs`. It keeps the host alive meanwhile. */
 	drained(limitMs: number): Promise<void> {
 		this.connect();
+		this.flush();
 		return new Promise((resolve) => {
 			const done = (): void => {
 				clearTimeout(limit);
