@@ -151,7 +151,8 @@ func (b *bench) idle(what string, pid int) error {
 	if megabytes == 0 {
 		return errors.New("measuring the idle engine needs Linux's /proc")
 	}
-	b.check(what+"idle engine", fmt.Sprintf("%7.1f MB, %.0f wake-ups in %v", megabytes, wakeUps, watch), "under 15 MB, none", megabytes < 15 && wakeUps == 0)
+	figure := fmt.Sprintf("%7.1f MB (%.1f its own), %.0f wake-ups in %v", megabytes, sumOfStatus(pid, "status", "RssAnon")*1024/1e6, wakeUps, watch)
+	b.check(what+"idle engine", figure, "under 15 MB, none", megabytes < 15 && wakeUps == 0)
 	return nil
 }
 

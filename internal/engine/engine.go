@@ -97,6 +97,7 @@ func shrinkAfter(event protocol.Event) {
 	switch event.(type) {
 	case protocol.Opened, protocol.Settled, protocol.NameSet:
 		debug.FreeOSMemory()
+		releaseCode()
 	default:
 	}
 }

@@ -35,7 +35,7 @@ type list struct {
 func (s *session) menuEvent(event protocol.Event) {
 	switch event := event.(type) {
 	case protocol.Command:
-		if event.Name == protocol.CommandValet {
+		if s.stopAwaitingMenu(); event.Name == protocol.CommandValet {
 			s.valetCommand(strings.TrimSpace(event.Args))
 		}
 	case protocol.Chosen:
@@ -46,7 +46,7 @@ func (s *session) menuEvent(event protocol.Event) {
 		}
 	case protocol.Started:
 		// What it offers is out of date, and OMP would keep the agent's questions waiting behind it.
-		if s.list.isMenu {
+		if s.stopAwaitingMenu(); s.list.isMenu {
 			s.choose("")
 		}
 	case protocol.PlansListed, protocol.PlanChecked:

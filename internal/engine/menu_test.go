@@ -60,6 +60,10 @@ func TestTheMenuAtALimit(t *testing.T) {
 		expect(w, h.after(menuPatience), `Go on with Kimi \(usage unknown\)`)
 		expect(w, h.send(kimiAt(30)), "!Choose")
 	})
+	play(t, "a menu that comes too late does not take the keys of what follows", func(w world) {
+		h := opened(w, kimi)
+		expect(w, h.command("/valet find")+h.after(menuPatience)+h.send(kimiAt(30)), `Footer {"key":"menu","text":""}`, "!Choose")
+	})
 	for name, c := range map[string]struct{ before, after, said string }{
 		"always adds to the list": {`{"fallbackModels": ["a/b"]}`, `"a/b",\s*"kimi-coding/k3"`, "is saved"},
 		"a wrong list is kept":    {`{"fallbackModels": ["a/b", "oops"]}`, `"a/b", "oops"]`, "Not saved, so this is for once.*must be"},

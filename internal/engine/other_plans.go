@@ -16,7 +16,7 @@ import (
 
 const (
 	// menuPatience is how long the menu waits for the other subscriptions' usage.
-	menuPatience = 3 * time.Second
+	menuPatience = 2 * time.Second
 	// recentCheck is the age up to which a check is not made again for the menu.
 	recentCheck = time.Minute
 )
@@ -43,7 +43,7 @@ func (s *session) lookAtOtherPlans() {
 		}
 	}
 	s.plans = otherPlans{menuAt: time.Now().Add(menuPatience)}
-	s.send(protocol.ListPlans{ForTurn: true, Prefer: prefer})
+	s.send(protocol.Footer{Key: "menu", Text: "checking your other subscriptions…"}, protocol.ListPlans{ForTurn: true, Prefer: prefer})
 }
 
 func (s *session) surveyPlans(answer protocol.Event) {
@@ -77,10 +77,19 @@ func (s *session) surveyPlans(answer protocol.Event) {
 }
 
 func (s *session) showAwaitedMenu() {
-	if !s.plans.menuAt.IsZero() {
-		s.plans.menuAt = time.Time{}
+	if s.stopAwaitingMenu() {
 		s.showMenu()
 	}
+}
+
+// stopAwaitingMenu reports whether the menu was waiting for the other plans.
+func (s *session) stopAwaitingMenu() bool {
+	if s.plans.menuAt.IsZero() {
+		return false
+	}
+	s.plans.menuAt = time.Time{}
+	s.send(protocol.Footer{Key: "menu"})
+	return true
 }
 
 // otherPlanChoices also returns a line for each plan that has room and cannot be offered.
