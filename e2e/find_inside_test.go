@@ -216,6 +216,10 @@ func TestTheAgentIsAskedToSearch(t *testing.T) {
 		expectText(t, "what the agent read", results[1], oldReply)
 		expect(t, "user messages", s.File().UserMessages(), 1)
 
+		shown := w.Valet("show", s.File().Path).Stdout
+		expectText(t, "show", shown, question)
+		expect(t, "our instructions pass for the user's words", strings.Contains(shown, "three times"), false)
+
 		// With a line in AGENTS.md, nothing names the session but the environment.
 		w.Provider.Queue(fake.Bash("pi-valet search --brief arm build > found"), fake.Text("Again."))
 		s.Prompt("Look again")

@@ -8,12 +8,11 @@ import (
 	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/recovery/runner"
+	"github.com/pi-valet/pi-valet/internal/session/transcript"
 )
 
 // askPrompt takes the question, today's date, and the two commands.
-const askPrompt = `%s
-
-Answer that from my earlier agent sessions. Today is %s.
+const askPrompt = "%s" + transcript.AskInstructions + ` Today is %s.
 
 1. Run ` + "`%s WORDS`" + `, with three to six words that such a session would hold: names, files, commands, errors. A time ("last month") or a project ("in the blog repo") may follow them.
 2. If no result fits, search again in other words, going by those that matched. Search three times at most.
@@ -42,18 +41,18 @@ func (s *session) ask(question string) {
 	default:
 		search := runner.Command("search", "--brief", "--except", s.opened.SessionID)
 		prompt := fmt.Sprintf(askPrompt, question, time.Now().Format("Monday 2006-01-02"), search, runner.Command("show"))
-		s.question = question
+		s.hasAsked = true
 		s.send(protocol.SendPrompt{Text: prompt})
 	}
 }
 
-// asTyped has a question count as the user's request, as a template's arguments do, so that it can name the session.
+// asTyped has a question count as the user's request, so that it can name the session.
 func (s *session) asTyped(event protocol.Event) protocol.Event {
-	if input, ok := event.(protocol.Input); ok && s.question != "" {
+	if input, ok := event.(protocol.Input); ok && s.hasAsked {
 		if input.Injected && !input.Queued {
-			event = protocol.Input{Slash: "/valet " + s.question}
+			event = protocol.Input{}
 		}
-		s.question = ""
+		s.hasAsked = false
 	}
 	return event
 }

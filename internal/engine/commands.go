@@ -19,7 +19,7 @@ func (s *session) runCommand(args []string, done func(out []byte, said string, e
 		cmd.Stderr = &stderr
 		out, err := cmd.Output()
 		s.finished <- func() {
-			if s.engine.session == s {
+			if s.session == s {
 				done(out, text.Cut(strings.TrimSpace(text.Block(stderr.String())), 2000), err)
 			}
 		}

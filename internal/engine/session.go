@@ -49,11 +49,11 @@ type session struct {
 	// directory is the one that is watched for a background turn, and backgroundTurn the last one seen there.
 	directory      waitlist.Directory
 	backgroundTurn waitlist.BackgroundTurn
-	// These belong to /valet. question is that of a /valet ask, until its prompt has reached the agent.
+	// These belong to /valet. hasAsked is set by /valet ask, until its prompt has reached the agent.
 	list     list
 	plans    otherPlans
 	finding  finding
-	question string
+	hasAsked bool
 }
 
 func openSession(e *engine, opened protocol.Opened, reloaded *recovery.LeftWait) *session {

@@ -100,6 +100,7 @@ func (p *parser) chatMessage(f *messageFields) *Message {
 	case "user":
 		m := &Message{Role: User, Injected: f.injected || string(p.short(f.attribution)) == "agent"}
 		m.Skill, m.Text, m.SkillBody = piSkill(p.messageText(f.texts...))
+		m.Text, _, _ = strings.Cut(m.Text, AskInstructions)
 		return m
 	case "assistant":
 		m := &Message{
@@ -135,6 +136,9 @@ func isOnlyAnAbort(message string) bool {
 	}
 	return aborted
 }
+
+// AskInstructions start what /valet ask adds to a question. Those are not the user's words, and are not read.
+const AskInstructions = "\n\n[pi-valet] Answer that from my earlier agent sessions."
 
 // piSkill takes the name and the arguments, or else the body, out of a skill that Pi has expanded.
 // Any other text is returned as it is.
