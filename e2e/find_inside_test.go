@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -41,8 +42,12 @@ func expectToBeIn(w *harness.World, term *harness.Terminal, file harness.Session
 	term.AwaitGone("^o mention")
 	term.AwaitScreen(oldReply)
 	term.AwaitScreen(draft)
-	term.Submit("is sent now")
-	w.Await("the draft in the other session", func() bool { return strings.Contains(w.ReadFile(file.Path), draft+"is sent now") })
+	term.Type("is sent now")
+	// An Enter that comes right after a choice is ignored.
+	w.Await("the draft in the other session", func() bool {
+		term.Press(harness.Enter)
+		return strings.Contains(w.ReadFile(file.Path), draft+"is sent now")
+	})
 }
 
 func TestThePickerRunsInsideAHostWhileItsAgentWorks(t *testing.T) {
@@ -66,7 +71,7 @@ func TestThePickerRunsInsideAHostWhileItsAgentWorks(t *testing.T) {
 
 		findOldSession(term)
 		term.Press(harness.Enter)
-		term.AwaitScreen("aborts its turn")
+		term.AwaitScreen("aborts any turn")
 		pick(t, term, "Stay here")
 		expect(t, "the turn was aborted", strings.Contains(w.ReadFile(w.SessionFiles()[1].Path), "aborted"), false)
 		findOldSession(term)
@@ -127,12 +132,64 @@ func TestSwitchingAsksBeforeItLeavesAWaitOrSharesASession(t *testing.T) {
 		term.Press(harness.Enter)
 		term.AwaitScreen("Stay here")
 		expectText(t, "the question", term.Screen(), "is open elsewhere", "will not resume while its session is closed")
-		term.Press(harness.Enter)
-		term.AwaitGone("Stay here")
+		pick(t, term, "Stay here")
 		w.Provider.Recover()
-		term.Submit("/quota-resume check")
+		expectResult(t, w.Valet("usage"), 0)
 		term.AwaitScreen(fake.DefaultText)
 	})
+}
+
+func TestSwitchingLosesNothingThatWasTypedOrStarted(t *testing.T) {
+	onHosts(t, currentHosts, func(t *testing.T, host harness.Host) {
+		w := quickWorld(t, host, harness.Claude)
+		earlierSession(w, filepath.Join(w.Root, "elsewhere"))
+		term := w.StartTerminal()
+		term.Submit("!touch started; until [ -e stop ]; do sleep 0.1; done; echo ended-$((6*7))")
+		w.Await("the command", func() bool { _, err := os.Stat(filepath.Join(w.Project, "started")); return err == nil })
+		findOldSession(term)
+		term.Press(harness.Enter)
+		pick(t, term, "Stay here")
+		w.WriteFile("stop", "")
+		term.AwaitScreen("ended-42")
+
+		w.Provider.Queue(fake.Hang())
+		term.Submit(task)
+		w.AwaitRequests(fake.Turn, 2)
+		followUp, _ := followUpKey(host)
+		term.Type("a queued prompt")
+		term.Press(followUp)
+		term.Await("the host's queue", func() bool {
+			return regexp.MustCompile(`(?i)follow-up|after yield|queued \(`).MatchString(term.Screen())
+		})
+		findOldSession(term)
+		term.Press(harness.Enter)
+		pick(t, term, "Switch all the same")
+		term.AwaitGone(task)
+		term.AwaitScreen("a queued prompt")
+		expect(t, "turns", len(w.Provider.Requests(fake.Turn)), 2)
+	})
+}
+
+func TestASecondEnterDoesNotApproveWhatThePickerHid(t *testing.T) {
+	t.Parallel()
+	w, gate := quickWorld(t, harness.OMP, harness.Claude), fake.NewGate()
+	earlierSession(w, w.Project)
+	w.Provider.Queue(fake.Bash("echo ran > ran.txt").HeldBy(gate))
+	term := w.StartTerminal(harness.Args("--approval-mode", "always-ask"))
+	term.Submit(task)
+	w.AwaitRequests(fake.Turn, 2)
+	findOldSession(term)
+	gate.Open()
+	w.Await("the call", func() bool {
+		return slices.ContainsFunc(w.SessionFiles(), func(f harness.SessionFile) bool { return strings.Contains(w.ReadFile(f.Path), "ran.txt") })
+	})
+	term.Press(harness.Enter)
+	term.AwaitScreen("Approve")
+	term.Press(harness.Enter)
+	time.Sleep(2 * time.Second)
+	expect(t, "the tool's work", w.ReadFile("ran.txt"), "")
+	term.Press(harness.Enter)
+	w.Await("the approved tool", func() bool { return w.ReadFile("ran.txt") != "" })
 }
 
 // lightScreen imitates OMP 19.2, whose widgets are built late and get no terminal. SUSPEND is what they get in its place.
@@ -256,4 +313,20 @@ func TestAQuestionIsNotSentWhereItWouldDoHarmOrNoGood(t *testing.T) {
 		expect(t, "the question cut into the turn", strings.Contains(answered[len(answered)-2].Body, "where is it?"), false)
 		expectText(t, "the next turn", answered[len(answered)-1].Body, "where is it?")
 	})
+}
+
+func TestAQuestionWaitsForACompaction(t *testing.T) {
+	t.Parallel()
+	w := quickWorld(t, harness.Pi, harness.Claude)
+	w.WriteFile(filepath.Join(w.AgentDir, "settings.json"), `{"compaction": {"keepRecentTokens": 1}}`)
+	s, gate := w.Start(), fake.NewGate()
+	s.Ask(task)
+	s.Ask("And the logout")
+	w.Provider.AnswerTitles(func(fake.Request) fake.Reply { return fake.Text("A summary.").HeldBy(gate) })
+	s.Send("compact", nil)
+	w.Await("the compaction", func() bool { return s.State().Get("isCompacting").Bool() })
+	s.Prompt("/valet ask where is it?")
+	w.Await("the question", func() bool { return strings.Contains(w.Log(), "SendPrompt") })
+	gate.Open()
+	expectText(t, "the next turn", w.AwaitRequests(fake.Turn, 3)[2].Body, "where is it?")
 }

@@ -21,6 +21,8 @@ func pick(t *testing.T, term *harness.Terminal, label string) {
 	})
 	term.Press(key[1])
 	term.AwaitGone(key[0])
+	// Enter is ignored for a moment after a list has opened.
+	time.Sleep(time.Second)
 }
 
 func openMenu(term *harness.Terminal) string {
@@ -75,7 +77,8 @@ func TestTheMenuLeavesOutASubscriptionWithNoRoom(t *testing.T) {
 		w.Provider.ExhaustFor(2 * time.Hour)
 		term := w.StartTerminal()
 		term.Submit(task)
-		term.AwaitScreen("/valet can go on")
+		term.AwaitScreen("quota: resumes")
+		term.Await("the notice", func() bool { return strings.Contains(strings.Join(strings.Fields(term.Screen()), " "), "/valet can go on") })
 		expect(t, "it offers Codex", strings.Contains(openMenu(term), "with Codex"), false)
 		pick(t, term, "Finish in the background if I quit")
 		term.AwaitScreen("If you quit or leave this session")

@@ -76,7 +76,10 @@ export class Effector {
 		this.silent = silent;
 		this.reportChanges = reportChanges;
 		this.saving = new SaveWatch(host, file, (cause) => this.answer("SaveFailed", { cause }));
-		this.terminal = new Terminal(host, (method, params) => this.answer(method, params));
+		// The picker may outlast this engine, and the next can take its choice.
+		this.terminal = new Terminal(host, (method, params) =>
+			method === "TerminalReturned" ? link.post(method, params) : this.answer(method, params),
+		);
 	}
 
 	stop(): void {
@@ -135,11 +138,11 @@ export class Effector {
 			case "LendTerminal":
 				return this.meanwhile(method, this.terminal.lend(params));
 			case "SwitchSession":
-				return this.meanwhile(method, this.terminal.switchSession(params));
+				return this.meanwhile(method, this.terminal.switchSession(params, this.queue));
 			case "Paste":
 				return this.terminal.paste(params);
 			case "SendPrompt":
-				return host.pi.sendUserMessage(params.text, host.ctx.isIdle() ? undefined : { deliverAs: "followUp" });
+				return this.meanwhile(method, this.terminal.sendPrompt(params));
 			case "SwitchModel":
 				return this.switchModel(params);
 			case "ReturnToModel":

@@ -500,6 +500,7 @@ export interface Choose {
 	id: number;
 	title: string;
 	options?: string[];
+	ifTyping?: string;
 }
 
 export interface LendTerminal {

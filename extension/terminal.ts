@@ -1,7 +1,18 @@
 import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Host } from "./hosts/host.ts";
-import type { Choose, Events, LendTerminal, Paste, SwitchSession, TerminalReturned } from "./protocol.gen.ts";
+import type { OmpContext } from "./hosts/omp-types.ts";
+import type {
+	Choose,
+	Events,
+	LendTerminal,
+	Paste,
+	SendPrompt,
+	SwitchSession,
+	TerminalReturned,
+} from "./protocol.gen.ts";
+import type { PromptQueue } from "./queue/prompt-queue.ts";
 
 /** What a host hands to a widget. Newer releases of OMP have only `suspend`, and the others only the rest. */
 export interface Screen {
@@ -15,6 +26,9 @@ export interface Screen {
 
 /** Newer releases of OMP build a widget only as they draw it. */
 const longestDrawMs = 500;
+const secondEnterMs = 600;
+const enterKeys = ["\r", "\n", "\x1b[13u", "\x1b[13;1u"];
+const compactionPollMs = 200;
 
 /** An empty widget is the one way to the screen that leaves the editor and any dialog alone. */
 export function screenOf({ mode, ui }: Pi.ExtensionContext): Promise<Screen | undefined> {
@@ -40,18 +54,30 @@ export class Terminal {
 		this.answer = answer;
 	}
 
+	/** The picker stays, or the keys that are meant for it would become a prompt. */
 	close(): void {
 		this.list?.abort();
-		this.endProgram?.();
 	}
 
-	async choose({ id, title, options }: Choose): Promise<void> {
+	async choose({ id, title, options, ifTyping }: Choose): Promise<void> {
+		const { ui } = this.host.ctx;
 		this.list?.abort();
 		if (!options) return;
+		if (ifTyping && ui.getEditorText?.().trim()) return ui.notify(ifTyping, "info");
+		this.ignoreSecondEnter();
 		this.list = new AbortController();
 		const removeKeys = this.host.addNumberKeys?.(options);
-		const chosen = await this.host.ctx.ui.select(title, options, { signal: this.list.signal }).finally(removeKeys);
+		const chosen = await ui.select(title, options, { signal: this.list.signal }).finally(removeKeys);
+		if (chosen && !this.host.ctx.isIdle()) this.ignoreSecondEnter();
 		this.answer("Chosen", { id, index: options.indexOf(chosen ?? "") });
+	}
+
+	/** It would answer what has just come into view, which may be the agent's request for an approval. */
+	private ignoreSecondEnter(): void {
+		const remove = this.host.ctx.ui.onTerminalInput?.((key) =>
+			enterKeys.includes(key) ? { consume: true } : undefined,
+		);
+		if (remove) setTimeout(remove, secondEnterMs).unref();
 	}
 
 	async lend({ command }: LendTerminal): Promise<void> {
@@ -66,6 +92,7 @@ export class Terminal {
 			screen.start();
 			screen.requestRender(true);
 		}
+		if (end.lent && !this.host.ctx.isIdle()) this.ignoreSecondEnter();
 		this.answer("TerminalReturned", end);
 	}
 
@@ -100,10 +127,23 @@ export class Terminal {
 		(await screenOf(this.host.ctx))?.requestRender(false);
 	}
 
+	/** Pi refuses a prompt while it compacts. */
+	async sendPrompt({ text }: SendPrompt): Promise<void> {
+		const { pi, ctx, queue } = this.host;
+		while (queue?.session?.isCompacting) await sleep(compactionPollMs);
+		pi.sendUserMessage(text, ctx.isIdle() ? undefined : { deliverAs: "followUp" });
+	}
+
 	/** Once the session is switched, its engine no longer listens. */
-	async switchSession(order: SwitchSession): Promise<void> {
-		const busy = !order.mayAbort && !this.host.ctx.isIdle();
-		if (!busy) await this.host.switchSession(order);
+	async switchSession(order: SwitchSession, prompts: PromptQueue): Promise<void> {
+		const { ctx, queue } = this.host;
+		const hasJobs = (ctx as OmpContext).getAsyncJobSnapshot?.()?.running.length;
+		// A host that does not tell of its `!` commands may be running one.
+		const busy = !order.mayAbort && Boolean(!ctx.isIdle() || hasJobs || queue?.session?.isBashRunning !== false);
+		if (!busy) {
+			prompts.emptyIntoEditor();
+			await this.host.switchSession(order);
+		}
 		this.answer("NotSwitched", { busy });
 	}
 }

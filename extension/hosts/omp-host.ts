@@ -287,14 +287,16 @@ export class OmpHost implements Host {
 
 	/** Only OMP's own /resume moves to another directory. It empties the editor. */
 	async switchSession({ path, resumeId }: SwitchSession): Promise<void> {
-		const editor = resumeId ? ((await screenOf(this.ctx))?.getFocused?.() as OmpEditor | undefined) : undefined;
-		if (!editor?.onSubmit || !editor.pendingImages) {
+		const screen = resumeId ? await screenOf(this.ctx) : undefined;
+		const editor = screen?.getFocused?.() as OmpEditor | undefined;
+		if (!editor?.onSubmit || !editor.pendingImages || !editor.setDraft) {
 			await this.session?.extensionRunner.createCommandContext().switchSession(path);
 			return;
 		}
-		const draft = editor.getExpandedText();
+		const [draft, images] = [editor.getExpandedText(), [...editor.pendingImages]];
 		await editor.onSubmit(`/resume ${resumeId}`);
-		this.ctx.ui.setEditorText(draft + editor.getExpandedText());
+		editor.setDraft(draft + editor.getExpandedText(), images);
+		screen?.requestRender(false);
 	}
 
 	async defaultAmong(models: Pi.Model[]): Promise<string | undefined> {

@@ -42,6 +42,7 @@ export interface OmpEditor {
 	/** Only the editor for prompts has these. */
 	pendingImages?: unknown[];
 	getExpandedText(): string;
+	setDraft?(text: string, images: unknown[]): void;
 	onSubmit?(text: string): Promise<void>;
 }
 

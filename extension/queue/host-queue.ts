@@ -21,6 +21,8 @@ type Submit = (content: unknown, options?: { streamingBehavior?: string }) => Pr
 /** What the two hosts' sessions have in common. None of it is in their extension APIs. */
 export interface QueueSession {
 	isStreaming: boolean;
+	isCompacting?: boolean;
+	isBashRunning?: boolean;
 	prompt: Submit;
 	/** OMP sends a skill this way. */
 	promptCustomMessage?: Submit;

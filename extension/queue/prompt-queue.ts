@@ -146,6 +146,13 @@ export class PromptQueue {
 		if (goOn && wasHeldBack && this.host.ctx.isIdle()) await this.startNext(() => true);
 	}
 
+	/** For a switch, which drops the host's queue. One that is saved stays with its session. */
+	emptyIntoEditor(): void {
+		if (!this.queue || this.isSaved) return;
+		this.putInEditor(this.queue.read(), this.queue);
+		this.queue.replace(empty());
+	}
+
 	/** What queues a prompt during a wait, as the user knows it. */
 	get followUpKey(): string | undefined {
 		if (this.queue && this.host.ctx.mode === "rpc") return "`follow_up`";
@@ -210,8 +217,7 @@ export class PromptQueue {
 
 	private async giveBack(order: SetQueue): Promise<void> {
 		this.held = order;
-		const { loaded, host } = this;
-		const queue = loaded ? undefined : this.queue;
+		const queue = this.loaded ? undefined : this.queue;
 		// What the host or an extension has queued, such as a subagent's result, stays for the next run.
 		const returned = only(this.heldBack(), (message) => isUsers(message) || message.attribution === "user");
 		const later = only(queue?.read() ?? empty(), (message) => !all(returned).includes(message));
@@ -219,17 +225,22 @@ export class PromptQueue {
 		this.save(returned, true);
 		this.saved.disown();
 		queue?.replace(returned);
-		for (const _ of promptsIn(returned)) queue?.takeBack?.();
-		const text = promptsIn(queue?.read() ?? returned)
-			.map(textOf)
-			.join("\n\n");
-		const draft = host.ctx.ui.getEditorText?.() ?? "";
-		// After a reload they may be there still.
-		if (text && !(loaded && draft.includes(text))) host.ctx.ui.setEditorText(`${text}\n\n${draft}`.trim());
+		this.putInEditor(returned, queue);
 		queue?.replace(later);
 		this.loaded = undefined;
 		this.reported = 0;
 		await this.release(this.lastReply !== "aborted");
+	}
+
+	/** With no queue they come from the record, and after a reload may be in the editor still. */
+	private putInEditor(prompts: Queues, queue: HostQueue | undefined): void {
+		const { ui } = this.host.ctx;
+		for (const _ of promptsIn(prompts)) queue?.takeBack?.();
+		const text = promptsIn(queue?.read() ?? prompts)
+			.map(textOf)
+			.join("\n\n");
+		const draft = ui.getEditorText?.() ?? "";
+		if (text && !(this.loaded && draft.includes(text))) ui.setEditorText(`${text}\n\n${draft}`.trim());
 	}
 
 	private save(queues: Queues, returned?: true): void {

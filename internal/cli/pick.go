@@ -2,7 +2,10 @@ package cli
 
 import (
 	"encoding/json"
+	"os"
 	"slices"
+	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -24,6 +27,7 @@ func newPickCommand(streams *streams) *cobra.Command {
 			if !picked.None {
 				opts := pickerOptions(sessions, filter, args[1])
 				opts.InHost = true
+				go endWithParent()
 				session, outcome, err := picker.Run(opts, streams.in, streams.out)
 				if err != nil {
 					return err
@@ -32,5 +36,15 @@ func newPickCommand(streams *streams) *cobra.Command {
 			}
 			return json.NewEncoder(streams.err).Encode(picked)
 		},
+	}
+}
+
+// endWithParent gives the terminal back if the host is killed. The picker tidies up on this signal.
+func endWithParent() {
+	for parent := os.Getppid(); os.Getppid() == parent; {
+		time.Sleep(200 * time.Millisecond)
+	}
+	if self, err := os.FindProcess(os.Getpid()); err == nil {
+		_ = self.Signal(syscall.SIGTERM)
 	}
 }

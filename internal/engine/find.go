@@ -60,7 +60,7 @@ func (s *session) listMatches(words string) {
 	}
 	command = append(command, "--json", "--limit", fmt.Sprint(listedMatches+1))
 	if words != "" {
-		command = append(command, "--", words)
+		command = slices.Concat(command, []string{"--"}, strings.Fields(words))
 	}
 	s.runCommand(command, func(out []byte, said string, err error) {
 		var found []index.Session
@@ -113,6 +113,8 @@ func (s *session) obstacleTo(target index.Session) string {
 		return "is a session of " + target.Host.Descriptor().Name + "'s"
 	case target.AgentDir != "" && !index.IsSameDir(target.AgentDir, s.hello.AgentDir):
 		return "belongs to another profile, with its own logins and settings"
+	case !s.opened.Stored:
+		return "would take the place of this session, which is not saved"
 	case s.opened.Lacks(protocol.ReloadSession):
 		return "cannot be switched to in this host"
 	case kind == host.OMP && err != nil:
@@ -150,13 +152,12 @@ func (s *session) switchIfAgreed(risk string, mayAbort bool) {
 		s.send(order)
 		return
 	}
-	// A second Enter, after the picker's, must not be taken for consent.
 	s.choose("Switch sessions?\n"+risk, choice{"Stay here", func() {}}, choice{"Switch all the same", func() { s.send(order) }})
 }
 
 func (s *session) notSwitched(answer protocol.NotSwitched) {
 	if answer.Busy {
-		s.switchIfAgreed("The agent is working, and switching to "+s.finding.target.Mention()+" aborts its turn.", true)
+		s.switchIfAgreed("Going to "+s.finding.target.Mention()+" aborts any turn or command that runs here.\nQueued prompts go back to the editor.", true)
 	} else {
 		s.giveCommand("was not opened here")
 	}

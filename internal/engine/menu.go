@@ -93,8 +93,12 @@ func (s *session) overview() string {
 
 // choose numbers the choices, which gives each a key. OMP cuts the first line of a title, so that is to be short.
 func (s *session) choose(title string, choices ...choice) {
+	s.show(protocol.Choose{Title: title}, choices)
+}
+
+func (s *session) show(effect protocol.Choose, choices []choice) {
 	s.list = list{id: s.list.id + 1, choices: choices}
-	effect := protocol.Choose{ID: s.list.id, Title: title}
+	effect.ID = s.list.id
 	for i, c := range choices {
 		effect.Options = append(effect.Options, fmt.Sprintf("%d. %s", i+1, c.label))
 	}
@@ -104,13 +108,16 @@ func (s *session) choose(title string, choices ...choice) {
 func (s *session) showMenu() {
 	name, offers := s.namer.Summary(s.namingWorld())
 	choices, advice := s.otherPlanChoices()
-	choices = slices.Concat(choices, s.waitChoices(), s.strandedChoices())
-	// At a limit the name can wait, and the keys are few.
-	if !s.waiter.Waiting() && !s.isAtLimit() {
-		choices = append(choices, s.namingChoices(offers)...)
+	find := []choice{{"Find a session", func() { s.find("") }}}
+	if s.waiter.Waiting() || s.isAtLimit() {
+		// The name can wait, and the keys are few.
+		choices = slices.Concat(choices, s.waitChoices(), s.strandedChoices(), find)
+	} else {
+		// A stray Enter takes the first, so that one changes nothing.
+		choices = slices.Concat(find, s.waitChoices(), s.strandedChoices(), s.namingChoices(offers))
 	}
-	choices = append(choices, choice{"Find a session", func() { s.find("") }})
-	s.choose(strings.Join(slices.Concat([]string{"pi-valet", name}, s.waitSummary(false), advice, briefUsage()), "\n"), choices...)
+	title := strings.Join(slices.Concat([]string{"pi-valet", name}, s.waitSummary(false), advice, briefUsage()), "\n")
+	s.show(protocol.Choose{Title: title, IfTyping: s.overview()}, choices)
 	s.list.isMenu = true
 }
 
@@ -122,13 +129,23 @@ func (s *session) waitChoices() (choices []choice) {
 	}
 	left, waits := s.waitToClose(), s.waiter.Waiting()
 	offer(left != nil && left.Refusal == "" && !left.InBackground, "Finish in the background if I quit", "background")
-	offer(waits && s.waiter.Outlook().Stage == recovery.Held, "Run it now all the same", "now")
-	offer(waits && s.waiter.Outlook().Stage != recovery.Held, "Try again now", "now")
-	offer(!s.waiter.InEpisode() && s.waiter.LastFailure() != nil, "Retry the failed turn", "now")
+	isHeld := s.waiter.Outlook().Stage == recovery.Held || s.changedSinceFailure() != ""
+	offer(waits && !isHeld, "Try again now", "now")
+	offer(!s.waiter.InEpisode() && s.waiter.LastFailure() != nil && !isHeld, "Retry the failed turn", "now")
 	offer(!waits && len(usage.Known(ledger.Read(), time.Now())) == 0, "Check the usage", "check")
 	offer(waits || s.waiter.Subagents.Describe(time.Now()) != "", "Stop waiting", "cancel")
+	offer(isHeld, "Run it now all the same", "now")
 	offer(!s.quotaSettings().Enabled, "Resume stopped turns again", "on")
 	return choices
+}
+
+// changedSinceFailure says what a failed turn whose wait is over would now have that it had not.
+func (s *session) changedSinceFailure() string {
+	last := s.waiter.LastFailure()
+	if last == nil || last.Saved == nil || s.waiter.InEpisode() {
+		return ""
+	}
+	return s.waiter.Check(last.ID, last.Saved.Conditions.FilledFrom(last.Conditions)).Differences()
 }
 
 // strandedChoices leaves the checks, and the words for a refusal, to `pi-valet resume`.
@@ -142,7 +159,7 @@ func (s *session) strandedChoices() []choice {
 	if files == nil {
 		return nil
 	}
-	return []choice{{"Finish " + text.Count(len(files), "stopped turn") + " of closed sessions in the background", func() {
+	return []choice{{"Finish " + text.Count(len(files), "stopped turn") + " of closed sessions, with tools unattended", func() {
 		s.runCommand(append([]string{"resume", "--background"}, files...), func(_ []byte, said string, _ error) {
 			if said == "" {
 				said = "`" + runner.Command("status") + "` shows what became of them."

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pi-valet/pi-valet/internal/host/hosttest"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/session/sessiontest"
 )
@@ -79,6 +80,17 @@ func TestTheMenuAtALimit(t *testing.T) {
 	}
 }
 
+func TestTheMenuKeepsSayingWhatHasChangedOnceTheWaitIsOver(t *testing.T) {
+	play(t, "more tools", func(w world) {
+		h := w.waiting()
+		h.send(protocol.GuardsChanged{Guards: protocol.Guards{Tools: append(hosttest.Tools(), "write")}, Cwd: h.Opened.Cwd, File: h.Opened.File})
+		held := h.command("/valet")
+		expect(w, held, "write", "Run it now all the same", "!Try again", "!ListPlans")
+		h.choose(w, held, "Stop waiting")
+		expect(w, h.command("/valet"), "would not run as it did.*?write", `"1. Find a session","2. Run it now all the same"`, "!Retry the", "!ListPlans")
+	})
+}
+
 func TestValetsOtherWords(t *testing.T) {
 	started := func(w world, change func(*protocol.Opened)) *window {
 		h := w.start()
@@ -117,6 +129,12 @@ func TestValetsOtherWords(t *testing.T) {
 		expect(w, h.choose(w, h.send(protocol.NotSwitched{Busy: true}), "Switch all the same"), `"mayAbort":true`)
 		expect(w, h.send(protocol.NotSwitched{}), "was not opened here.* open ")
 		expect(w, h.send(protocol.TerminalReturned{Lent: true, Failed: true, Stderr: "no tty"}), "picker has failed: no tty")
+	})
+	play(t, "a session that is not saved is not given up", func(w world) {
+		h := w.start()
+		h.open(hosttest.Session{ID: "unsaved"})
+		picked, _ := json.Marshal(protocol.Picked{Path: w.stoppedSession().Path})
+		expect(w, h.send(protocol.TerminalReturned{Lent: true, Stderr: string(picked)}), "not saved.* open ", "!SwitchSession")
 	})
 	play(t, "a session with other logins and settings is not switched to", func(w world) {
 		picked, _ := json.Marshal(protocol.Picked{Path: w.stoppedSession().Path})

@@ -31,7 +31,8 @@ type otherPlans struct {
 
 func (s *session) isAtLimit() bool {
 	last := s.waiter.LastFailure()
-	return s.noRecovery == "" && s.quotaSettings().Enabled && s.waiter.CanGoOnElsewhere(last) && (s.waiter.InEpisode() || s.exhausted(s.mirror.Using.Model))
+	return s.noRecovery == "" && s.quotaSettings().Enabled && s.waiter.CanGoOnElsewhere(last) &&
+		(s.waiter.InEpisode() || s.exhausted(s.mirror.Using.Model) && s.changedSinceFailure() == "")
 }
 
 // lookAtOtherPlans comes before the menu. Of each plan it prefers a model that the user has listed, and then the last used.

@@ -32,6 +32,9 @@ func (s *session) waitSummary(withCommands bool) (lines []string) {
 	default:
 		lines = []string{"Wait: none."}
 	}
+	if changed := s.changedSinceFailure(); changed != "" {
+		lines = append(lines, "  It would not run as it did: "+text.Line(changed)+".")
+	}
 	if why := s.waiter.Outlook().Reserve; why != "" {
 		lines = append(lines, "  It keeps the reserve: "+why+"."+hint(" /quota-resume now spends it."))
 	}

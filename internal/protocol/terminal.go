@@ -5,6 +5,8 @@ type Choose struct {
 	ID      int      `json:"id"`
 	Title   string   `json:"title"`
 	Options []string `json:"options,omitempty"`
+	// IfTyping, if set, is shown instead if the user has begun to type, as the list would take their keys.
+	IfTyping string `json:"ifTyping,omitempty"`
 }
 
 // Chosen answers Choose. Index is -1 if the user has left the list.
@@ -51,7 +53,7 @@ type SwitchSession struct {
 
 // NotSwitched answers a SwitchSession that has left the session open.
 type NotSwitched struct {
-	// Busy means that it would have ended a run.
+	// Busy means that it would have ended a run, a command or a job.
 	Busy bool `json:"busy,omitempty"`
 }
 

@@ -220,7 +220,7 @@ func (m *Machine) fill(name string) string {
 	case "cannotSave":
 		return m.Hold.CannotSave
 	case "differences":
-		return strings.Trim(m.Hold.Place+"; "+m.Hold.Permissions, "; ")
+		return m.Hold.Differences()
 	case "resume":
 		return m.session.ResumeCommand
 	case "anyway":
@@ -268,6 +268,9 @@ func (h Hold) Err(resumeCommand string) error {
 	m := &Machine{session: Session{Mode: InCommand, ResumeCommand: resumeCommand}, World: World{Hold: h}}
 	return HeldError(m.line(h.reason()).text)
 }
+
+// Differences says what is not as it was for the turn, if anything.
+func (h Hold) Differences() string { return strings.Trim(h.Place+"; "+h.Permissions, "; ") }
 
 func joined(lines []line) protocol.Notify {
 	var codes, texts []string

@@ -13,7 +13,9 @@ type Period struct{ From, To time.Time }
 // String names the days of a period.
 func (p Period) String() string {
 	first, last := p.From.Format(time.DateOnly), p.To.Add(-1).Format(time.DateOnly)
-	if first == last {
+	if p.From.IsZero() {
+		return "before " + p.To.Format(time.DateOnly)
+	} else if first == last {
 		return first
 	}
 	return first + " to " + last
@@ -60,6 +62,8 @@ func unitNamed(name string) (_ unit, known bool) {
 		return day, true
 	case "w", "week", "weeks":
 		return week, true
+	case "fortnight":
+		return unit{days: 14}, true
 	case "mo", "month", "months":
 		return month, true
 	case "quarter":

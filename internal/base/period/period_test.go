@@ -28,8 +28,19 @@ func TestSpoken(t *testing.T) {
 		"2025-06-01 to 2025-08-31": "last summer, in the summer, summer 2025",
 		"2025-12-01 to 2026-02-28": "last winter, this winter",
 		"2025-01-01 to 2025-12-31": "in 2025, last year",
-		"": "may, march, spring, the fall, fall back, this may, monday, 2025, in 2048, in 1024, last, last commit, week, 3 days, " +
-			"ago, days ago, 3 commits ago, the, in the, of, in of, last m, back yesterday, july 99, in 3d, 2025-07-04",
+		"before 2025-07-01":        "before july, before july 2025",
+		"before 2025-08-01":        "until july",
+		"before 2025-12-17":        "more than 3 months ago, over three months ago",
+		"2025-08-01 to 2026-03-31": "after july",
+		"2025-06-01 to 2025-07-31": "between june and july, from june to july",
+		"2025-03-01 to 2025-07-31": "from march to july",
+		"2025-07-01 to 2025-09-30": "in q3",
+		"2025-09-17 to 2025-10-15": "half a year ago",
+		"2026-03-10 to 2026-03-24": "a fortnight ago",
+		"2025-07-04":               "2025-07-04",
+		"2025-06-01 to 2025-06-30": "2025-06",
+		"": "before, after commit, between, from a to b, in february 30, q3, x-2025, may, march, spring, the fall, fall back, this may, monday, 2025, in 2048, in 1024, last, last commit, week, 3 days, " +
+			"ago, days ago, 3 commits ago, the, in the, of, in of, last m, back yesterday, july 99, in 3d",
 	} {
 		for phrase := range strings.SplitSeq(phrases, ", ") {
 			if p, ok := Spoken(strings.Fields(phrase), now); ok != (want != "") || ok && p.String() != want {

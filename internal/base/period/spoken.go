@@ -2,6 +2,7 @@ package period
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,6 +27,34 @@ func IsName(word string) bool {
 // Spoken reads English words in lower case, all of which must belong to the time: "last week", "3 days ago", "in july".
 // Seasons are the northern ones.
 func Spoken(words []string, now time.Time) (Period, bool) {
+	phrase := strings.NewReplacer("half a year", "6 months", "more than ", "before ", "less than ", "after ").Replace(strings.Join(words, " "))
+	word, rest, _ := strings.Cut(phrase, " ")
+	// After one of these words, a bare name or year is a time too.
+	part := func(words string) (Period, bool) { return single(strings.Fields("in "+words), now) }
+	switch p, ok := part(rest); {
+	case word == "before" || word == "over" && strings.HasSuffix(rest, " ago"):
+		return Period{To: p.From}, ok
+	case word == "until":
+		return Period{To: p.To}, ok
+	case word == "after":
+		return Period{p.To, now}, ok && p.To.Before(now)
+	case word == "between" || word == "from" && strings.Contains(rest, " to "):
+		first, last, _ := strings.Cut(strings.Replace(rest, " and ", " to ", 1), " to ")
+		end, hasEnd := part(last)
+		start, hasStart := part(first)
+		if start.From.After(end.From) {
+			start, hasStart = single(strings.Fields("in "+first), end.From)
+		}
+		return Period{start.From, end.To}, hasStart && hasEnd
+	}
+	return single(strings.Fields(phrase), now)
+}
+
+// single reads one day, week, month or the like.
+func single(words []string, now time.Time) (Period, bool) {
+	if len(words) == 0 {
+		return Period{}, false
+	}
 	if len(words) > 2 && words[0] == "back" && words[1] == "in" {
 		words = words[1:]
 	}
@@ -39,7 +68,7 @@ func Spoken(words []string, now time.Time) (Period, bool) {
 	}
 	p, ok := relative(words, slices.Contains(lead, "the"), now)
 	// Alone, most names and numbers are as likely a subject: "may", "the fall", "2024".
-	if !ok && (len(words) > 1 || len(lead) > 0 && lead[0] != "the" && lead[0] != "about" || len(all) == 1 && slices.Contains(onlyMonths, all[0])) {
+	if !ok && (len(words) > 1 || len(lead) > 0 && lead[0] != "the" && lead[0] != "about" || len(all) == 1 && (slices.Contains(onlyMonths, all[0]) || strings.Contains(all[0], "-"))) {
 		p, ok = dated(words, now)
 	}
 	if slices.Contains(lead, "since") {
@@ -130,9 +159,12 @@ func dated(words []string, now time.Time) (Period, bool) {
 	if p, ok := Parse(words[0], now); ok && n == 1 && words[0][0] == '2' && p.To.After(p.From) {
 		return p, true
 	}
+	if at, err := time.ParseInLocation("2006-01", words[0], now.Location()); err == nil && n == 1 && at.Year() >= 2000 {
+		return month.around(at), true
+	}
 	for i := 0; i < n && n == 2; i++ {
 		p, _, named := latest(words[i], now)
-		if date, _ := strconv.Atoi(strings.TrimRight(words[1-i], "stndrh")); named && p == month.around(p.From) && date >= 1 && date <= 31 {
+		if date, _ := strconv.Atoi(strings.TrimRight(words[1-i], "stndrh")); named && p == month.around(p.From) && date >= 1 && day.add(p.From, date-1).Before(p.To) {
 			at := day.add(p.From, date-1)
 			if at.After(now) {
 				at = year.add(at, -1)
@@ -151,7 +183,7 @@ func latest(name string, now time.Time) (_ Period, every unit, named bool) {
 		switch monthName := strings.ToLower(m.Month().String()); {
 		case name == monthName || name == monthName[:3] || name == "sept" && m.Month() == time.September:
 			return month.around(m), year, true
-		case seasons[name] == m.Month():
+		case seasons[name] == m.Month(), m.Month()%3 == 1 && name == fmt.Sprint("q", int(m.Month()+2)/3):
 			return Period{m, month.add(m, 3)}, year, true
 		case strings.EqualFold(name, d.From.Weekday().String()):
 			return d, week, true

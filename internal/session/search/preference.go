@@ -38,15 +38,18 @@ func (x *Index) preferenceIn(q Query, now time.Time) (_ Query, p preference) {
 			words[i] = strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(strings.Trim(word, "(),.;:!?")), "'s"), "’s")
 		}
 		for from := 0; from < len(words); from++ {
-			for to := min(len(words), from+longestPreference); to > from; to-- {
+			before := strings.TrimSuffix(" "+strings.Join(words[:from], " "), " in")
+			isRuledOut := strings.HasSuffix(before, " not") || strings.HasSuffix(before, " except")
+			for to := min(len(words), from+longestPreference); to > from && !isRuledOut; to-- {
 				meaning, name := p.read(x, words[from:to], words[to:], now)
 				if meaning == "" {
 					continue
 				}
 				p.notes = append(p.notes, fmt.Sprintf(`Took "%s" to mean %s; those come first.`, strings.Join(typed[from:to], " "), meaning))
 				clear(typed[from:to])
-				// A month alone may well be the subject, and "in spring" the framework.
-				if hints = append(hints, name); to == from+1 && period.IsName(name) || strings.Join(words[from:to], " ") == "in spring" {
+				// A month or a date alone may well be the subject, and "in spring" the framework.
+				mayBeSubject := to == from+1 && (period.IsName(name) || strings.Contains(name, "-")) || strings.Join(words[from:to], " ") == "in spring"
+				if hints = append(hints, name); mayBeSubject && x.hasPhrase(wordsOf(name)) {
 					typed[from] = name
 				}
 				from = to - 1
@@ -79,9 +82,12 @@ func isOneOf(word, list string) bool { return slices.Contains(strings.Fields(lis
 // read takes some words as the time or the project, if they are one and it has none yet.
 func (p *preference) read(x *Index, words, after []string, now time.Time) (meaning, name string) {
 	if when, ok := period.Spoken(words, now); ok && p.when.To.IsZero() {
-		// A name that goes on as the sessions have it is no time: "in spring boot", "in fall back".
-		name = words[len(words)-1]
-		if len(after) == 0 || english.IsStopWord(after[0]) || !period.IsName(name) && len(words) > 1 || !x.hasPhrase(wordsOf(name+" "+after[0])) {
+		// What goes on as the sessions have it is no time: "in spring boot", "the last week filter".
+		start := strings.Join(words, " ")
+		if name = words[len(words)-1]; period.IsName(name) {
+			start = name
+		}
+		if len(after) == 0 || english.IsStopWord(after[0]) || !x.hasPhrase(wordsOf(start+" "+after[0])) {
 			p.when = when
 			return when.String(), name
 		}

@@ -45,6 +45,7 @@ func TestATimeOrAProjectComesFirst(t *testing.T) {
 	})
 	for typed, want := range map[string]string{
 		"csv in July 2021 in repo shop": `Took "in July 2021" to mean 2021-07-01 to 2021-07-31; those come first. Took "in repo shop" to mean the project shop; those come first.`,
+		"csv not in July 2021":          `No session has "2021".`,
 		"csv in the nonesuch repo":      `No session has "nonesuch".`,
 	} {
 		if got := strings.Join(results(t, x, typed).Notes, " "); got != want {
@@ -56,9 +57,9 @@ func TestATimeOrAProjectComesFirst(t *testing.T) {
 func TestWordsThatOnlyLookLikeATimeAreSearchedFor(t *testing.T) {
 	store(t, map[string][]string{
 		"boot": {User("A bean in Spring Boot")}, "fall": {User("Errors in fall back mode")}, "march": {User("Ray march shader")},
-		"today": {User("The today widget")}, "slips": {User("jul printer hummer")},
+		"today": {User("The today widget")}, "filter": {User("The last week filter")}, "slips": {User("jul printer hummer")},
 	})
-	for typed, want := range map[string]string{"in spring boot": "boot", "in fall back": "fall", "march": "march", "today widget": "today"} {
+	for typed, want := range map[string]string{"in spring boot": "boot", "in fall back": "fall", "march": "march", "today widget": "today", "last week filter": "filter"} {
 		x := opened(t)
 		if r := results(t, x, typed); !strings.HasPrefix(ids(t, x, typed), want) || r.Notes != nil {
 			t.Errorf("%s: got %s, %v", typed, ids(t, x, typed), r.Notes)

@@ -1,8 +1,10 @@
 package transcript
 
 import (
+	"slices"
 	"strings"
 
+	"github.com/pi-valet/pi-valet/internal/base/redact"
 	"github.com/pi-valet/pi-valet/internal/base/text"
 )
 
@@ -10,26 +12,44 @@ var (
 	// askTool matches the names of tools that ask the user, and not of those that ask a model, such as ask_oracle.
 	askTool = text.Pattern(`^(?:ask|interview|clarify|(?:ask_?)?(?:followup_)?question(?:s|naire)?)$`,
 		`(?:^|_)ask_?(?:user|human|me$)`, `user_?(?:input|questions?)$`)
-	// noAnswer matches a line in which the tool speaks, because the user did not.
-	noAnswer = text.Pattern(`(?i)^(?:error: |(?:the )?user (?:cancel|declin|dismiss|skipp|did not))`, `\((?:cancelled|auto-selected after timeout)\)$`)
+	// noAnswer matches a result in which the tool speaks, because the user did not.
+	noAnswer = text.Pattern(`(?i)^(?:error: |no (?:answer|response|ui)\b|(?:the )?user (?:cancel|declin|dismiss|skipp|did not)|\w+ tool (?:requires|needs|is))`)
+	// toolsWords matches a line for one question that has no answer, and what a tool tells the model after the answers.
+	toolsWords = text.Pattern(`(?m)^.*\((?:cancelled|auto-selected after timeout)\)$\n?`, `You can now continue.*`)
+	// speaksOfSecret matches a question whose answer may be one, which alone could not be recognised.
+	speaksOfSecret = text.Pattern(`(?i)pass(?:word|wd|phrase|code|wort)|secret|token\b|credential|(?:api|access|private|licen[cs]e|your).?key|\bpin\b|密码|密钥|パスワード|비밀번호|пароль`)
 	// answerLabel matches what the tools write before an answer, as in "User selected: 2. ".
 	answerLabel = text.Pattern(`(?i)(^|: )user (?:selected|wrote|provided|added|(?:has )?answer)[a-z ]*:(?: \d+\.)?(?: |$)`)
 )
+
+// detailsRead is how much of a result's details is searched for its question.
+const detailsRead = 4096
+
+func isAskTool(name string) bool {
+	return askTool().MatchString(strings.ReplaceAll(strings.ToLower(name), "-", "_"))
+}
 
 // answer returns what the user replied, if the line that was just read is the result of a tool that asks questions.
 func (p *parser) answer(e Entry) string {
 	m := &p.fields.message
 	if e.Type != "message" || e.Message != nil || m.failed || m.unanswered ||
-		!askTool().MatchString(strings.ReplaceAll(strings.ToLower(p.word(m.toolName)), "-", "_")) {
+		!isAskTool(p.word(m.toolName)) {
 		return ""
 	}
 	result, _ := p.text(m.texts...)
-	var answers []string
-	for line := range strings.SplitSeq(result, "\n") {
-		if !noAnswer().MatchString(line) {
-			answers = append(answers, answerLabel().ReplaceAllString(line, "$1"))
-		}
+	if noAnswer().MatchString(result) {
+		return ""
 	}
+	// The question is in the result's details, or else in the call before.
+	isSecret := p.askedForSecret || speaksOfSecret().Match(p.bytes(span{m.details.from, min(m.details.to, m.details.from+detailsRead)}))
+	var answers []string
+	for line := range strings.SplitSeq(toolsWords().ReplaceAllString(result, ""), "\n") {
+		if isSecret && !strings.HasPrefix(line, "User selected:") {
+			line = redact.Mark
+		}
+		answers = append(answers, answerLabel().ReplaceAllString(line, "$1"))
+	}
+	answers = slices.Compact(answers)
 	return strings.TrimSpace(strings.Join(answers, "\n"))
 }
 

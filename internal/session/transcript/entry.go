@@ -42,6 +42,8 @@ type parser struct {
 	clipped []span
 	// salvages makes lines yield the whole entries on a damaged line too, which the hosts do not see.
 	salvages bool
+	// askedForSecret is set if the last tool calls hold a question about one.
+	askedForSecret bool
 }
 
 func (p *parser) entry() (Entry, bool) {

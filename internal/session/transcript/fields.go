@@ -37,6 +37,7 @@ type messageFields struct {
 	failed bool
 	// unanswered marks the result of a question that the user did not answer.
 	unanswered bool
+	details    span
 }
 
 // line reads the current line, and reports whether it is one JSON object.
@@ -136,7 +137,7 @@ func (s *scanner) message(m *messageFields) {
 		case "toolName":
 			m.toolName = s.str()
 		case "details":
-			m.unanswered = s.isUnanswered()
+			m.details.from, m.unanswered, m.details.to = s.offset(), s.isUnanswered(), s.offset()
 		case "isError":
 			m.failed = s.isTrue()
 		case "exitCode":

@@ -29,12 +29,14 @@ type argument struct {
 	span
 	key    string
 	nested bool
+	// parents are the keys of the objects around it.
+	parents string
 }
 
 // isTarget reports whether an argument says what a tool works on. The tools of both hosts, and most others, use these keys.
 func isTarget(key string) bool {
 	switch key {
-	case "path", "paths", "file", "files", "file_path", "filePath", "command", "cmd", "pattern", "query", "queries", "url", "urls",
+	case "path", "paths", "file", "files", "file_path", "filePath", "filename", "file_name", "fileName", "command", "cmd", "pattern", "query", "queries", "url", "urls",
 		"task", "prompt", "question":
 		return true
 	}
@@ -44,24 +46,27 @@ func isTarget(key string) bool {
 // arguments notes where the strings of a tool call are.
 func (s *scanner) arguments(m *messageFields) {
 	var targets, others int
-	var note func(key string, depth int)
-	note = func(key string, depth int) {
+	var note func(parents, key string, depth int)
+	note = func(parents, key string, depth int) {
 		switch s.peek() {
 		case '{':
-			s.object(func(key []byte) { note(s.intern(key), depth+1) })
+			if key != "" {
+				parents += key + " "
+			}
+			s.object(func(key []byte) { note(parents, s.intern(key), depth+1) })
 		case '[':
-			s.array(func() { note(key, depth) })
+			s.array(func() { note(parents, key, depth) })
 		default:
 			kept := &others
 			if depth == 1 && (isTarget(key) || key == "input") {
 				kept = &targets
 			}
 			if str := s.str(); str.len() > int64(len(`""`)) && *kept < maxTargets && len(m.tools) < maxBlocks {
-				m.arguments, *kept = append(m.arguments, argument{len(m.tools), str, key, depth != 1}), *kept+1
+				m.arguments, *kept = append(m.arguments, argument{len(m.tools), str, key, depth != 1, parents}), *kept+1
 			}
 		}
 	}
-	note("", 0)
+	note("", "", 0)
 }
 
 // calls decodes the tool calls of the line that was just read.
@@ -76,6 +81,7 @@ func (p *parser) calls(e Entry) []Call {
 	if e.Message == nil || len(e.Message.Tools) == 0 {
 		return nil
 	}
+	p.askedForSecret = false
 	calls, rest := make([]Call, len(e.Message.Tools)), m.arguments
 	for i, tool := range e.Message.Tools {
 		n := 0
@@ -83,6 +89,8 @@ func (p *parser) calls(e Entry) []Call {
 			n++
 		}
 		calls[i] = Call{ID: p.string(m.callIDs[i]), Tool: tool}
+		p.askedForSecret = p.askedForSecret || isAskTool(tool) &&
+			slices.ContainsFunc(rest[:n], func(a argument) bool { return speaksOfSecret().MatchString(p.string(a.span)) })
 		calls[i].Targets, rest = p.targets(calls[i], rest[:n]), rest[n:]
 	}
 	return calls
@@ -118,8 +126,13 @@ func (p *parser) mainArgument(arguments []argument) (values []string) {
 	if i := slices.IndexFunc(arguments, func(a argument) bool { return isTarget(a.key) }); i >= 0 {
 		main = arguments[i].key
 	}
-	// Apart from its key, a password could no longer be recognised.
-	if isSecretKey().MatchString(main) {
+	// Apart from its label, a password could no longer be recognised. That may be a key, or a value beside it.
+	if slices.ContainsFunc(arguments, func(a argument) bool {
+		if a.key == main {
+			return isSecretKey().MatchString(a.parents + a.key)
+		}
+		return !isTarget(main) && isSecretKey().Match(p.short(a.span))
+	}) {
 		return nil
 	}
 	for _, a := range arguments {
@@ -130,7 +143,7 @@ func (p *parser) mainArgument(arguments []argument) (values []string) {
 	return values
 }
 
-var isSecretKey = text.Pattern(`(?i)pass(?:word|wd|phrase|$)|pwd|secret|token|credential|auth(?:$|oriz)|cookie|key$`)
+var isSecretKey = text.Pattern(`(?i)pass(?:word|wd|phrase|\b)|pwd|secret|token|credential|auth(?:\b|oriz)|cookie|key\b`)
 
 // patchedFiles reads the headers of OMP's two patch formats: "[path#TAG]" and "*** Update File: path".
 func patchedFiles(patch string) (paths []string) {
