@@ -78,7 +78,9 @@ func TestTheMenuLeavesOutASubscriptionWithNoRoom(t *testing.T) {
 		term := w.StartTerminal()
 		term.Submit(task)
 		term.AwaitScreen("quota: resumes")
-		term.Await("the notice", func() bool { return strings.Contains(strings.Join(strings.Fields(term.Screen()), " "), "/valet can go on") })
+		term.Await("the notice", func() bool {
+			return strings.Contains(strings.Join(strings.Fields(term.Screen()), " "), "/valet can go on")
+		})
 		expect(t, "it offers Codex", strings.Contains(openMenu(term), "with Codex"), false)
 		pick(t, term, "Finish in the background if I quit")
 		term.AwaitScreen("If you quit or leave this session")
