@@ -69,7 +69,7 @@ var patterns = sync.OnceValue(func() labelPatterns {
 
 func labelRules() (rules []rule) {
 	follow := func(s string, kind label, name span) (span, int) {
-		if secret, ok := valueOf(s, kind, name); ok {
+		if secret, ok := valueOf(s, kind, name); ok && notReference(secret.of(s)) {
 			return secret, secret.end
 		}
 		return span{}, name.end
@@ -109,7 +109,7 @@ func kindOf(lower string, name span) label {
 	switch {
 	case word == "passe" && !strings.HasSuffix(lower[:name.start], "mot de "), word == "oldpwd", strings.HasSuffix(lower[:name.end], "--- pass"):
 		return noLabel
-	case word == "pass" && !p.afterUser.MatchString(lower[max(0, name.start-60):name.start]): // more often a test's result
+	case word == "pass" && !followsUser(lower[max(0, name.start-60):name.start]): // more often a test's result
 		return token
 	case word == "token" && strings.HasSuffix(lower[:name.start], "unexpected "): // a parser's
 		return anyKey
@@ -127,7 +127,12 @@ func kindOf(lower string, name span) label {
 	return noLabel
 }
 
-// valueOf finds the value given to a label, if what follows the label is a secret.
+// followsUser spares the pattern, which is slow, the many lines of a test run.
+func followsUser(before string) bool {
+	return (strings.Contains(before, "user") || strings.Contains(before, "login")) && patterns().afterUser.MatchString(before)
+}
+
+// valueOf finds the value given to a label, if what follows the label is a secret or stands in for one.
 func valueOf(s string, kind label, name span) (span, bool) {
 	if kind == noLabel {
 		return span{}, false
@@ -146,7 +151,7 @@ func valueOf(s string, kind label, name span) (span, bool) {
 		secret.end = secret.start + len(bareValue(s[secret.start:secret.end], s[:name.start]))
 	}
 	value, word := s[secret.start:secret.end], s[name.start:name.end]
-	if value == "" || !notReference(value) || link[1] == 0 && isAlnum(word[len(word)-1]) {
+	if value == "" || link[1] == 0 && isAlnum(word[len(word)-1]) {
 		return span{}, false
 	}
 
