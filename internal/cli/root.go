@@ -9,10 +9,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pi-valet/pi-valet/internal/protocol"
+	"github.com/pi-valet/pi-valet/internal/session/index"
 )
 
 // Main runs the command that the process was started with, and returns its exit code.
 func Main() int {
+	index.StartTidying = startTidying
 	streams := systemStreams()
 	root := newRootCommand(streams)
 	root.SetArgs(os.Args[1:])
@@ -73,6 +75,7 @@ line. Output in a pipe is plain, and NO_COLOR turns colours off on a terminal.`,
 		newVersionCommand(streams),
 		newServeCommand(),
 		newPickCommand(streams),
+		newTidyCommand(),
 	)
 	root.AddCommand(waitCommands(streams)...)
 	root.AddCommand(usageCommands(streams)...)

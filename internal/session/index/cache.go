@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"encoding/gob"
-	"errors"
 	"fmt"
 	"hash/crc32"
 	"os"
@@ -32,6 +31,7 @@ const (
 	textFile   = "sessions.text"
 	wordsFile  = "sessions.words"
 	labelsFile = "sessions.labels"
+	staleFile  = "sessions.stale"
 )
 
 // cachedFile is what the cache knows about one file.
@@ -76,10 +76,14 @@ type cache struct {
 	unlock  func()
 	text    *os.File
 	textEnd atomic.Int64
+	// known is how many records there were at the start, and gaps how many bytes between their text, all zero.
+	known int
+	gaps  int64
 }
 
-func openCache() *cache {
-	dir, err := appdir.CacheDir()
+func openCache() *cache { return openCacheIn(appdir.CacheDir()) }
+
+func openCacheIn(dir string, err error) *cache {
 	if err != nil {
 		return &cache{}
 	}
@@ -87,7 +91,7 @@ func openCache() *cache {
 	if err != nil {
 		return &cache{}
 	}
-	c := &cache{dir: dir, unlock: unlock, records: map[string]*cachedFile{}}
+	c := &cache{dir: dir, unlock: unlock}
 	c.text, _ = os.OpenFile(c.path(textFile), os.O_RDWR|os.O_CREATE, 0o600)
 	return c
 }
@@ -98,7 +102,9 @@ func (c *cache) readRecords() {
 		return
 	}
 	var end int64
-	for _, r := range readIndex(c.path(indexFile)) {
+	records := readIndex(c.path(indexFile))
+	c.records = make(map[string]*cachedFile, len(records))
+	for _, r := range records {
 		c.records[r.Path] = r
 		for _, part := range r.Text {
 			end = max(end, part.At+part.size())
@@ -109,6 +115,7 @@ func (c *cache) readRecords() {
 		_ = c.text.Truncate(end)
 	}
 	c.textEnd.Store(end)
+	c.known, c.gaps = len(records), end-textSize(records)
 }
 
 func (c *cache) close() {
@@ -190,7 +197,7 @@ func (c *cache) save(readings []reading, warn func(error)) {
 	if c.text == nil {
 		return
 	}
-	known, changed, deleted := len(c.records), false, false
+	changed, deleted := false, c.known == 0
 	var records []*cachedFile
 	for _, r := range readings {
 		if r.err == nil && !r.record.partial {
@@ -210,19 +217,17 @@ func (c *cache) save(readings []reading, warn func(error)) {
 			deleted = true
 		}
 	}
-	// The words of deleted text must go too. With no records, nothing tells whose the words are.
-	if deleted || known == 0 {
-		if err := errors.Join(files.Erase(c.path(wordsFile)), files.Erase(c.path(labelsFile))); err != nil {
-			warn(fmt.Errorf("the cache may still have words of deleted sessions; delete it: %w", err))
-		}
+	gaps := c.textEnd.Load() - textSize(records)
+	if err := c.dropDeletedWords(deleted || gaps > c.gaps); err != nil {
+		warn(fmt.Errorf("the cache may still have words of deleted sessions; delete it: %w", err))
 	}
-	if !changed && len(records) == known && textSize(records) == c.textEnd.Load() {
+	if !changed && len(records) == c.known && gaps == c.gaps {
 		return
 	}
 	// With the index gone first, being killed from here on only costs a rebuild.
 	err := files.Remove(c.path(indexFile))
-	if err == nil {
-		err = c.compact(records)
+	if err == nil && gaps > c.gaps {
+		err = c.eraseGaps(records, gaps > c.textEnd.Load()/4)
 	}
 	if err != nil || writeIndex(c.path(indexFile), records) != nil {
 		_ = c.text.Truncate(0)
@@ -238,8 +243,8 @@ func textSize(records []*cachedFile) (size int64) {
 	return size
 }
 
-// compact closes the gaps in the text file, which erases the text of every other record.
-func (c *cache) compact(records []*cachedFile) error {
+// eraseGaps erases the text of every other record. Filling the gaps with zeros is much quicker than closing them.
+func (c *cache) eraseGaps(records []*cachedFile, closeThem bool) error {
 	var parts []*chunk
 	for _, r := range records {
 		for i := range r.Text {
@@ -251,15 +256,19 @@ func (c *cache) compact(records []*cachedFile) error {
 	var buf []byte
 	for _, part := range parts {
 		if part.At != end {
-			// A damaged chunk keeps its checksum, so the next search notices it.
-			buf = slices.Grow(buf[:0], int(part.size()))[:part.size()]
-			_, _ = c.text.ReadAt(buf, part.At)
+			if closeThem {
+				// A damaged chunk keeps its checksum, so the next search notices it.
+				buf = slices.Grow(buf[:0], int(part.size()))[:part.size()]
+				_, _ = c.text.ReadAt(buf, part.At)
+				part.At = end
+			} else {
+				buf = append(buf[:0], make([]byte, part.At-end)...)
+			}
 			if _, err := c.text.WriteAt(buf, end); err != nil {
 				return err
 			}
-			part.At = end
 		}
-		end += part.size()
+		end = part.At + part.size()
 	}
 	return c.text.Truncate(end)
 }

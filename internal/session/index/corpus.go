@@ -6,6 +6,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/pi-valet/pi-valet/internal/base/appdir"
 	"github.com/pi-valet/pi-valet/internal/base/files"
 	"github.com/pi-valet/pi-valet/internal/session/transcript"
 )
@@ -40,21 +41,33 @@ func OpenCorpus(scope Scope, progress func(done, total int), warn func(error)) *
 		records[r.path], chunks = r.record, chunks+len(r.record.Text)
 	}
 	c.Chunks = make([]Chunk, 0, chunks)
-	var hashed []byte
 	for i := range c.Sessions {
-		hash, rec := fnv.New64a(), records[c.Sessions[i].Path]
-		hashed = append(hashed[:0], rec.Path...)
-		for n, part := range rec.Text {
-			hash.Write(binary.BigEndian.AppendUint64(hashed, uint64(part.Sum)<<32|uint64(part.ToolsSum)))
-			c.Chunks = append(c.Chunks, Chunk{Key: hash.Sum64(), Session: i, Size: part.size(), stored: &rec.Text[n]})
-			hashed = hashed[:0]
-		}
+		c.addChunks(records[c.Sessions[i].Path], i)
 	}
 	return c
 }
 
+// CachedCorpus is all the text that the cache has, without its sessions. It does not look at the stores,
+// nor make the folder of a cache that has been deleted.
+func CachedCorpus() *Corpus {
+	c := &Corpus{cache: openCacheIn(appdir.CachePath())}
+	c.cache.readRecords()
+	for _, rec := range c.cache.records {
+		c.addChunks(rec, 0)
+	}
+	return c
+}
+
+func (c *Corpus) addChunks(rec *cachedFile, session int) {
+	hash := fnv.New64a()
+	hash.Write([]byte(rec.Path))
+	for n, part := range rec.Text {
+		hash.Write(binary.BigEndian.AppendUint64(make([]byte, 0, 8), uint64(part.Sum)<<32|uint64(part.ToolsSum)))
+		c.Chunks = append(c.Chunks, Chunk{Key: hash.Sum64(), Session: session, Size: part.size(), stored: &rec.Text[n]})
+	}
+}
+
 // WordsPath and LabelsPath are where the search engine may keep its indexes, or "" if there is no cache.
-// The files are removed whenever text is deleted.
 func (c *Corpus) WordsPath() string  { return c.cache.path(wordsFile) }
 func (c *Corpus) LabelsPath() string { return c.cache.path(labelsFile) }
 

@@ -61,6 +61,10 @@ type surveyor struct {
 
 // survey brings the cache up to date, and returns the sessions that match the query.
 func (s surveyor) survey(warn func(error)) []reading {
+	if s.wantText {
+		// Reading text makes much garbage and keeps little. With this on the heap, untouched, it is collected less often.
+		defer runtime.KeepAlive(make([]byte, 16<<20))
+	}
 	var readers sync.WaitGroup
 	readers.Go(s.cache.readRecords)
 	locations := discover(s.scope, warn)

@@ -1,11 +1,12 @@
 package search
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/binary"
 	"hash/crc32"
 	"math/bits"
 	"slices"
-	"strings"
 )
 
 // The distances, in words, that are left before a passage. They keep a phrase from spanning two passages,
@@ -28,28 +29,30 @@ func gapBefore(byUser bool) uint32 {
 // They are then sorted into one buffer of the exact size, so that no word needs a growing list of its own.
 type builder struct {
 	tokenizer
-	// Most words fit in a number, and looking that up spares a visit to the word's own memory.
-	shortIDs map[uint64]uint32
-	longIDs  map[string]uint32
-	// words and states are indexed by id.
-	words  []string
-	states []wordState
-	keys   []uint64
-	starts []uint32
-	// notes holds two numbers for each token: its word's id, and its posting's distance from the word's last one.
-	notes    [][]byte
+	// slots is a hash table of indexes into words, plus one. It is quicker than a map, and needs no string for a word.
+	slots []uint32
+	words []wordState
+	// tails holds what the words have beyond their first eight bytes.
+	tails []byte
+	contents
+	notes    []note
 	position uint32
 }
 
-type wordState struct{ lastPosition, size uint32 }
-
-func newBuilder() *builder {
-	return &builder{shortIDs: map[uint64]uint32{}, longIDs: map[string]uint32{}}
+type wordState struct {
+	// start is the first eight bytes, as a number that sorts as they do.
+	start                               uint64
+	tailAt, tailEnd, lastPosition, size uint32
 }
+
+// note is one token: its index in words, and its posting's distance from the word's last one.
+type note struct{ word, step uint32 }
+
+func newBuilder() *builder { return &builder{slots: make([]uint32, 1<<10)} }
 
 func (b *builder) startChunk(key uint64) {
 	b.position += turnGap
-	b.keys, b.starts = append(b.keys, key), append(b.starts, b.position)
+	b.addChunk(key, b.position)
 }
 
 // add takes a passage. The user's own words start a turn, and weigh more.
@@ -68,87 +71,81 @@ func (b *builder) add(passage []byte, byUser bool) {
 	})
 }
 
-func (b *builder) idOf(word []byte) (id uint32) {
-	var packed uint64
-	known, isShort := false, len(word) <= 8
-	if isShort {
-		for _, c := range word {
-			packed = packed<<8 | uint64(c)
+func (b *builder) tail(w *wordState) []byte { return b.tails[w.tailAt:w.tailEnd] }
+
+// slotOf returns the slot that has a word, or the empty one that is to have it.
+func (b *builder) slotOf(start uint64, tail []byte) *uint32 {
+	const odd = 0x9E3779B97F4A7C15
+	hash := start
+	for _, c := range tail {
+		hash = hash*odd + uint64(c)
+	}
+	for at := int((hash ^ hash>>32) * odd >> 33); ; at++ {
+		slot := &b.slots[at&(len(b.slots)-1)]
+		if *slot == 0 || b.words[*slot-1].start == start && bytes.Equal(b.tail(&b.words[*slot-1]), tail) {
+			return slot
 		}
-		id, known = b.shortIDs[packed]
-	} else {
-		id, known = b.longIDs[string(word)]
 	}
-	if known {
-		return id
+}
+
+func (b *builder) idOf(word []byte) uint32 {
+	var start uint64
+	for _, c := range word[:min(8, len(word))] {
+		start = start<<8 | uint64(c)
 	}
-	id = uint32(len(b.words))
-	b.words, b.states = append(b.words, string(word)), append(b.states, wordState{})
-	if isShort {
-		b.shortIDs[packed] = id
-	} else {
-		b.longIDs[b.words[id]] = id
+	start <<= 8 * max(0, 8-len(word))
+	tail := word[min(8, len(word)):]
+	slot := b.slotOf(start, tail)
+	if *slot == 0 {
+		b.words = append(b.words, wordState{start: start, tailAt: uint32(len(b.tails)), tailEnd: uint32(len(b.tails) + len(tail))})
+		b.tails, *slot = append(b.tails, tail...), uint32(len(b.words))
+		if len(b.words) > len(b.slots)/4 {
+			b.slots = make([]uint32, 4*len(b.slots))
+			for id := range b.words {
+				*b.slotOf(b.words[id].start, b.tail(&b.words[id])) = uint32(id + 1)
+			}
+		}
 	}
-	return id
+	return *slot - 1
 }
 
 func (b *builder) note(word []byte, flags posting) {
 	id := b.idOf(word)
-	state := &b.states[id]
-	step := uint64(b.position-state.lastPosition)<<flagBits | uint64(flags)
-	state.lastPosition, state.size = b.position, state.size+uint32(bits.Len64(step|1)+6)/7
-
-	const page = 64 << 10
-	if len(b.notes) == 0 || len(b.notes[len(b.notes)-1]) > page-2*binary.MaxVarintLen64 {
-		b.notes = append(b.notes, make([]byte, 0, page))
-	}
-	notes := &b.notes[len(b.notes)-1]
-	*notes = binary.AppendUvarint(binary.AppendUvarint(*notes, uint64(id)), step)
+	state := &b.words[id]
+	step := (b.position-state.lastPosition)<<flagBits | uint32(flags)
+	state.lastPosition, state.size = b.position, state.size+uint32(bits.Len32(step|1)+6)/7
+	b.notes = append(b.notes, note{id, step})
 }
 
-// finish returns the segment's bytes, laid out as segment describes.
+// finish returns the segment's bytes, laid out as segment describes, and leaves the builder empty.
 func (b *builder) finish() []byte {
-	b.shortIDs, b.longIDs = nil, nil
-	sorted := make([]int, len(b.words))
+	sorted := make([]uint32, len(b.words))
 	for id := range sorted {
-		sorted[id] = id
+		sorted[id] = uint32(id)
 	}
-	slices.SortFunc(sorted, func(one, other int) int { return strings.Compare(b.words[one], b.words[other]) })
-	wordAt, postingsAt := make([]uint32, len(sorted)+1), make([]uint32, len(sorted)+1)
+	slices.SortFunc(sorted, func(i, j uint32) int {
+		if one, other := b.words[i].start, b.words[j].start; one != other {
+			return cmp.Compare(one, other)
+		}
+		return bytes.Compare(b.tail(&b.words[i]), b.tail(&b.words[j]))
+	})
 	next := make([]uint32, len(sorted)) // by id: where the word's next posting goes
-	for i, id := range sorted {
-		next[id] = postingsAt[i]
-		wordAt[i+1], postingsAt[i+1] = wordAt[i]+1+uint32(len(b.words[id])), postingsAt[i]+b.states[id].size+crc32.Size
-	}
-
-	h := header{chunks: len(b.keys), words: len(sorted), vocabulary: int(wordAt[len(sorted)]) + 1}
-	data := h.appendTo(make([]byte, 0, h.postingsStart()+int(postingsAt[len(sorted)])))
-	for _, key := range b.keys {
-		data = order.AppendUint64(data, key)
-	}
-	for _, numbers := range [][]uint32{b.starts, {b.position + turnGap}, wordAt, postingsAt} {
-		for _, n := range numbers {
-			data = order.AppendUint32(data, n)
-		}
-	}
+	size := 0
+	var word []byte
 	for _, id := range sorted {
-		data = append(append(data, wordBreak), b.words[id]...)
+		word = append(bytes.TrimRight(binary.BigEndian.AppendUint64(word[:0], b.words[id].start), "\x00"), b.tail(&b.words[id])...)
+		b.addWord(word, size)
+		next[id], size = uint32(size), size+int(b.words[id].size)+crc32.Size
 	}
-	data = append(data, wordBreak)
-	data = order.AppendUint32(data, crc32.ChecksumIEEE(data))
-
-	postings := data[len(data):cap(data)]
-	for _, notes := range b.notes {
-		for len(notes) > 0 {
-			id, idSize := binary.Uvarint(notes)
-			step, stepSize := binary.Uvarint(notes[idSize:])
-			next[id] += uint32(binary.PutUvarint(postings[next[id]:], step))
-			notes = notes[idSize+stepSize:]
-		}
+	data := append(b.head(b.position+turnGap, size), make([]byte, size)...)
+	postings := data[len(data)-size:]
+	for _, n := range b.notes {
+		next[n.word] += uint32(binary.PutUvarint(postings[next[n.word]:], uint64(n.step)))
 	}
-	for i := range sorted {
-		end := postingsAt[i+1] - crc32.Size
-		order.PutUint32(postings[end:], crc32.ChecksumIEEE(postings[postingsAt[i]:end]))
+	for id, end := range next {
+		order.PutUint32(postings[end:], crc32.ChecksumIEEE(postings[end-b.words[id].size:end]))
 	}
-	return data[:cap(data)]
+	clear(b.slots)
+	*b = builder{slots: b.slots, words: b.words[:0], notes: b.notes[:0]}
+	return data
 }

@@ -1,14 +1,15 @@
 // Package search ranks sessions by how well they answer a few half-remembered words.
 //
-// It keeps an inverted index in three segments. The stored one is a file, which is written again
-// only when much has changed. The recent one, with the text that is newer than that file, is built by each command.
-// The third has the labels: each session's name and folder.
+// It keeps an inverted index in segments. The stored one is a file. The recent ones, with the text that is newer than
+// that file, are built by each command until they are merged into it. One more has the labels: each session's name and folder.
 package search
 
 import (
-	"fmt"
 	"os"
+	"runtime"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/pi-valet/pi-valet/internal/base/files"
 	"github.com/pi-valet/pi-valet/internal/session/index"
@@ -16,8 +17,10 @@ import (
 )
 
 const (
-	// maxRecent is the most text, in bytes, that a command indexes in memory. It takes about 10 ms.
-	maxRecent = 512 << 10
+	// maxRecent is the most text, in bytes, that is left for each command to index again. It takes about 3 ms.
+	maxRecent = 128 << 10
+	// maxBuilders and maxBuilt bound the memory in use: how many segments are built at once, and the text of each.
+	maxBuilders, maxBuilt = 4, 5 << 20
 )
 
 // Index answers queries about some sessions. It is for one goroutine at a time.
@@ -25,7 +28,8 @@ type Index struct {
 	// Sessions are ordered newest first. Call Relabel after changing a name.
 	Sessions []index.Session
 
-	labels, stored, recent *segment
+	labels, stored *segment
+	recent, all    []*segment
 	// lengths holds each session's amount of text, as a multiple of the mean.
 	lengths []float32
 	scope   index.Scope
@@ -61,7 +65,8 @@ func Open(scope index.Scope, progress Progress, warn func(error)) *Index {
 func open(scope index.Scope, progress Progress, warn func(error)) *Index {
 	const reading = 0.6 // the share of the time that goes before indexing
 	corpus := index.OpenCorpus(scope, func(done, total int) { progress(reading * float64(done) / float64(total)) }, warn)
-	x := &Index{Sessions: corpus.Sessions, scope: scope, corpus: corpus, chunks: make(map[uint64]index.Chunk, len(corpus.Chunks))}
+	x := ofCorpus(corpus)
+	x.scope = scope
 	labelled := make(chan struct{})
 	go func() {
 		defer close(labelled)
@@ -70,34 +75,38 @@ func open(scope index.Scope, progress Progress, warn func(error)) *Index {
 	var total int64
 	x.lengths = make([]float32, len(x.Sessions))
 	for _, chunk := range corpus.Chunks {
-		x.chunks[chunk.Key], total = chunk, total+chunk.Size
+		total += chunk.Size
 	}
 	for _, chunk := range corpus.Chunks {
 		x.lengths[chunk.Session] += float32(chunk.Size) * float32(len(x.Sessions)) / float32(total)
 	}
 
-	recent, size := x.openStored()
-	if size > min(maxRecent, total/4) {
-		data := x.build(corpus.Chunks, func(share float64) { progress(reading + (1-reading)*share) })
-		x.stored, recent = x.adopt(segmentOf(data)), nil
-		if path := corpus.WordsPath(); path != "" && !x.damaged {
-			x.file.Close()
-			// A picker may still be reading the old file. If the new one is not written whole, the next command builds it again.
-			if err := files.Remove(path); err != nil {
-				warn(fmt.Errorf("searches will be slow, as their index cannot be replaced: %w", err))
-			} else {
-				_ = os.WriteFile(path, data, 0o600)
-			}
+	size := x.openSegments(func(share float64) { progress(reading + (1-reading)*share) })
+	// Beyond an eighth of the text, merging it now costs less than indexing it again in the background.
+	if corpus.WordsPath() != "" && !x.damaged && (size > total/8 || size > maxRecent && index.StartTidying() != nil) {
+		runtime.GC() // The merge can use the builders' memory.
+		if err := corpus.ReplaceWords(x.merged()); err != nil {
+			warn(err)
 		}
+		x.openSegments(func(float64) {})
 	}
-	x.recent = x.adopt(segmentOf(x.build(recent, func(float64) {})))
 	<-labelled
 	x.placeSegments()
 	return x
 }
 
-// openStored opens the stored segment, if there is one, and returns the chunks that it lacks, with their size.
-func (x *Index) openStored() (missing []index.Chunk, size int64) {
+func ofCorpus(corpus *index.Corpus) *Index {
+	x := &Index{Sessions: corpus.Sessions, corpus: corpus, chunks: make(map[uint64]index.Chunk, len(corpus.Chunks))}
+	for _, chunk := range corpus.Chunks {
+		x.chunks[chunk.Key] = chunk
+	}
+	return x
+}
+
+// openSegments opens the stored segment, if there is one, and indexes the text that it lacks, whose size it returns.
+func (x *Index) openSegments(progress Progress) (size int64) {
+	var missing []index.Chunk
+	x.stored = nil
 	x.file, _ = files.Open(x.corpus.WordsPath())
 	if info, err := x.file.Stat(); err == nil {
 		x.stored = openSegment(x.file, info.Size())
@@ -113,21 +122,57 @@ func (x *Index) openStored() (missing []index.Chunk, size int64) {
 			missing, size = append(missing, chunk), size+chunk.Size
 		}
 	}
-	return missing, size
+	x.build(missing, size, progress)
+	return size
 }
 
-func (x *Index) build(chunks []index.Chunk, progress Progress) []byte {
-	b := newBuilder()
-	for i, chunk := range chunks {
-		b.startChunk(chunk.Key)
-		passages, intact := x.corpus.Passages(chunk, &x.buf)
-		x.damaged = x.damaged || !intact
-		for kind, passage := range passages {
-			b.add(passage, isByUser(kind))
-		}
-		progress(float64(i) / float64(len(chunks)))
+// build makes the recent segments of some chunks, of size bytes in all. Each core builds one at a time.
+func (x *Index) build(chunks []index.Chunk, size int64, progress Progress) {
+	cores := int64(min(runtime.GOMAXPROCS(0), maxBuilders))
+	shares := make([][]index.Chunk, min(cores*(1+size/cores/maxBuilt), (size+maxRecent-1)/maxRecent))
+	var given int64
+	for _, chunk := range chunks {
+		i := given * int64(len(shares)) / size
+		shares[i], given = append(shares[i], chunk), given+chunk.Size
 	}
-	return b.finish()
+	x.recent = make([]*segment, len(shares))
+	var builders sync.WaitGroup
+	var next, done atomic.Int64
+	var damaged atomic.Bool
+	for range cores {
+		builders.Go(func() {
+			b := newBuilder()
+			b.notes = make([]note, 0, size/int64(max(1, len(shares)))/4) // Few texts have more tokens.
+			var buf []byte
+			for i := int(next.Add(1)) - 1; i < len(shares); i = int(next.Add(1)) - 1 {
+				for _, chunk := range shares[i] {
+					b.startChunk(chunk.Key)
+					passages, intact := x.corpus.Passages(chunk, &buf)
+					damaged.CompareAndSwap(false, !intact)
+					for kind, passage := range passages {
+						b.add(passage, isByUser(kind))
+					}
+					progress(float64(done.Add(chunk.Size)) / float64(size))
+				}
+				x.recent[i] = x.adopt(segmentOf(b.finish()))
+				if size > maxBuilt {
+					runtime.GC() // Left alone, the heap would grow to twice what is in use.
+				}
+			}
+		})
+	}
+	builders.Wait()
+	x.damaged = damaged.Load()
+}
+
+// merged returns the bytes of one segment with all the text, or none if some is damaged.
+// It closes the stored segment, which Windows may need before the file can be replaced.
+func (x *Index) merged() (head, postings []byte) {
+	defer x.file.Close()
+	if x.damaged {
+		return nil, nil
+	}
+	return merge(x.textSegments())
 }
 
 func isByUser(kind transcript.Kind) bool {
@@ -143,6 +188,7 @@ func (x *Index) adopt(s *segment) *segment {
 			s.sessions[i] = chunk.Session
 		}
 	}
+	s.hasGone = slices.Contains(s.sessions, gone)
 	return s
 }
 
@@ -154,21 +200,20 @@ func (x *Index) Relabel() {
 
 func (x *Index) placeSegments() {
 	var end uint32
-	x.terms = memo[*occurrences]{}
+	x.terms, x.all = memo[*occurrences]{}, append([]*segment{x.labels}, x.textSegments()...)
 	for _, s := range x.segments() {
 		s.offset, s.decoded = end, memo[[]posting]{}
 		end = s.end()
 	}
 }
 
-func (x *Index) segments() []*segment {
-	all := append(make([]*segment, 0, 3), x.labels)
-	for _, s := range []*segment{x.stored, x.recent} {
-		if s != nil {
-			all = append(all, s)
-		}
+func (x *Index) segments() []*segment { return x.all }
+
+func (x *Index) textSegments() []*segment {
+	if x.stored == nil {
+		return x.recent
 	}
-	return all
+	return append([]*segment{x.stored}, x.recent...)
 }
 
 // Damaged reports whether a search has met a part of the cache that is not as it was written, and so may have missed something.

@@ -231,8 +231,8 @@ func TestTheIndexFollowsTheSessions(t *testing.T) {
 	Write(t, PiStore+"a.jsonl", File("a", Reply("mango"), Reply("cherry")))
 	x := opened(t)
 	expect(t, x, map[string]string{"apple": "", "mango": "a", "chery": "a", "banana": "b"})
-	if x.recent.chunks != 1 {
-		t.Errorf("%d chunks were indexed in memory, not just the changed one", x.recent.chunks)
+	if strings.Contains(wholeCache(t), "apple") {
+		t.Error("a word that was edited out stays in the cache")
 	}
 
 	Must(t, os.Remove(PiStore+"b.jsonl"))

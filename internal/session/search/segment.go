@@ -50,6 +50,7 @@ type segment struct {
 	offset uint32
 	// sessions holds each chunk's session, or gone.
 	sessions []int
+	hasGone  bool
 	decoded  memo[[]posting]
 	// damaged means that some postings failed their checksum.
 	damaged bool
@@ -62,12 +63,27 @@ type header struct{ chunks, words, vocabulary int }
 
 const headerSize = len(format) + 3*4
 
-func (h header) appendTo(data []byte) []byte {
-	data = append(data, format...)
-	for _, n := range []int{h.chunks, h.words, h.vocabulary} {
+// contents gathers the tables that stand before a segment's postings.
+type contents struct{ keys, starts, wordAt, postingsAt, allWords []byte }
+
+func (c *contents) addChunk(key uint64, start uint32) {
+	c.keys, c.starts = order.AppendUint64(c.keys, key), order.AppendUint32(c.starts, start)
+}
+
+func (c *contents) addWord(word []byte, postingsAt int) {
+	c.wordAt, c.postingsAt = order.AppendUint32(c.wordAt, uint32(len(c.allWords))), order.AppendUint32(c.postingsAt, uint32(postingsAt))
+	c.allWords = append(append(c.allWords, wordBreak), word...)
+}
+
+// head closes the tables with the position after the last chunk and the size of all postings, and returns their bytes.
+func (c *contents) head(end uint32, postingsSize int) []byte {
+	c.addWord(nil, postingsSize)
+	data := []byte(format)
+	for _, n := range []int{len(c.keys) / 8, len(c.wordAt)/4 - 1, len(c.allWords)} {
 		data = order.AppendUint32(data, uint32(n))
 	}
-	return data
+	data = slices.Concat(data, c.keys, order.AppendUint32(c.starts, end), c.wordAt, c.postingsAt, c.allWords)
+	return order.AppendUint32(data, crc32.ChecksumIEEE(data))
 }
 
 func (h header) postingsStart() int {
@@ -135,11 +151,20 @@ func (s *segment) firstFrom(word string) int {
 
 // postingsSize is about how often a word occurs, or 0 if it does not.
 func (s *segment) postingsSize(word string) int {
-	i := s.firstFrom(word)
-	if i == s.words || string(s.word(i)) != word {
+	from, to := s.postingsOf(word)
+	// A word that only deleted text has must not keep a slip from being corrected.
+	if s.hasGone && to > from && to-from < rareSize && len(s.runs(s.postings(word))) == 0 {
 		return 0
 	}
-	return number(s.postingsAt, i+1) - number(s.postingsAt, i)
+	return to - from
+}
+
+func (s *segment) postingsOf(word string) (from, to int) {
+	i := s.firstFrom(word)
+	if i == s.words || string(s.word(i)) != word {
+		return 0, 0
+	}
+	return number(s.postingsAt, i), number(s.postingsAt, i+1)
 }
 
 func (s *segment) startingWith(prefix string) iter.Seq[[]byte] {
@@ -172,16 +197,16 @@ func (s *segment) postings(word string) []posting {
 }
 
 func (s *segment) decode(word string) []posting {
-	size := s.postingsSize(word)
-	if size == 0 {
+	from, to := s.postingsOf(word)
+	if from == to {
 		return nil
 	}
-	data := make([]byte, size)
-	if _, err := s.src.ReadAt(data, int64(s.postingsStart()+number(s.postingsAt, s.firstFrom(word)))); err != nil || !hasChecksum(data) {
+	data := make([]byte, to-from)
+	if _, err := s.src.ReadAt(data, int64(s.postingsStart()+from)); err != nil || !hasChecksum(data) {
 		s.damaged = true
 		return nil
 	}
-	data = data[:size-crc32.Size]
+	data = data[:len(data)-crc32.Size]
 	count := 0
 	for _, b := range data {
 		count += int(^b >> 7) // Each number ends with the one byte of it that lacks the high bit.
