@@ -166,3 +166,20 @@ func TestCacheIsNeverStale(t *testing.T) {
 		}
 	})
 }
+
+func TestTheGapsThatDeletionsLeaveAreClosedInTheEnd(t *testing.T) {
+	NewHome(t)
+	for i := range 10 {
+		Write(t, fmt.Sprint(PiStore, i, ".jsonl"), File(fmt.Sprint(i), User("start"), Reply(fmt.Sprint("word", i))))
+		settle(t)
+	}
+	whole := len(Content(t, cacheFile(t, "sessions.text")))
+	for i := range 9 {
+		Must(t, os.Remove(fmt.Sprint(PiStore, i, ".jsonl")))
+		List(Unexpected(t))
+		text := Content(t, cacheFile(t, "sessions.text"))
+		if strings.Count(text, "word") != 9-i || len(text) > whole*(9-i)/10*4/3 || ids(find(t, "word9")) != "9" {
+			t.Errorf("after %d deletions the text is %q", i+1, text)
+		}
+	}
+}

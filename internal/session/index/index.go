@@ -12,12 +12,10 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
-)
 
-// maxReaders bounds the files read at once, and with them the memory in use.
-const maxReaders = 8
+	"github.com/pi-valet/pi-valet/internal/base/cores"
+)
 
 // List returns the sessions of every store, newest first. Files that it has to leave out go to warn.
 // Some may be subagents', which a Filter leaves out.
@@ -65,25 +63,22 @@ func (s surveyor) survey(warn func(error)) []reading {
 		// Reading text makes much garbage and keeps little. With this on the heap, untouched, it is collected less often.
 		defer runtime.KeepAlive(make([]byte, 16<<20))
 	}
-	var readers sync.WaitGroup
-	readers.Go(s.cache.readRecords)
+	var records sync.WaitGroup
+	records.Go(s.cache.readRecords)
 	locations := discover(s.scope, warn)
-	readers.Wait()
+	stamps := make([]stamp, len(locations))
+	// A file that has no stamp matches no record, and its reader reports why.
+	cores.Each(len(locations), func(_, i int) { stamps[i], _ = stampOf(locations[i].path) })
+	records.Wait()
 
 	readings := make([]reading, len(locations))
-	var next atomic.Int64
-	for range min(runtime.GOMAXPROCS(0), maxReaders) {
-		readers.Go(func() {
-			r := reader{surveyor: s, search: search{query: s.query}}
-			for i := int(next.Add(1)) - 1; i < len(locations); i = int(next.Add(1)) - 1 {
-				readings[i] = r.read(locations[i])
-				if s.progress != nil {
-					s.progress(i+1, len(locations))
-				}
-			}
-		})
-	}
-	readers.Wait()
+	readers := slices.Repeat([]reader{{surveyor: s, search: search{query: s.query}}}, cores.Count())
+	cores.Each(len(locations), func(core, i int) {
+		readings[i] = readers[core].read(locations[i], stamps[i])
+		if s.progress != nil {
+			s.progress(i+1, len(locations))
+		}
+	})
 	s.cache.save(readings, warn)
 
 	return slices.DeleteFunc(readings, func(r reading) bool {

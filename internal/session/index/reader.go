@@ -20,26 +20,27 @@ type reader struct {
 	loaded  []byte
 }
 
-func (r *reader) read(l location) reading {
-	rec, err := r.refresh(l.path)
+func (r *reader) read(l location, seen stamp) reading {
+	rec, err := r.refresh(l.path, seen)
 	if err != nil {
 		return reading{location: l, err: err}
 	}
 	return reading{location: l, record: rec, match: r.search.result(rec.Outline.Name)}
 }
 
-func (r *reader) refresh(path string) (*cachedFile, error) {
-	now := time.Now()
-	current, err := stampOf(path)
-	if err != nil {
-		return nil, err
-	}
+func (r *reader) refresh(path string, seen stamp) (*cachedFile, error) {
 	old := r.cache.records[path]
 	if old != nil && r.wantText && !old.HasText {
 		old = nil
 	}
-	if old != nil && old.Settled && old.Stamp == current && r.searchCached(old) {
+	if old != nil && old.Settled && old.Stamp == seen && r.searchCached(old) {
 		return old, nil
+	}
+	// Many other files may have been read since this one was seen.
+	now := time.Now()
+	current, err := stampOf(path)
+	if err != nil {
+		return nil, err
 	}
 	if current.Size == 0 {
 		return nil, transcript.ErrNotSession

@@ -42,7 +42,7 @@ func resolveFile(arg string) (Session, error) {
 	if err != nil {
 		return Session{}, err
 	}
-	r := (&reader{surveyor: surveyor{cache: &cache{}}}).read(locate(path))
+	r := (&reader{surveyor: surveyor{cache: &cache{}}}).read(locate(path), stamp{})
 	if r.err != nil {
 		return Session{}, fmt.Errorf("%s: %w", arg, WithoutPath(r.err))
 	}

@@ -48,8 +48,6 @@ type wordState struct {
 // note is one token: its index in words, and its posting's distance from the word's last one.
 type note struct{ word, step uint32 }
 
-func newBuilder() *builder { return &builder{slots: make([]uint32, 1<<10)} }
-
 func (b *builder) startChunk(key uint64) {
 	b.position += turnGap
 	b.addChunk(key, b.position)
@@ -95,16 +93,16 @@ func (b *builder) idOf(word []byte) uint32 {
 	}
 	start <<= 8 * max(0, 8-len(word))
 	tail := word[min(8, len(word)):]
+	if len(b.words) >= len(b.slots)/4 {
+		b.slots = make([]uint32, max(1<<10, 4*len(b.slots)))
+		for id := range b.words {
+			*b.slotOf(b.words[id].start, b.tail(&b.words[id])) = uint32(id + 1)
+		}
+	}
 	slot := b.slotOf(start, tail)
 	if *slot == 0 {
 		b.words = append(b.words, wordState{start: start, tailAt: uint32(len(b.tails)), tailEnd: uint32(len(b.tails) + len(tail))})
 		b.tails, *slot = append(b.tails, tail...), uint32(len(b.words))
-		if len(b.words) > len(b.slots)/4 {
-			b.slots = make([]uint32, 4*len(b.slots))
-			for id := range b.words {
-				*b.slotOf(b.words[id].start, b.tail(&b.words[id])) = uint32(id + 1)
-			}
-		}
 	}
 	return *slot - 1
 }

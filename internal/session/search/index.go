@@ -5,12 +5,13 @@
 package search
 
 import (
+	"cmp"
 	"os"
 	"runtime"
 	"slices"
-	"sync"
 	"sync/atomic"
 
+	"github.com/pi-valet/pi-valet/internal/base/cores"
 	"github.com/pi-valet/pi-valet/internal/base/files"
 	"github.com/pi-valet/pi-valet/internal/session/index"
 	"github.com/pi-valet/pi-valet/internal/session/transcript"
@@ -19,8 +20,9 @@ import (
 const (
 	// maxRecent is the most text, in bytes, that is left for each command to index again. It takes about 3 ms.
 	maxRecent = 128 << 10
-	// maxBuilders and maxBuilt bound the memory in use: how many segments are built at once, and the text of each.
-	maxBuilders, maxBuilt = 4, 5 << 20
+	// maxBuilding is about the most text that the cores index at once, which bounds the memory in use.
+	// But each round of that slows the merge, so there are no more than maxRounds.
+	maxBuilding, maxRounds = 10 << 20, 4
 )
 
 // Index answers queries about some sessions. It is for one goroutine at a time.
@@ -128,40 +130,34 @@ func (x *Index) openSegments(progress Progress) (size int64) {
 
 // build makes the recent segments of some chunks, of size bytes in all. Each core builds one at a time.
 func (x *Index) build(chunks []index.Chunk, size int64, progress Progress) {
-	cores := int64(min(runtime.GOMAXPROCS(0), maxBuilders))
-	shares := make([][]index.Chunk, min(cores*(1+size/cores/maxBuilt), (size+maxRecent-1)/maxRecent))
+	shares := make([][]index.Chunk, min(int64(cores.Count())*min(1+size/maxBuilding, maxRounds), (size+maxRecent-1)/maxRecent))
 	var given int64
 	for _, chunk := range chunks {
 		i := given * int64(len(shares)) / size
 		shares[i], given = append(shares[i], chunk), given+chunk.Size
 	}
 	x.recent = make([]*segment, len(shares))
-	var builders sync.WaitGroup
-	var next, done atomic.Int64
+	builders := make([]*builder, cores.Count())
+	var done atomic.Int64
 	var damaged atomic.Bool
-	for range cores {
-		builders.Go(func() {
-			b := newBuilder()
-			b.notes = make([]note, 0, size/int64(max(1, len(shares)))/4) // Few texts have more tokens.
-			var buf []byte
-			for i := int(next.Add(1)) - 1; i < len(shares); i = int(next.Add(1)) - 1 {
-				for _, chunk := range shares[i] {
-					b.startChunk(chunk.Key)
-					passages, intact := x.corpus.Passages(chunk, &buf)
-					damaged.CompareAndSwap(false, !intact)
-					for kind, passage := range passages {
-						b.add(passage, isByUser(kind))
-					}
-					progress(float64(done.Add(chunk.Size)) / float64(size))
-				}
-				x.recent[i] = x.adopt(segmentOf(b.finish()))
-				if size > maxBuilt {
-					runtime.GC() // Left alone, the heap would grow to twice what is in use.
-				}
+	cores.Each(len(shares), func(core, i int) {
+		b := cmp.Or(builders[core], new(builder))
+		builders[core] = b
+		b.notes = slices.Grow(b.notes, int(size)/len(shares)/4) // Few texts have more tokens.
+		var buf []byte
+		for _, chunk := range shares[i] {
+			b.startChunk(chunk.Key)
+			passages, intact := x.corpus.Passages(chunk, &buf)
+			damaged.CompareAndSwap(false, !intact)
+			for kind, passage := range passages {
+				b.add(passage, isByUser(kind))
 			}
-		})
-	}
-	builders.Wait()
+			progress(float64(done.Add(chunk.Size)) / float64(size))
+		}
+		if x.recent[i] = x.adopt(segmentOf(b.finish())); size > maxBuilding {
+			runtime.GC() // Left alone, the heap would grow to twice what is in use.
+		}
+	})
 	x.damaged = damaged.Load()
 }
 
@@ -220,7 +216,7 @@ func (x *Index) textSegments() []*segment {
 func (x *Index) Damaged() bool { return x.damaged || x.hasDamagedSegment() }
 
 func (x *Index) hasDamagedSegment() bool {
-	return slices.ContainsFunc(x.segments(), func(s *segment) bool { return s.damaged })
+	return slices.ContainsFunc(x.segments(), func(s *segment) bool { return s.damaged.Load() })
 }
 
 // Rebuilt closes a damaged index, and returns one that is made afresh from the sessions.

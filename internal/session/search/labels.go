@@ -18,7 +18,7 @@ const (
 
 // buildLabels indexes what a list shows of each session: its name, as the user's words, and its folder.
 func buildLabels(sessions []index.Session) (_ *segment, data []byte) {
-	b, owners := newBuilder(), make([]int, len(sessions))
+	b, owners := new(builder), make([]int, len(sessions))
 	for i := range sessions {
 		owners[i] = i
 		b.startChunk(labelKey(&sessions[i]))

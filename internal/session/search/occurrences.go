@@ -3,6 +3,7 @@ package search
 import (
 	"math"
 	"slices"
+	"sync"
 )
 
 const (
@@ -59,10 +60,10 @@ func (x *Index) occurrencesOf(t term) *occurrences {
 			case s == x.labels || spelt.quality > asPrefix || len(t.words[0]) >= shortestPart:
 				postings = s.postings(spelt.words[0])
 			}
-			if len(postings) == 0 {
+			from := source{spelt, s.runs(postings)}
+			if len(from.runs) == 0 {
 				continue
 			}
-			from := source{spelt, s.runs(postings)}
 			for _, run := range from.runs {
 				found.tallies[run.session].add(from, run, s == x.labels)
 			}
@@ -99,37 +100,53 @@ func (s *spelling) qualityOf(p posting) float32 {
 
 func (t *tally) add(from source, r run, isLabel bool) {
 	t.session, t.hits = r.session, t.hits+len(r.postings)
+	var byFlags [1 << flagBits]int
 	for _, p := range r.postings {
-		quality, worth := from.qualityOf(p), float32(1)
+		byFlags[p&(1<<flagBits-1)]++
+	}
+	for flags, n := range byFlags {
+		if n == 0 {
+			continue
+		}
+		quality, worth, byUser := from.qualityOf(posting(flags)), float32(1), posting(flags)&byUserFlag != 0
 		switch {
-		case isLabel && p&byUserFlag != 0:
+		case isLabel && byUser:
 			worth, t.inName = labelWeight, max(t.inName, quality)
 		case isLabel:
 			worth = labelWeight
-		case p&byUserFlag != 0:
+		case byUser:
 			worth = userWeight
 		}
-		if t.count += quality * worth; quality > t.quality {
-			t.quality = quality
-		}
-		if !isLabel && quality > t.bestQuality {
-			t.best, t.bestQuality = p.position(), quality
+		t.count, t.quality = t.count+float32(n)*quality*worth, max(t.quality, quality)
+	}
+	for i := 0; i < len(r.postings) && !isLabel && t.bestQuality < from.quality; i++ {
+		if quality := from.qualityOf(r.postings[i]); quality > t.bestQuality {
+			t.best, t.bestQuality = r.postings[i].position(), quality
 		}
 	}
 }
 
 // memo keeps what this query and the one before it have worked out. While a person types, most of it is wanted again.
-type memo[T any] struct{ current, previous map[string]T }
+// Several goroutines may get values at once.
+type memo[T any] struct {
+	lock              sync.Mutex
+	current, previous map[string]func() T
+}
 
-func (m *memo[T]) nextQuery() { m.previous, m.current = m.current, map[string]T{} }
+func (m *memo[T]) nextQuery() { m.previous, m.current = m.current, nil }
 
 func (m *memo[T]) get(key string, compute func() T) T {
-	value, known := m.current[key]
-	if !known {
-		if value, known = m.previous[key]; !known {
-			value = compute()
+	m.lock.Lock()
+	value := m.current[key]
+	if value == nil {
+		if value = m.previous[key]; value == nil {
+			value = sync.OnceValue(compute)
+		}
+		if m.current == nil {
+			m.current = map[string]func() T{}
 		}
 		m.current[key] = value
 	}
-	return value
+	m.lock.Unlock()
+	return value()
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/pi-valet/pi-valet/internal/base/cores"
 )
 
 const (
@@ -46,8 +48,13 @@ func (x *Index) nextQuery() {
 
 func (x *Index) rank(q Query) *ranking {
 	r := &ranking{Index: x, scores: make([]score, len(x.Sessions))}
-	for _, t := range q.terms {
-		found := x.terms.get(fmt.Sprint(t.role, t.words, t.humps), func() *occurrences { return x.occurrencesOf(t) })
+	all := make([]*occurrences, len(q.terms))
+	cores.Each(len(all), func(_, i int) {
+		t := q.terms[i]
+		all[i] = x.terms.get(fmt.Sprint(t.role, t.words, t.humps), func() *occurrences { return x.occurrencesOf(t) })
+	})
+	for i, t := range q.terms {
+		found := all[i]
 		ranked := rankedTerm{t, found}
 		for _, tally := range found.tallies {
 			r.scores[tally.session].add(ranked, tally, x.lengths[tally.session])

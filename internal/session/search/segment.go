@@ -3,11 +3,13 @@ package search
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"hash/crc32"
 	"io"
 	"iter"
 	"slices"
 	"sort"
+	"sync/atomic"
 )
 
 const (
@@ -19,7 +21,7 @@ const (
 var order = binary.LittleEndian
 
 // posting is one occurrence of a word: its position, counted in words, above two flags.
-type posting uint64
+type posting uint32
 
 const (
 	variantFlag posting = 1 << iota
@@ -53,7 +55,7 @@ type segment struct {
 	hasGone  bool
 	decoded  memo[[]posting]
 	// damaged means that some postings failed their checksum.
-	damaged bool
+	damaged atomic.Bool
 }
 
 // gone stands for the session of a chunk whose text has changed since.
@@ -203,27 +205,34 @@ func (s *segment) decode(word string) []posting {
 	}
 	data := make([]byte, to-from)
 	if _, err := s.src.ReadAt(data, int64(s.postingsStart()+from)); err != nil || !hasChecksum(data) {
-		s.damaged = true
+		s.damaged.Store(true)
 		return nil
 	}
 	data = data[:len(data)-crc32.Size]
-	count := 0
-	for _, b := range data {
-		count += int(^b >> 7) // Each number ends with the one byte of it that lacks the high bit.
-	}
-	list, position := make([]posting, 0, count), posting(s.offset)
-	for len(data) > 0 {
-		step, n := binary.Uvarint(data)
+	list, position := make([]posting, 0, len(data)), posting(s.offset)
+	for at := 0; at < len(data); {
+		// Whether a step has one byte or two is a toss-up, on which a branch would be slow.
+		more := data[at] >> 7
+		next := data[at+int(more)]
+		step, n := uint64(data[at]&0x7F)|uint64(next*more)<<7, 1+int(more)
+		if next > 0x7F {
+			step, n = binary.Uvarint(data[at:])
+		}
 		position += posting(step) >> flagBits
-		list, data = append(list, position<<flagBits|posting(step)&(1<<flagBits-1)), data[n:]
+		list, at = append(list, position<<flagBits|posting(step)&(1<<flagBits-1)), at+n
 	}
 	return list
 }
 
 // runs splits postings by chunk, and leaves out the chunks that are gone.
 func (s *segment) runs(postings []posting) (runs []run) {
-	for len(postings) > 0 {
-		chunk, next := s.chunkAt(postings[0].position())
+	runs = make([]run, 0, min(len(postings), s.chunks))
+	for chunk := 0; len(postings) > 0; chunk++ {
+		// A common word is in the very next chunk.
+		next := s.offset + s.starts[chunk+1]
+		if postings[0].position() >= next {
+			chunk, next = s.chunkAt(postings[0].position())
+		}
 		n := 1
 		for n < len(postings) && postings[n].position() < next {
 			n++
@@ -236,29 +245,41 @@ func (s *segment) runs(postings []posting) (runs []run) {
 	return runs
 }
 
-// phrase returns where some words follow one another. An empty one stands for any word.
+// phrase returns where some words follow one another. An empty one between them stands for any word.
 func (s *segment) phrase(words []string) []posting {
 	for _, word := range words {
 		if word != "" && s.postingsSize(word) == 0 {
 			return nil
 		}
 	}
-	starts := slices.Clone(s.postings(words[0]))
-	for i, word := range words {
-		if word == "" || len(starts) == 0 {
-			continue
+	// A longer phrase starts with a shorter one, which the query or the one before it often has too.
+	return s.decoded.get(fmt.Sprint(words), func() []posting {
+		last, starts := len(words)-1, s.postings(words[0])
+		if last > 1 {
+			starts = s.phrase(words[:last])
 		}
-		others, kept := s.postings(word), starts[:0]
-		for _, start := range starts {
-			wanted := start.position() + uint32(i)
-			for len(others) > 0 && (others[0].position() < wanted || others[0]&variantFlag != 0) {
-				others = others[1:]
-			}
-			if len(others) > 0 && others[0].position() == wanted {
-				kept = append(kept, start)
-			}
+		if words[last] == "" || len(starts) == 0 {
+			return starts
 		}
-		starts = kept
+		return followedBy(starts, s.postings(words[last]), posting(last))
+	})
+}
+
+// followedBy returns the starts that have one of others at a distance after them. Variants do not count.
+// It moves on by arithmetic, since no branch here could be predicted.
+func followedBy(starts, others []posting, distance posting) []posting {
+	kept, n := make([]posting, len(starts)), 0
+	for i, j := 0, 0; i < len(starts) && j < len(others); {
+		wanted, other := starts[i]&^byUserFlag+distance<<flagBits, others[j]&^byUserFlag
+		kept[n] = starts[i]
+		n, i, j = n+oneIf(other == wanted)&oneIf(other&variantFlag == 0), i+oneIf(other >= wanted), j+oneIf(other <= wanted)
 	}
-	return starts
+	return kept[:n]
+}
+
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
 }
