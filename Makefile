@@ -73,7 +73,7 @@ generate:
 	go generate ./...
 	go test ./internal/cli -run Manual -update
 
-# Fetches Node and ripgrep with micromamba.
+# Fetches Node and ripgrep with micromamba, and fast-resume with pip.
 bench:
 	go run ./bench $(BENCH)
 

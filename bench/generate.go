@@ -34,6 +34,7 @@ type generator struct {
 	size, said  int64 // all bytes written, and those of conversation text
 	entries     int
 	parent      string
+	path        string // of the session written last
 	clock       time.Time
 }
 
@@ -79,7 +80,7 @@ func (g *generator) session(home string, n int, size int64) error {
 	if err != nil {
 		return err
 	}
-	g.out, g.parent = bufio.NewWriterSize(file, 64<<10), "null"
+	g.out, g.parent, g.path = bufio.NewWriterSize(file, 64<<10), "null", file.Name()
 	end := g.size + size
 	g.printf(`{"type":"session","version":3,"id":%q,"timestamp":%q,"cwd":"/src/%s"}`+"\n", id, g.tick(), project)
 	g.turn("")
@@ -98,6 +99,20 @@ func (g *generator) session(home string, n int, size int64) error {
 	} else {
 		g.turn("")
 	}
+	return errors.Join(g.out.Flush(), file.Close())
+}
+
+// grow appends turns of about size bytes to the last session. The final request has a word in it.
+func (g *generator) grow(size int64, word string) error {
+	file, err := os.OpenFile(g.path, os.O_APPEND|os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	g.out.Reset(file)
+	for end := g.size + size; g.size < end; {
+		g.turn("")
+	}
+	g.turn(" " + word)
 	return errors.Join(g.out.Flush(), file.Close())
 }
 

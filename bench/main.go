@@ -25,7 +25,7 @@ type group struct {
 }
 
 var groups = []group{
-	{"store", []string{"node", "pi-1.11.0", "ripgrep"}, benchStore},
+	{"store", []string{"node", "pi-1.11.0", "ripgrep", "fast-resume"}, benchStore},
 	{"scale", nil, benchScale},
 	{"host", []string{"node", "bun", "pi-1.11.0", "omp-18.3.4"}, benchHost},
 	{"chunks", []string{"node", "bun", "pi-1.11.0", "omp-18.3.4"}, benchChunks},

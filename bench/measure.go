@@ -34,8 +34,14 @@ type program struct {
 	args []string
 	// lines is how many it must print, so that a run that did no work cannot count.
 	lines int
+	// says, if it is set, is what it must print instead.
+	says string
 	// cold removes pi-valet's cache before each run.
 	cold bool
+	// before and after, if they are set, run around each run, and are not timed.
+	before, after func() error
+	// env is added to the environment.
+	env []string
 }
 
 // measure runs the programs in turn, so that all meet the same load, and returns the median run of each.
@@ -66,11 +72,18 @@ func (b *bench) once(p program) (cost, error) {
 			}
 		}
 	}
+	if p.before != nil {
+		if err := p.before(); err != nil {
+			return cost{}, err
+		}
+	}
 	var lines lineCounter
 	cmd := exec.CommandContext(b.ctx, p.args[0], p.args[1:]...)
-	cmd.Dir, cmd.Env = p.home, []string{"HOME=" + p.home, "PI_OFFLINE=1"}
+	cmd.Dir, cmd.Env = p.home, append([]string{"HOME=" + p.home, "PI_OFFLINE=1"}, p.env...)
 	var said strings.Builder
-	cmd.Stdout, cmd.Stderr = &lines, &said
+	if cmd.Stdout, cmd.Stderr = &lines, &said; p.says != "" {
+		cmd.Stdout = &said
+	}
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
 		return cost{}, fmt.Errorf("%w: %s", err, &said)
@@ -78,6 +91,14 @@ func (b *bench) once(p program) (cost, error) {
 	wall, state := time.Since(start), cmd.ProcessState
 	if int(lines) != p.lines {
 		return cost{}, fmt.Errorf("printed %d lines, not %d", lines, p.lines)
+	}
+	if !strings.Contains(said.String(), p.says) {
+		return cost{}, fmt.Errorf("did not print %q: %s", p.says, &said)
+	}
+	if p.after != nil {
+		if err := p.after(); err != nil {
+			return cost{}, err
+		}
 	}
 	return cost{wall, state.UserTime() + state.SystemTime(), peakMB(state)}, nil
 }

@@ -17,7 +17,7 @@ const (
 const listAll = `const { SessionManager } = await import(process.argv[1]);
 console.log((await SessionManager.listAll()).map((session) => session.path).join("\n"));`
 
-// benchStore compares ls with Pi's own listing, and find and search with ripgrep.
+// benchStore compares ls with Pi's own listing, find with ripgrep, and search with ripgrep and fast-resume.
 func benchStore(b *bench) error {
 	g := newGenerator()
 	if err := g.store(b.ctx, b.dir, storeSessions, storeBytes); err != nil {
@@ -73,6 +73,10 @@ func benchStore(b *bench) error {
 		}
 	}
 
+	if err := b.againstFastResume(); err != nil {
+		return err
+	}
+
 	var cache int64
 	files, _ := filepath.Glob(filepath.Join(b.dir, ".cache", "pi-valet", "*"))
 	for _, file := range files {
@@ -82,5 +86,8 @@ func benchStore(b *bench) error {
 	}
 	share := 100 * float64(cache) / float64(g.size)
 	b.check("the cache", fmt.Sprintf("%7.1f MB, %.1f%% of the store", float64(cache)/1e6, share), "under 10%", share > 0 && share < 10)
-	return b.keystrokes(b.dir, storeSessions, 20*time.Millisecond)
+	if err := b.keystrokes(b.dir, storeSessions, 20*time.Millisecond); err != nil {
+		return err
+	}
+	return b.afterChanges(g)
 }
