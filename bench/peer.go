@@ -36,7 +36,7 @@ func (b *bench) againstFastResume() error {
 	ratio := costs[1].wall.Seconds() / costs[0].wall.Seconds()
 	b.check("  search", fmt.Sprintf("%s  %5.2f× the time", costs[1], ratio), "at most 1.3×", ratio <= 1.3)
 
-	for _, query := range []string{latinWord, latinSlip, chineseWord, "the", "login redirect queue cache", "修复登录页面"} {
+	for _, query := range []string{latinWord, latinSlip, chineseWord, "the", "login redirect queue cache", "修复 登录 页面"} {
 		costs, err := b.measure(21, pair(query)...)
 		if err != nil {
 			return err

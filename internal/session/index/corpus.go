@@ -5,6 +5,7 @@ import (
 	"hash/fnv"
 	"iter"
 	"slices"
+	"sync"
 
 	"github.com/pi-valet/pi-valet/internal/base/appdir"
 	"github.com/pi-valet/pi-valet/internal/base/files"
@@ -30,10 +31,14 @@ type Chunk struct {
 }
 
 // OpenCorpus brings the cached text up to date, and tells progress how many files are done.
+// While it lists the sessions, which takes one core, openWords can use another.
 // Other commands wait for the cache until Unlock or Close.
-func OpenCorpus(scope Scope, progress func(done, total int), warn func(error)) *Corpus {
+func OpenCorpus(scope Scope, progress func(done, total int), openWords func(path string), warn func(error)) *Corpus {
 	c := &Corpus{cache: openCache()}
 	readings := surveyor{cache: c.cache, scope: scope, wantText: true, keepText: true, progress: progress}.survey(warn)
+	var opening sync.WaitGroup
+	defer opening.Wait()
+	opening.Go(func() { openWords(c.WordsPath()) })
 	c.Sessions = sessionsOf(readings, warn)
 	records := make(map[string]*cachedFile, len(readings))
 	chunks := 0

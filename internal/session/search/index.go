@@ -66,9 +66,9 @@ func Open(scope index.Scope, progress Progress, warn func(error)) *Index {
 
 func open(scope index.Scope, progress Progress, warn func(error)) *Index {
 	const reading = 0.6 // the share of the time that goes before indexing
-	corpus := index.OpenCorpus(scope, func(done, total int) { progress(reading * float64(done) / float64(total)) }, warn)
-	x := ofCorpus(corpus)
-	x.scope = scope
+	x := &Index{scope: scope}
+	corpus := index.OpenCorpus(scope, func(done, total int) { progress(reading * float64(done) / float64(total)) }, x.openStored, warn)
+	x.use(corpus)
 	labelled := make(chan struct{})
 	go func() {
 		defer close(labelled)
@@ -83,36 +83,39 @@ func open(scope index.Scope, progress Progress, warn func(error)) *Index {
 		x.lengths[chunk.Session] += float32(chunk.Size) * float32(len(x.Sessions)) / float32(total)
 	}
 
-	size := x.openSegments(func(share float64) { progress(reading + (1-reading)*share) })
+	size := x.indexRecent(func(share float64) { progress(reading + (1-reading)*share) })
 	// Beyond an eighth of the text, merging it now costs less than indexing it again in the background.
 	if corpus.WordsPath() != "" && !x.damaged && (size > total/8 || size > maxRecent && index.StartTidying() != nil) {
 		runtime.GC() // The merge can use the builders' memory.
 		if err := corpus.ReplaceWords(x.merged()); err != nil {
 			warn(err)
 		}
-		x.openSegments(func(float64) {})
+		x.openStored(corpus.WordsPath())
+		x.indexRecent(func(float64) {})
 	}
 	<-labelled
 	x.placeSegments()
 	return x
 }
 
-func ofCorpus(corpus *index.Corpus) *Index {
-	x := &Index{Sessions: corpus.Sessions, corpus: corpus, chunks: make(map[uint64]index.Chunk, len(corpus.Chunks))}
+func (x *Index) use(corpus *index.Corpus) {
+	x.Sessions, x.corpus, x.chunks = corpus.Sessions, corpus, make(map[uint64]index.Chunk, len(corpus.Chunks))
 	for _, chunk := range corpus.Chunks {
 		x.chunks[chunk.Key] = chunk
 	}
-	return x
 }
 
-// openSegments opens the stored segment, if there is one, and indexes the text that it lacks, whose size it returns.
-func (x *Index) openSegments(progress Progress) (size int64) {
-	var missing []index.Chunk
+func (x *Index) openStored(path string) {
 	x.stored = nil
-	x.file, _ = files.Open(x.corpus.WordsPath())
+	x.file, _ = files.Open(path)
 	if info, err := x.file.Stat(); err == nil {
 		x.stored = openSegment(x.file, info.Size())
 	}
+}
+
+// indexRecent indexes the text that the stored segment lacks, and returns its size.
+func (x *Index) indexRecent(progress Progress) (size int64) {
+	var missing []index.Chunk
 	stored := make(map[uint64]bool, len(x.chunks))
 	if x.stored != nil {
 		for chunk := range x.adopt(x.stored).chunks {

@@ -14,8 +14,8 @@ func Tidy() error {
 		return err
 	}
 	defer unlock()
-	before := ofCorpus(index.CachedCorpus())
-	if before.openSegments(func(float64) {}) == 0 && before.stored != nil && !before.stored.hasGone {
+	before := openCached()
+	if before.indexRecent(func(float64) {}) == 0 && before.stored != nil && !before.stored.hasGone {
 		defer before.Close()
 		return before.corpus.KeepWords()
 	}
@@ -23,12 +23,20 @@ func Tidy() error {
 	head, postings := before.merged()
 	before.Close()
 
-	x := ofCorpus(index.CachedCorpus())
+	x := openCached()
 	defer x.Close()
 	if slices.ContainsFunc(before.corpus.Chunks, func(c index.Chunk) bool { return x.chunks[c.Key].Size == 0 }) {
 		// More was deleted meanwhile. This time the others wait.
-		x.openSegments(func(float64) {})
+		x.indexRecent(func(float64) {})
 		head, postings = x.merged()
 	}
+	x.file.Close()
 	return x.corpus.ReplaceWords(head, postings)
+}
+
+func openCached() *Index {
+	x := new(Index)
+	x.use(index.CachedCorpus())
+	x.openStored(x.corpus.WordsPath())
+	return x
 }
