@@ -1,10 +1,10 @@
 package main
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"time"
 )
@@ -61,12 +61,13 @@ func (b *bench) afterChanges(g *generator) error {
 		cached := program{home: b.dir, args: args, lines: c.lines}
 		changed := cached
 		changed.before, changed.after = c.change, c.after
-		costs, err := b.measure(changeRounds, changed, cached)
+		// The first search after a pause is slow for that alone, which would flatter the ratio.
+		costs, err := b.measure(changeRounds, changed, cached, cached)
 		if err != nil {
 			return fmt.Errorf("after %s: %w", c.what, err)
 		}
-		ratio := costs[0].wall.Seconds() / costs[1].wall.Seconds()
-		if figure := fmt.Sprintf("%s  %5.1f× a cached one (%.1f ms)", costs[0], ratio, costs[1].wall.Seconds()*1000); c.hasTarget {
+		ratio := costs[0].wall.Seconds() / costs[2].wall.Seconds()
+		if figure := fmt.Sprintf("%s  %5.1f× a cached one (%.1f ms)", costs[0], ratio, costs[2].wall.Seconds()*1000); c.hasTarget {
 			b.check("search after "+c.what, figure, "at most 3×", ratio <= 3)
 		} else {
 			b.note("search after "+c.what, figure)
@@ -79,14 +80,10 @@ func (b *bench) afterChanges(g *generator) error {
 // awaitErased returns how long it takes until no file of the cache has a word.
 func (b *bench) awaitErased(word string) (time.Duration, error) {
 	for began := time.Now(); time.Since(began) < 10*time.Second; time.Sleep(20 * time.Millisecond) {
-		took, there := time.Since(began), false
-		files, _ := filepath.Glob(filepath.Join(b.dir, ".cache", "pi-valet", "*"))
-		for _, file := range files {
-			data, _ := os.ReadFile(file)
-			there = there || bytes.Contains(data, []byte(word))
-		}
-		if !there {
-			return took, nil
+		const notFound = 1
+		rg := exec.CommandContext(b.ctx, b.tool("ripgrep/env/bin/rg"), "--text", "--quiet", word, filepath.Join(b.dir, ".cache", "pi-valet"))
+		if _ = rg.Run(); rg.ProcessState.ExitCode() == notFound {
+			return time.Since(began), nil
 		}
 	}
 	return 0, fmt.Errorf("the cache keeps the deleted word %s", word)
