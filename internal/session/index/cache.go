@@ -55,6 +55,7 @@ type cachedFile struct {
 
 // chunk is where a chunkText is in the text file: Len bytes of what was said, and then the tools' text, compressed.
 type chunk struct {
+	Key               uint64
 	At, Len, ToolsLen int64
 	Sum, ToolsSum     uint32
 	// unstored is the text itself, for a search that has no cache to put it in.

@@ -1,8 +1,6 @@
 package index
 
 import (
-	"encoding/binary"
-	"hash/fnv"
 	"iter"
 	"slices"
 	"sync"
@@ -40,14 +38,10 @@ func OpenCorpus(scope Scope, progress func(done, total int), openWords func(path
 	defer opening.Wait()
 	opening.Go(func() { openWords(c.WordsPath()) })
 	c.Sessions = sessionsOf(readings, warn)
-	records := make(map[string]*cachedFile, len(readings))
-	chunks := 0
-	for _, r := range readings {
-		records[r.path], chunks = r.record, chunks+len(r.record.Text)
-	}
-	c.Chunks = make([]Chunk, 0, chunks)
-	for i := range c.Sessions {
-		c.addChunks(records[c.Sessions[i].Path], i)
+	c.Chunks = make([]Chunk, 0, 2*len(readings))
+	// The readings are now in the order of the sessions.
+	for i := range readings {
+		c.addChunks(readings[i].record, i)
 	}
 	return c
 }
@@ -64,11 +58,8 @@ func CachedCorpus() *Corpus {
 }
 
 func (c *Corpus) addChunks(rec *cachedFile, session int) {
-	hash := fnv.New64a()
-	hash.Write([]byte(rec.Path))
 	for n, part := range rec.Text {
-		hash.Write(binary.BigEndian.AppendUint64(make([]byte, 0, 8), uint64(part.Sum)<<32|uint64(part.ToolsSum)))
-		c.Chunks = append(c.Chunks, Chunk{Key: hash.Sum64(), Session: session, Size: part.size(), stored: &rec.Text[n]})
+		c.Chunks = append(c.Chunks, Chunk{Key: part.Key, Session: session, Size: part.size(), stored: &rec.Text[n]})
 	}
 }
 

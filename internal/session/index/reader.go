@@ -2,6 +2,8 @@ package index
 
 import (
 	"bytes"
+	"fmt"
+	"hash/fnv"
 	"io"
 	"slices"
 	"time"
@@ -153,6 +155,9 @@ func (r *reader) store(rec *cachedFile, text chunkText) {
 	if !stored && r.keepText {
 		part.unstored = &chunkText{bytes.Clone(text.said), bytes.Clone(text.tools)}
 	}
+	key := fnv.New64a()
+	fmt.Fprintln(key, rec.Path, len(rec.Text), part.Sum, part.ToolsSum)
+	part.Key = key.Sum64()
 	rec.Text = append(rec.Text, part)
 	rec.partial = rec.partial || !stored
 }

@@ -19,9 +19,9 @@ const (
 // buildLabels indexes what a list shows of each session: its name, as the user's words, and its folder.
 func buildLabels(sessions []index.Session) (_ *segment, data []byte) {
 	b, owners := new(builder), make([]int, len(sessions))
-	for i := range sessions {
+	for i, key := range labelKeys(sessions) {
 		owners[i] = i
-		b.startChunk(labelKey(&sessions[i]))
+		b.startChunk(key)
 		b.add([]byte(nameOf(&sessions[i])), true)
 		b.add([]byte(folderOf(&sessions[i])), false)
 	}
@@ -36,8 +36,8 @@ func cachedLabels(sessions []index.Session, path string) *segment {
 	data, _ := os.ReadFile(path)
 	if labels := segmentOf(data); labels != nil && labels.chunks == len(sessions) {
 		byKey := make(map[uint64]int, len(sessions))
-		for i := range sessions {
-			byKey[labelKey(&sessions[i])] = i
+		for i, key := range labelKeys(sessions) {
+			byKey[key] = i
 		}
 		for chunk := range labels.chunks {
 			if session, found := byKey[labels.key(chunk)]; found {
@@ -54,8 +54,16 @@ func cachedLabels(sessions []index.Session, path string) *segment {
 	return labels
 }
 
-func labelKey(s *index.Session) uint64 {
-	return uint64(crc32.ChecksumIEEE([]byte(s.Path)))<<32 | uint64(crc32.ChecksumIEEE([]byte(nameOf(s)+"\n"+s.Cwd)))
+// labelKeys tell each session's label from any other.
+func labelKeys(sessions []index.Session) []uint64 {
+	keys := make([]uint64, len(sessions))
+	var buf []byte
+	for i := range sessions {
+		s := &sessions[i]
+		buf = append(append(append(append(buf[:0], s.Path...), nameOf(s)...), '\n'), s.Cwd...)
+		keys[i] = uint64(crc32.ChecksumIEEE(buf[:len(s.Path)]))<<32 | uint64(crc32.ChecksumIEEE(buf))
+	}
+	return keys
 }
 
 func nameOf(s *index.Session) string {
