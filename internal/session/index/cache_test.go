@@ -60,6 +60,21 @@ func TestGrownFileIsReadFromWhereItLeftOff(t *testing.T) {
 	}
 }
 
+func TestFileThatWasReadJustAfterItGrewIsNotReadAgain(t *testing.T) {
+	NewHome(t)
+	path, index := PiStore+"s.jsonl", cacheFile(t, "sessions.index")
+	Write(t, path, File("s", User("apple")))
+	settle(t)
+	appendTo(t, path, Entry(2, 1, Reply("mango")))
+	find(t, "mango")
+	records := readIndex(index)
+	records[0].Settled = false
+	Must(t, writeIndex(index, records))
+	if got := ids(find(t, "mango")); got != "s" || !reflect.DeepEqual(readIndex(index)[0].Text, records[0].Text) {
+		t.Errorf("got %q, and the text moved from %+v", got, records[0].Text)
+	}
+}
+
 func TestDeletedTextLeavesTheCache(t *testing.T) {
 	NewHome(t)
 	for _, word := range []string{"apple", "mango", "peach"} {

@@ -70,9 +70,10 @@ func (r *reader) refresh(path string, seen stamp) (*cachedFile, error) {
 	return &fresh, err
 }
 
-// grewInto reports whether the file is the recorded one with more lines after it.
+// grewInto reports whether the file is the recorded one with more lines after it,
+// or with none if its stamp was too fresh to trust.
 func (old *cachedFile) grewInto(file io.ReaderAt, current stamp) bool {
-	if current.Inode != old.Stamp.Inode || current.Size <= old.Stamp.Size {
+	if current.Inode != old.Stamp.Inode || current.Size <= old.Stamp.Size && current != old.Stamp {
 		return false
 	}
 	var last [1]byte

@@ -21,6 +21,7 @@ const (
 var order = binary.LittleEndian
 
 // posting is one occurrence of a word: its position, counted in words, above two flags.
+// That leaves room for a billion words, or about 5 GB of text.
 type posting uint32
 
 const (
