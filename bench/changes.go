@@ -17,10 +17,6 @@ func (b *bench) afterChanges(g *generator) error {
 	args := []string{b.valet, "search", "-n", "0", latinWord, ""}
 	word := &args[len(args)-1]
 	withChanged := program{home: b.dir, args: args, lines: listed + 1}
-	pause := func() error {
-		time.Sleep(time.Second) // What a search left to the background must not slow the next one.
-		return nil
-	}
 	grow := func(size int64) func() error {
 		return func() error {
 			*word = fmt.Sprint(9e12 + g.size)
@@ -74,6 +70,12 @@ func (b *bench) afterChanges(g *generator) error {
 		}
 	}
 	b.check("deleted words stay in the cache", fmt.Sprintf("%7.1f ms at most", longest.Seconds()*1000), "under 1 s", longest < time.Second)
+	return nil
+}
+
+// pause keeps what a search left to the background from slowing the next one.
+func pause() error {
+	time.Sleep(time.Second)
 	return nil
 }
 
