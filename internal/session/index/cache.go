@@ -23,7 +23,7 @@ import (
 
 const (
 	// cacheFormat includes the release, since the cache holds the results of its parser and its redactor.
-	cacheFormat = "5 " + protocol.Version
+	cacheFormat = "6 " + protocol.Version
 	// lockPatience is how long a command waits for another one, which may be suspended.
 	lockPatience = 3 * time.Second
 
