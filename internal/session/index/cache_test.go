@@ -198,3 +198,31 @@ func TestTheGapsThatDeletionsLeaveAreClosedInTheEnd(t *testing.T) {
 		}
 	}
 }
+
+func TestALargeFileGivesTheSameTextAsItsParts(t *testing.T) {
+	NewHome(t)
+	text := func() (all []string) {
+		corpus := OpenCorpus(ProjectFolders, nil, func(string) {}, Unexpected(t))
+		defer corpus.Close()
+		for _, chunk := range corpus.Chunks {
+			passages, _ := corpus.Passages(chunk, new([]byte))
+			for _, passage := range passages {
+				all = append(all, string(passage))
+			}
+		}
+		return all
+	}
+	const parts, perPart = 3, 200
+	Write(t, PiStore+"s.jsonl", Header("s"))
+	var inParts []string
+	for n := range parts * perPart {
+		appendTo(t, PiStore+"s.jsonl", Entry(n+1, n, Reply(fmt.Sprint(n, strings.Repeat(" word", worthRelaying/perPart/10)))))
+		if (n+1)%perPart == 0 {
+			inParts = text()
+		}
+	}
+	Must(t, os.Remove(cacheFile(t, "sessions.index")))
+	if atOnce := text(); len(atOnce) != parts*perPart || !reflect.DeepEqual(atOnce, inParts) {
+		t.Errorf("got %d passages at once, and %d in parts", len(atOnce), len(inParts))
+	}
+}

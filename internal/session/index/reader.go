@@ -108,7 +108,12 @@ func (r *reader) extend(rec *cachedFile, file io.ReaderAt) (wentBack bool, err e
 		r.chunker = chunker{emit: func(text chunkText) { r.store(rec, text) }, pending: r.chunker.pending.emptied()}
 		sink = r.chunker.write
 	}
-	if wentBack, err = o.Read(file, rec.Stamp.Size, sink); err != nil {
+	finish := func() {}
+	if rec.HasText && rec.Stamp.Size-o.Next > worthRelaying {
+		sink, finish = relay(sink)
+	}
+	wentBack, err = o.Read(file, rec.Stamp.Size, sink)
+	if finish(); err != nil {
 		return false, err
 	}
 	if rec.HasText {
