@@ -11,14 +11,14 @@ import (
 const listed = 20
 
 // againstFastResume compares searches with those of fast-resume. Both check the store for changes, and list their best 20.
-// This release of it has no telemetry, update check or HTTP client, so there is nothing to turn off.
+// This release of it has no telemetry.
 func (b *bench) againstFastResume() error {
 	home := filepath.Join(b.dir, "fast-resume")
 	pair := func(query string) []program {
 		return []program{
 			{
 				home: home, env: []string{"PI_CODING_AGENT_DIR=" + filepath.Join(b.dir, ".pi", "agent")},
-				args: []string{b.tool("fast-resume/bin/fr"), "--list", "--limit", fmt.Sprint(listed), query}, says: fmt.Sprint("Showing ", listed, " of "),
+				args: []string{b.tool("fast-resume/bin/fr"), "--no-version-check", "--list", "--limit", fmt.Sprint(listed), query}, says: fmt.Sprint("Showing ", listed, " of "),
 			},
 			{home: b.dir, args: append([]string{b.valet, "search"}, strings.Fields(query)...), lines: listed},
 		}
