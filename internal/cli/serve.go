@@ -26,6 +26,7 @@ func newServeCommand() *cobra.Command {
 			// One of these idles beside every host. Each processor, and space for the heap to grow, would cost it memory.
 			runtime.GOMAXPROCS(1)
 			debug.SetGCPercent(25)
+			engine.YieldToHost()
 			return engine.Serve(os.Stdin, os.Stdout)
 		},
 	}
