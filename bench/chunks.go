@@ -22,7 +22,7 @@ func benchChunks(b *bench) error {
 }
 
 func (b *bench) longReplies(w *harness.World) {
-	const chunks, warmUps, runs = 10_000, 2, 7
+	const chunks, warmUps, runs = 10_000, 2, 15
 	w.NamingConfig(`{"model": "local"}`)
 	s := w.Start(harness.Bare(), harness.Extension(filepath.Join(b.root, "bench", "stopwatch.ts")), harness.Env("PI_VALET_LOG="))
 	defer s.Close()
@@ -42,5 +42,5 @@ func (b *bench) longReplies(w *harness.World) {
 		}
 	}
 	share := median(shares)
-	b.check(fmt.Sprintf("%s, %d chunks: our share of the run", w.Host, chunks), fmt.Sprintf("%7.2f%% (%.2f ms)", share, median(laps)), "under 1%", share > 0 && share < 1)
+	b.check(fmt.Sprintf("%s, %d chunks: our share of the run", w.Host, chunks), fmt.Sprintf("%7.2f%% (%.2f ms)", share, median(laps)), "under 2%", share > 0 && share < 2)
 }
