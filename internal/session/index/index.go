@@ -62,6 +62,7 @@ func (s surveyor) survey(warn func(error)) []reading {
 	if s.wantText {
 		// Reading text makes much garbage and keeps little. With this on the heap, untouched, it is collected less often.
 		defer runtime.KeepAlive(make([]byte, 16<<20))
+		useHugePages()
 	}
 	var records sync.WaitGroup
 	records.Go(s.cache.readRecords)
