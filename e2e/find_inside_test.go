@@ -38,16 +38,16 @@ func findOldSession(term *harness.Terminal) {
 }
 
 // expectToBeIn shows by one more message which session the host has.
-func expectToBeIn(w *harness.World, term *harness.Terminal, file harness.SessionFile) {
+func expectToBeIn(t *testing.T, w *harness.World, term *harness.Terminal, file harness.SessionFile) {
 	term.AwaitGone("^o mention")
 	term.AwaitScreen(oldReply)
 	term.AwaitScreen(draft)
-	term.Type("is sent now")
-	// An Enter that comes right after a choice is ignored.
-	w.Await("the draft in the other session", func() bool {
-		term.Press(harness.Enter)
-		return strings.Contains(w.ReadFile(file.Path), draft+"is sent now")
-	})
+	term.Submit("is sent now")
+	w.Await("the draft in the other session", func() bool { return strings.Contains(w.ReadFile(file.Path), draft+"is sent now") })
+	term.AwaitScreen(fake.DefaultText)
+	if screen := term.Screen(); strings.Contains(screen, "Warning: \"") || strings.Contains(screen, "met an error") {
+		t.Errorf("the switch has left a warning:\n%s", screen)
+	}
 }
 
 func TestThePickerRunsInsideAHostWhileItsAgentWorks(t *testing.T) {
@@ -67,7 +67,8 @@ func TestThePickerRunsInsideAHostWhileItsAgentWorks(t *testing.T) {
 		expect(t, "the agent has drawn over the picker", strings.Contains(term.Screen(), "touch worked"), false)
 		term.Press(harness.Escape)
 		term.AwaitScreen("touch worked")
-		expectText(t, "the screen", term.Screen(), task, draft)
+		term.AwaitScreen(task)
+		term.AwaitScreen(draft)
 
 		findOldSession(term)
 		term.Press(harness.Enter)
@@ -77,7 +78,7 @@ func TestThePickerRunsInsideAHostWhileItsAgentWorks(t *testing.T) {
 		findOldSession(term)
 		term.Press(harness.Enter)
 		pick(t, term, "Switch all the same")
-		expectToBeIn(w, term, old)
+		expectToBeIn(t, w, term, old)
 	})
 }
 
@@ -91,7 +92,7 @@ func TestThePickerSwitchesToAnotherDirectory(t *testing.T) {
 		findOldSession(term)
 		term.Press(harness.Enter)
 		w.Provider.Queue(fake.Bash("echo here > where"))
-		expectToBeIn(w, term, old)
+		expectToBeIn(t, w, term, old)
 		w.Await("a tool in that directory", func() bool { return w.ReadFile(filepath.Join(dir, "where")) != "" })
 	})
 }
@@ -132,7 +133,8 @@ func TestSwitchingAsksBeforeItLeavesAWaitOrSharesASession(t *testing.T) {
 		term.Press(harness.Enter)
 		term.AwaitScreen("Stay here")
 		expectText(t, "the question", term.Screen(), "is open elsewhere", "will not resume while its session is closed")
-		pick(t, term, "Stay here")
+		term.Press(harness.Down + harness.Up + harness.Enter)
+		term.AwaitGone("Stay here")
 		w.Provider.Recover()
 		expectResult(t, w.Valet("usage"), 0)
 		term.AwaitScreen(fake.DefaultText)
@@ -216,7 +218,7 @@ func TestFindingWhereWidgetsGetNoTerminal(t *testing.T) {
 		term.Type(draft)
 		findOldSession(term)
 		term.Press(harness.Enter)
-		expectToBeIn(w, term, old)
+		expectToBeIn(t, w, term, old)
 	})
 	t.Run("the host's list stands in", func(t *testing.T) {
 		w, term, old := start(t, "")
@@ -234,7 +236,7 @@ func TestFindingWhereWidgetsGetNoTerminal(t *testing.T) {
 		term.AwaitScreen("The latest sessions")
 		term.Press("1")
 		pick(t, term, "Switch to it")
-		expectToBeIn(w, term, old)
+		expectToBeIn(t, w, term, old)
 	})
 }
 

@@ -21,8 +21,6 @@ func pick(t *testing.T, term *harness.Terminal, label string) {
 	})
 	term.Press(key[1])
 	term.AwaitGone(key[0])
-	// Enter is ignored for a moment after a list has opened.
-	time.Sleep(time.Second)
 }
 
 func openMenu(term *harness.Terminal) string {

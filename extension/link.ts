@@ -18,7 +18,7 @@ export interface Listener {
 /** Starting a process blocks the host for some milliseconds, which it should not spend before it is up. */
 const startDelayMs = 30;
 /** Each write wakes the engine, which is most of what a run costs the host. These events come in bursts, and can wait. */
-const batched: (keyof Events)[] = ["Input", "Started", "Entries", "UsageSeen"];
+const batched: (keyof Events)[] = ["Started", "Entries", "UsageSeen"];
 const batchMs = 10;
 const maxRestarts = 3;
 const restartWindowMs = 60_000;

@@ -131,6 +131,7 @@ export class Session implements Listener {
 	/** Posts an event, after the entries that came before it. */
 	tell<M extends keyof Events>(method: M, params: Events[M]): void {
 		if (this.lacks("readSession")) return;
+		if (method === "Input" && !(params as Events["Input"]).queued) this.queue.noteInput();
 		if (method === "Started") this.reportMove();
 		if (method === "Settled" || method === "Command") this.reportChanges();
 		this.sendEntries();

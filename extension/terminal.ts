@@ -28,6 +28,8 @@ export interface Screen {
 const longestDrawMs = 500;
 const secondEnterMs = 600;
 const enterKeys = ["\r", "\n", "\x1b[13u", "\x1b[13;1u"];
+/** Unlike a terminal's replies and a key's release, these show that the user has seen the screen. "^" stands for Escape. */
+const letterOrArrow = /^(?:[^^]|\^[[O][AB])/;
 const compactionPollMs = 200;
 
 /** An empty widget is the one way to the screen that leaves the editor and any dialog alone. */
@@ -74,9 +76,12 @@ export class Terminal {
 
 	/** It would answer what has just come into view, which may be the agent's request for an approval. */
 	private ignoreSecondEnter(): void {
-		const remove = this.host.ctx.ui.onTerminalInput?.((key) =>
-			enterKeys.includes(key) ? { consume: true } : undefined,
-		);
+		let hasTyped = false;
+		const remove = this.host.ctx.ui.onTerminalInput?.((key) => {
+			if (enterKeys.includes(key)) return { consume: !hasTyped };
+			hasTyped ||= letterOrArrow.test(key.replace("\x1b", "^"));
+			return undefined;
+		});
 		if (remove) setTimeout(remove, secondEnterMs).unref();
 	}
 
@@ -92,8 +97,8 @@ export class Terminal {
 			screen.start();
 			screen.requestRender(true);
 		}
-		if (end.lent && !this.host.ctx.isIdle()) this.ignoreSecondEnter();
 		this.answer("TerminalReturned", end);
+		if (end.lent && !this.host.ctx.isIdle()) this.ignoreSecondEnter();
 	}
 
 	/** Never rejects, as the host must get its terminal back. */

@@ -45,6 +45,8 @@ export class PromptQueue {
 	private held?: SetQueue;
 	/** The messages that were queued when it was paused. Later ones belong to the message that has ended the wait. */
 	private paused?: Set<Message>;
+	/** Those messages as of a new one, since more may be queued before the engine has answered it. */
+	private beforeInput?: Set<Message>;
 	/** Once a subagent has waited, a run may last for hours, so even the host's own queue is saved. */
 	private savesAlways = false;
 	/** A host takes a prompt from its queue some time before it stores it. Until then the saved queue must keep it. */
@@ -127,8 +129,15 @@ export class PromptQueue {
 			this.dropLoaded();
 		}
 		if (loaded) this.reported = order.count;
-		this.paused = order.state === "paused" ? (this.paused ?? new Set(all(queue.read()))) : undefined;
+		this.paused =
+			order.state === "paused" ? (this.paused ?? this.beforeInput ?? new Set(all(queue.read()))) : undefined;
+		if (this.paused) this.beforeInput = undefined;
 		this.sync();
+	}
+
+	/** Is called for a message that is sent at once. */
+	noteInput(): void {
+		if (this.queue && this.held?.state === "kept") this.beforeInput = new Set(all(this.queue.read()));
 	}
 
 	saveAlways(): void {
@@ -141,7 +150,7 @@ export class PromptQueue {
 	async release(goOn: boolean): Promise<void> {
 		const wasHeldBack = this.queue && this.isHoldingBack && promptsIn(this.queue.read()).length > 0;
 		if (this.held && !this.loaded) this.save(empty());
-		this.held = this.paused = this.lastReply = undefined;
+		this.held = this.paused = this.beforeInput = this.lastReply = undefined;
 		this.sync();
 		if (goOn && wasHeldBack && this.host.ctx.isIdle()) await this.startNext(() => true);
 	}
