@@ -54,7 +54,7 @@ func (f Filter) Apply(sessions []Session) []Session { return only(sessions, f.Ke
 func (f Filter) inProject(dir string) bool {
 	folded := func(path string) string { return strings.ToLower(text.Composed(path)) }
 	isPath, end := filepath.IsAbs(f.Project), string(filepath.Separator)+folded(f.Project)
-	for ; ; dir = filepath.Dir(dir) {
+	for dir = filepath.Clean(dir); ; dir = filepath.Dir(dir) {
 		if isPath && IsSameDir(dir, f.Project) || !isPath && (strings.HasSuffix(folded(dir), end) || strings.HasSuffix(folded(dir), end+".git")) {
 			return true
 		}
