@@ -54,13 +54,11 @@ func (s *session) pickerEnded(end protocol.TerminalReturned) {
 
 // listMatches stands in for the picker, in the host's own list.
 func (s *session) listMatches(words string) {
-	command, title := []string{"search"}, "The best matches"
+	// One more is asked for, since this session may be among them.
+	limit := fmt.Sprint("--limit=", listedMatches+1)
+	command, title := append([]string{"search", "--json", limit, "--"}, strings.Fields(words)...), "The best matches"
 	if words == "" {
-		command, title = []string{"ls", "--all"}, "The latest sessions. /valet find WORDS searches all."
-	}
-	command = append(command, "--json", "--limit", fmt.Sprint(listedMatches+1))
-	if words != "" {
-		command = slices.Concat(command, []string{"--"}, strings.Fields(words))
+		command, title = []string{"ls", "--all", "--json", limit}, "The latest sessions. /valet find WORDS searches all."
 	}
 	s.runCommand(command, func(out []byte, said string, err error) {
 		var found []index.Session

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/host"
@@ -35,7 +36,8 @@ type list struct {
 func (s *session) menuEvent(event protocol.Event) {
 	switch event := event.(type) {
 	case protocol.Command:
-		if s.stopAwaitingMenu(); event.Name == protocol.CommandValet {
+		s.stopAwaitingMenu()
+		if event.Name == protocol.CommandValet {
 			s.valetCommand(strings.TrimSpace(event.Args))
 		}
 	case protocol.Chosen:
@@ -45,8 +47,9 @@ func (s *session) menuEvent(event protocol.Event) {
 			}
 		}
 	case protocol.Started:
-		// What it offers is out of date, and OMP would keep the agent's questions waiting behind it.
-		if s.stopAwaitingMenu(); s.list.isMenu {
+		s.stopAwaitingMenu()
+		// What the menu offers is out of date, and OMP would keep the agent's questions waiting behind it.
+		if s.list.isMenu {
 			s.choose("")
 		}
 	case protocol.PlansListed, protocol.PlanChecked:
@@ -60,7 +63,10 @@ func (s *session) menuEvent(event protocol.Event) {
 }
 
 func (s *session) valetCommand(args string) {
-	word := strings.Join(strings.Fields(args)[:min(1, len(args))], "")
+	word := args
+	if end := strings.IndexFunc(args, unicode.IsSpace); end >= 0 {
+		word = args[:end]
+	}
 	switch rest := strings.TrimSpace(args[len(word):]); strings.ToLower(word) {
 	case "":
 		if !s.hasMenu() {
@@ -107,9 +113,14 @@ func (s *session) show(effect protocol.Choose, choices []choice) {
 
 func (s *session) showMenu() {
 	name, offers := s.namer.Summary(s.namingWorld())
-	choices, advice := s.otherPlanChoices()
+	var choices []choice
+	var advice []string
+	atLimit := s.isAtLimit()
+	if atLimit {
+		choices, advice = s.otherPlanChoices()
+	}
 	find := []choice{{"Find a session", func() { s.find("") }}}
-	if s.waiter.Waiting() || s.isAtLimit() {
+	if s.waiter.Waiting() || atLimit {
 		// The name can wait, and the keys are few.
 		choices = slices.Concat(choices, s.waitChoices(), s.strandedChoices(), find)
 	} else {

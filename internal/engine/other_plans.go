@@ -95,9 +95,6 @@ func (s *session) stopAwaitingMenu() bool {
 
 // otherPlanChoices also returns a line for each plan that has room and cannot be offered.
 func (s *session) otherPlanChoices() (choices []choice, advice []string) {
-	if !s.isAtLimit() {
-		return nil, nil
-	}
 	shared, listed := ledger.Read(), s.quotaSettings().Fallbacks()
 	for _, other := range s.plans.models {
 		model, name := other.Login.Model, plans.SourceFor(other.Login).Plan.Name()
