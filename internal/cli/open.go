@@ -21,6 +21,8 @@ import (
 	"github.com/pi-valet/pi-valet/internal/recovery/guards"
 	"github.com/pi-valet/pi-valet/internal/recovery/waitlist"
 	"github.com/pi-valet/pi-valet/internal/session/index"
+	"github.com/pi-valet/pi-valet/internal/session/record"
+	"github.com/pi-valet/pi-valet/internal/session/transcript"
 )
 
 func newOpenCommand(streams *streams) *cobra.Command {
@@ -137,7 +139,12 @@ func openInHost(s index.Session, streams *streams) error {
 	}
 	if s.Waiting(time.Now()) {
 		// Its turn will resume by itself, and must do so with the tools and permissions that it had.
-		args = append(args, guards.ArgsForPerson(s)...)
+		file, err := transcript.ReadFile(s.Path)
+		if err != nil {
+			return err
+		}
+		wait, _ := record.WaitFor(file.Customs, file.LastTurn.LastStep().ID)
+		args = append(args, guards.ArgsForPerson(s.Host, wait.Guards)...)
 	}
 	cmd, err := host.NewCmd(s.Host, s.AgentDir, args...)
 	if err != nil {

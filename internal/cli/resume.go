@@ -117,7 +117,7 @@ func (opts resumeOptions) optionsFor(s index.Session) resume.Options {
 // resumeOne gives show each final reply, safe to print.
 func (opts resumeOptions) resumeOne(ctx context.Context, s index.Session, screen resume.Screen, show func(string)) error {
 	options := opts.optionsFor(s)
-	options.OnReply = func(reply string) { show(redact.Recognised(text.Verbatim(reply))) }
+	options.OnReply = func(reply string) { show(redact.Secrets(text.Verbatim(reply))) }
 	options.AfterTurn = func(ctx context.Context, h *headless.Host, seen *mirror.Mirror) {
 		backfill.RefreshName(ctx, h, seen, s.AgentDir, func(notice protocol.Notify) {
 			if notice.Level == "info" {

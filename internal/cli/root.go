@@ -100,6 +100,9 @@ func execute(root *cobra.Command, streams *streams) int {
 		return err
 	}
 	cmd, err := root.ExecuteC()
+	if started {
+		defer finishTidying(cmd)
+	}
 	if err == nil {
 		return 0
 	}

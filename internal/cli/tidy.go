@@ -4,10 +4,13 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
 	"github.com/pi-valet/pi-valet/internal/base/program"
+	"github.com/pi-valet/pi-valet/internal/session/index"
 	"github.com/pi-valet/pi-valet/internal/session/search"
 )
 
@@ -36,6 +39,16 @@ func startTidying() error {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	go func() { _ = cmd.Wait() }()
+	tidying.Go(func() { _ = cmd.Wait() })
 	return nil
+}
+
+var tidying sync.WaitGroup
+
+// finishTidying sees that a password which was edited out of a session is out of the cache when a command ends, whatever
+// the command was. A host or a shell runs the hidden ones, and completion, and must not wait.
+func finishTidying(cmd *cobra.Command) {
+	if !cmd.Hidden && !strings.Contains(cmd.CommandPath(), " completion") && index.DropEditedText() {
+		tidying.Wait()
+	}
 }

@@ -51,17 +51,17 @@ var patterns = sync.OnceValue(func() labelPatterns {
 		link: regexp.MustCompile(`^(?:\\?["'\x60]\]?|\*\*)?(?:` +
 			`(?P<assign>=|: ?(?:string|str) = )|(?P<spaced>[ \t]*(?:[:?]=|[=-]>|=|＝)[ \t]*)|` +
 			`(?P<below>:\s*?\n\s*(?:\x60{3}\w*\s+)?)|(?P<colon>(?:,\s*|\s+)["']?value["']?[:=] ?| *[:：](?:\*\*)?(?:[ \t]*[|>]-?\n)?[ \t]*|>)|` +
-			`(?P<prose>(?: (?:for|of|to|on)(?: \S+){1,3}?)? (?:is|was|ist|lautet|es|est|é)(?: now| just| still)?:?\s+|` +
+			`(?P<prose>(?: (?:for|of|to|on)(?: \S+){1,3}?)? (?:is|was|ist|lautet|es|est|é)(?: now| just| still)?:?\s+| (?:for|of|to|on)(?: [^\s:]+){1,3}?:\s+|` +
 			` ?(?:就?是|为|為|改成|改为|设为|设置为|设置成|は|는|은|[—-] )[:：]? *)|` +
 			`(?P<listed>, ?|\(| +\| +)|(?P<beside>(?: to| as)?[ \t]+|))`),
 		value: regexp.MustCompile(`^(?:\\"([^"\\\n]+)\\"|"((?:[^"\\\n]|\\.)+)"|'([^'\n]+)'|\x60([^\x60\n]+)\x60|[“「‘]([^”」’\n]+)[”」’]|["'\x60]?((?:[!#-&(-_a-~À-ž]|\b"\b)+))`),
-		reference: regexp.MustCompile(`^(?:\$[A-Z_a-z]+$|\$[A-Z_][A-Z_0-9]*$|\$[{(]|\{\{|\{\w*\}?$|<[\w -]+>$|%\w+%$|%[sqv]$|[*.x]+$|\[redacted|\[\]|[=~]$|[~.]*/[a-z.]+/|` +
+		reference: regexp.MustCompile(`^(?:\$[A-Z_a-z]+$|\$[A-Z_][A-Z_0-9]*$|\$[{(]|\{\{|\{\w*\}?$|<[\w -]+>\]?$|<[a-z]+$|%\w+%$|%[sqv]$|[*.x]+$|\[redacted|\[\]|\(?\[[#\w]+\]\(|(?i:your|my)[-_](?i:[a-z_-]*(?:key|token|secret|password)(?:[-_]here)?)$|[A-Z_]+_(?:KEY|TOKEN|SECRET|PASSWORD)$|[a-z_-]+[-_]$|urn:|[=~]$|[~.]*/[a-z.]+/|` +
 			`[A-Za-z_][\w.:]*(?:\((?:\)|$|["'a-z_.]+[,)]?\)*$)|\[$)|\w+\.[A-Za-z_.]+\(|[a-z_]+\[[\w+-]+\]$|include$|same-origin$|omit$|[A-Za-z_]+(?:\.[A-Za-z_]+)+!?$|` +
 			`(?i:null|nil|none|undefined|true|false|yes|no|string|str|bool|boolean|int|number|any|await|new|password|token|secret)$)`),
 		description: regexp.MustCompile(`^(?i:[a-z]+(?:ed|ing|ly|ble)|not|never|always|also|still|too|now|in|an?|the|it|ok|fine|wrong|right|correct|incorrect|invalid|valid|` +
 			`empty|blank|weak|strong|short|long|optional|mandatory|hidden|shown|sent|set|unset|reset|lost|gone|broken|unknown|plain|plaintext|cleartext|case-(?:in)?sensitive|secure|insecure|safe|` +
-			`flag|option|argument|parameter|same|different|there|here|below|above|bad|good|old|stale|error|bug|fix|done|todo|review|falsch|leer|incorrecta|` +
-			`(?:sha|md|aes|rsa|hs|rs|utf|base|argon|pbkdf|oauth|v)-?\d+[a-z]{0,2}\d?|[a-z]+(?:-[a-z]+)+-\d00|\d+-?(?:bit|char|digit|byte|ms$)\w*|\d{1,3}\+?)$`),
+			`flag|value|option|argument|parameter|same|different|there|here|below|above|bad|good|old|stale|error|bug|fix|done|todo|review|falsch|leer|incorrecta|` +
+			`(?:step|phase|stage|part|page|screen|version|round|attempt|case|option)-?\d\d?|(?:sha|md|aes|rsa|hs|rs|utf|base|argon|pbkdf|oauth|v)-?\d+[a-z]{0,2}\d?|[a-z]+(?:-[a-z]+)+-\d00|\d+-?(?:bit|char|digit|byte|ms$)\w*|\d{1,3}\+?)$`),
 		count:     regexp.MustCompile(`^\d{1,5}$`),
 		clauseEnd: regexp.MustCompile(`^(?:[.,;!)}]|[ \t]*(?:$|\r?\n|#|[^\x00-\x7f])| (?:and|but|so|please)\b)`),
 	}
@@ -107,9 +107,11 @@ func nameAround(s string, at int) span {
 func kindOf(lower string, name span) label {
 	p, word := patterns(), lower[name.start:name.end]
 	switch {
-	case word == "passe" && !strings.HasSuffix(lower[:name.start], "mot de "), word == "oldpwd", strings.HasSuffix(lower[:name.end], "--- pass"):
+	case word == "passe" && !strings.HasSuffix(lower[:name.start], "mot de "), word == "oldpwd", word == "1password", strings.HasSuffix(lower[:name.end], "--- pass"):
 		return noLabel
 	case word == "pass" && !followsUser(lower[max(0, name.start-60):name.start]): // more often a test's result
+		return token
+	case strings.HasSuffix(word, "-pass") && word[0] != '-': // as in first-pass
 		return token
 	case word == "token" && strings.HasSuffix(lower[:name.start], "unexpected "): // a parser's
 		return anyKey
@@ -148,6 +150,7 @@ func valueOf(s string, kind label, name span) (span, bool) {
 	secret := lastGroup(match, at)
 	quoted := secret.end < at+match[1]
 	if !quoted {
+		secret = withoutEmphasis(s, secret)
 		secret.end = secret.start + len(bareValue(s[secret.start:secret.end], s[:name.start]))
 	}
 	value, word := s[secret.start:secret.end], s[name.start:name.end]
@@ -184,7 +187,20 @@ func valueOf(s string, kind label, name span) (span, bool) {
 	case linkedBy("beside"):
 		return secret, len(value) >= 4 && !strings.ContainsAny(value, "/.(") && value[0] != '#' && (unlikeAWord(value) || quoted && strings.ToUpper(word) == word)
 	}
-	return secret, unlikeAWord(value) || p.clauseEnd.MatchString(s[secret.end:])
+	return secret, len(value) >= 6 && unlikeAWord(value) || p.clauseEnd.MatchString(s[secret.end:])
+}
+
+// withoutEmphasis leaves out the stars of Markdown around a value.
+func withoutEmphasis(s string, value span) span {
+	inner := strings.TrimLeft(value.of(s), "*")
+	if inner == "" {
+		return value
+	}
+	value.start = value.end - len(inner)
+	if before, _, closed := strings.Cut(inner, "**"); closed || strings.HasSuffix(s[:value.start], "*") {
+		value.end = value.start + len(strings.TrimRight(before, "*"))
+	}
+	return value
 }
 
 // bareValue drops the punctuation that follows an unquoted value, and the rest of a query string or tag.

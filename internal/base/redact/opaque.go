@@ -1,8 +1,9 @@
 package redact
 
 import (
+	"iter"
+	"slices"
 	"strings"
-	"sync"
 
 	"github.com/pi-valet/pi-valet/internal/base/text"
 )
@@ -11,8 +12,10 @@ import (
 // that nothing labels, so it counts as a secret unless it is plainly something else.
 const (
 	shortestRun = 20
-	// shortestNearSecretWord applies on a line that speaks of a key or a password.
-	shortestNearSecretWord = 16
+	// shortestAfterSecretWord applies right after a word such as "key".
+	shortestAfterSecretWord = 16
+	// shortestWrappedStart is the least of a key that is looked for at the end of a line.
+	shortestWrappedStart = 8
 	// opaqueOddness lies between names in camel case, which stay under 0.25, and random text, at about 0.6.
 	opaqueOddness = 0.33
 	// nearby is how many bytes either side of a run can say what it is.
@@ -22,22 +25,35 @@ const (
 var (
 	uuid        = text.Pattern(`(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 	hexadecimal = text.Pattern(`^(?:0x)?(?:[0-9a-f]+|[0-9A-F]+)$`)
-	camelCase   = text.Pattern(`^[a-z]*(?:[A-Z][a-z]{1,14}){2,}$`)
-	secretWord  = text.Pattern(`(?i)key|token|secret|passw|credential|auth(?:[^o]|ori[sz])|bearer|cookie|login|\b(?:pat|pk|pw)\b|密钥|秘钥|密鑰|私钥|密码|令牌|キー|トークン|토큰|ключ|токен|clave|schlüssel|clé`)
-	gitWord     = text.Pattern(`(?i)\b(?:commit|revert|cherry|rebas|bisect|merg|check(?:ed)? ?out|branch|backport|regress|introduc|squash|roll(?:ed)? ?back)`,
-		`(?i)\b(?:git|sha1?|rev|diff|blame)\b|\b(?-i:HEAD)\b`, `提交|回滚|回退|コミット|커밋|коммит`)
-	// Everyday words tell of a commit only if they stand next to the hash: "since X", "what did X change".
-	beforeCommit = text.Pattern(`(?i)\b(?:since|head|blob|tree|(?:broke|breaks?|changed?) (?:in|at|after))[ :\x60]+$`)
-	afterCommit  = text.Pattern(`(?i)^\x60? (?:broke|breaks?|change[ds]?)\b`)
-	// hashLabel ends where a hash or an id starts.
-	hashLabel = text.Pattern(`(?i)(?:\b(?:commit|revert|cherry-pick|(?:introduced|broken?|regressed) (?:in|by)|md5|sha-?\d*|checksum|digest|h1)|(?:request|trace|correlation)[ _-]?id)["'\x60]?[ :=/-]{1,2}["'\x60]?$`)
+	// secretWord and hashLabel end where a run starts. The keys of tables and caches are no secrets.
+	secretWord = text.Pattern(`(?i)(?:key|token|secret|password|credential|auth|bearer|cookie|\b(?:pat|pk|pw)|密钥|秘钥|密鑰|私钥|密码|令牌|キー|トークン|토큰|ключ|токен|clave|schlüssel|clé)` +
+		`(?: is| was)?[\s"'\x60*:=,(：-]*$`)
+	tableKey  = text.Pattern(`(?i)(?:cache|primary|foreign|partition|sort|row|object|idempotency|public|gpg)[ _-]?key\W*$`)
+	hashLabel = text.Pattern(`(?i)(?:\b(?:commits?|revert|cherry-pick|blob|tree|md5|sha-?\d*|checksum|digest|h1)|(?:request|trace|correlation)[ _-]?id)["'\x60]?[ :=/-]{1,2}["'\x60]?$`)
 	// idPrefix starts the ids that model providers give to requests and messages, and npm's checksums.
 	idPrefix = text.Pattern(`^(?:(?:req|msg|resp|call|toolu|chatcmpl)[_-]|sha\d+-)`)
+	// filePath starts a path on a disk, where random names are those of temporary files and builds. An address may hold a key.
+	filePath = text.Pattern(`^(?:/*(?:/(?:tmp|private|var|nix|gnu|home|Users|root|opt|usr|run|mnt))|~|\.[\w.]*)/`)
 )
 
-// opaqueRuns finds the long runs that are not plainly a name in code, an id or a commit hash.
+// StartIfHash cuts a hash as Secrets may have, so that the whole of one still finds it. Other words stay.
+func StartIfHash(word string) string {
+	if digits := strings.TrimPrefix(word, "0x"); isHash(word) {
+		return word[:len(word)-len(digits)+hashKept]
+	}
+	return word
+}
+
+// isHash accepts hexadecimal digits, and those of Nix.
+func isHash(word string) bool {
+	const nixDigits = digits + "abcdfghijklmnpqrsvwxyz"
+	return len(word) >= shortestRun && strings.Trim(word, digits) != "" &&
+		(strings.Trim(strings.TrimPrefix(word, "0x"), digits+"abcdefABCDEF") == "" || len(word) == 32 && strings.Trim(word, nixDigits) == "")
+}
+
+// opaqueRuns finds the long runs that are not plainly a name in code, an id, or part of a file's path.
 // It passes over the tokens that are known secrets already.
-func opaqueRuns(s string, known []span) (found []span) {
+func opaqueRuns(s string, known []span) (keys, hashes []span) {
 	isKnown := make(map[span]bool, len(known))
 	for _, secret := range known {
 		isKnown[secret] = true
@@ -46,28 +62,34 @@ func opaqueRuns(s string, known []span) (found []span) {
 		if isKnown[token] {
 			continue
 		}
-		from := token.start
-		if token.len() >= len("123e4567-e89b-12d3-a456-426614174000") {
-			for _, match := range uuid().FindAllStringIndex(token.of(s), -1) {
-				id := span{token.start + match[0], token.start + match[1]}
-				if nearSecretWord(s, id) {
-					found = append(found, id)
-				}
-				found = append(found, opaqueIn(s, token, span{from, id.start})...)
-				from = id.end
+		for run := range runsIn(s, token) {
+			if !isOpaque(s, run) || plainlyHarmless(s, token, run) {
+				continue
+			}
+			if found := hashesIn(s, run); found != nil && !followsSecretWord(s, found[0]) {
+				hashes = append(hashes, found...)
+			} else {
+				keys = append(keys, run)
 			}
 		}
-		found = append(found, opaqueIn(s, token, span{from, token.end})...)
 	}
-	return found
+	return keys, hashes
 }
 
-// keyTokens yields each stretch of the bytes that keys are made of, if it could be half a key or more.
-func keyTokens(s string) func(yield func(span) bool) {
+// keyTokens yields each stretch of the bytes that keys are made of, if it could be a key or the start of a wrapped one.
+func keyTokens(s string) iter.Seq[span] {
 	return func(yield func(span) bool) {
-		for start := 0; start < len(s); start++ {
-			token := span{start, tokenEnd(s, start)}
-			if start = token.end; token.len() < shortestNearSecretWord/2 {
+		// No such stretch lies between two steps.
+		for at := shortestWrappedStart - 1; at < len(s); at += shortestWrappedStart {
+			if !inKey[s[at]] {
+				continue
+			}
+			token := span{at, tokenEnd(s, at)}
+			for token.start > 0 && inKey[s[token.start-1]] {
+				token.start--
+			}
+			at = token.end
+			if token.len() < shortestWrappedStart || token.len() < shortestAfterSecretWord && !strings.Contains(s[at:min(len(s), at+4)], "\n") {
 				continue
 			}
 			switch before := s[:token.start]; {
@@ -75,7 +97,7 @@ func keyTokens(s string) func(yield func(span) bool) {
 				token.start += 4 // an escape that was escaped again
 			case s[token.start] == '-' && isAlnum(s[token.start+1]), strings.HasSuffix(before, "%"):
 				token.start += 2 // a flag's letter, or the digits of an escape
-			case strings.HasSuffix(before, `\`):
+			case strings.HasSuffix(before, `\`) && strings.IndexByte("nrt", s[token.start]) >= 0:
 				token.start++
 			}
 			if !yield(token) {
@@ -85,99 +107,113 @@ func keyTokens(s string) func(yield func(span) bool) {
 	}
 }
 
+var inKey = byteSet(alphanumeric + "+/-_.~")
+
 func tokenEnd(s string, at int) int {
-	for at < len(s) && (isAlnum(s[at]) || strings.IndexByte("+/-_.~", s[at]) >= 0) {
+	for at < len(s) && inKey[s[at]] {
 		at++
 	}
 	return at
 }
 
-// opaqueIn looks at a stretch of a token. Signs may be part of a key, so only a word ends a run.
-func opaqueIn(s string, token, stretch span) (found []span) {
-	var run span
-	judge := func() {
-		if run.len() > 0 && isOpaque(s, run) && !plainlyHarmless(s, token, run) {
-			found = append(found, run)
+// runsIn yields what is left of a token between its words. Signs may be part of a key, so they end no run. A UUID is a run by itself.
+func runsIn(s string, token span) iter.Seq[span] {
+	return func(yield func(span) bool) {
+		var run span
+		for start := token.start; start < token.end; start++ {
+			part := span{start, start}
+			for part.end < token.end && isAlnum(s[part.end]) {
+				part.end++
+			}
+			// A short word is left out of a run only where it is plainly a folder or an extension.
+			inPath := run.len() == 0 && strings.HasPrefix(s[part.end:], "/") || part.end == token.end && start > 0 && s[start-1] == '.'
+			switch word, id := part.of(s), (span{start, min(token.end, start+uuidLength)}); {
+			case word == "":
+			case len(word) == 8 && isUUID(id.of(s)):
+				if !yield(run) || !yield(id) {
+					return
+				}
+				run, part = span{}, id
+			case (len(word) > 3 || inPath) && isWord(word):
+				if !yield(run) {
+					return
+				}
+				run = span{}
+			case run.len() == 0:
+				run = part
+			default:
+				run.end = part.end
+			}
+			start = part.end
 		}
-		run = span{}
+		yield(run)
 	}
-	for start := stretch.start; start < stretch.end; start++ {
-		part := span{start, start}
-		for part.end < stretch.end && isAlnum(s[part.end]) {
-			part.end++
-		}
-		// A short word is left out of a run only where it is plainly a folder or an extension.
-		inPath := run.len() == 0 && strings.HasPrefix(s[part.end:], "/") || part.end == stretch.end && start > 0 && s[start-1] == '.'
-		switch word := part.of(s); {
-		case word == "":
-		case isWord(word) && (len(word) > 3 || inPath):
-			judge()
-		case run.len() == 0:
-			run = part
-		default:
-			run.end = part.end
-		}
-		start = part.end
-	}
-	judge()
-	return found
 }
 
+const uuidLength = 36
+
+func isUUID(s string) bool { return len(s) == uuidLength && s[8] == '-' && uuid().MatchString(s) }
+
 func isOpaque(s string, run span) bool {
-	if run.len() < shortestNearSecretWord/2 || camelCase().MatchString(run.of(s)) && oddness(run.of(s)) < 0.5 {
+	if run.len() < shortestWrappedStart || isRepetitive(run.of(s)) {
 		return false
 	}
-	length, needed := withWrappedLines(s, run).len(), shortestRun
-	if length >= shortestNearSecretWord && length < needed && nearSecretWord(s, run) {
-		needed = shortestNearSecretWord
+	if isUUID(run.of(s)) {
+		return followsSecretWord(s, run)
 	}
-	if length >= needed+4 && oddness(run.of(s)) >= opaqueOddness+0.1 {
-		return true
+	parts, odd := strings.FieldsFunc(run.of(s), func(r rune) bool { return !isAlnum(byte(r)) }), oddness(run.of(s))
+	if odd >= opaqueOddness+0.1 && withWrappedLines(s, run).len() >= shortestRun+4 && !isNameWithNumbers(parts) {
+		return !isCamelCase(run.of(s))
 	}
-	// Names with many signs, such as build targets, are odd more often than one unbroken word is.
-	for part := range strings.FieldsFuncSeq(run.of(s), func(r rune) bool { return !isAlnum(byte(r)) }) {
-		if len(part) >= needed && (oddness(part) >= opaqueOddness || strings.Trim(part, digits) != "" && hexadecimal().MatchString(part)) {
-			return true
+	return slices.ContainsFunc(parts, func(part string) bool {
+		return isGenerated(part) && strings.Trim(part, digits) != "" && !isCamelCase(part) && (len(part) >= shortestRun || followsSecretWord(s, run))
+	})
+}
+
+// isNameWithNumbers tells the name of a model or a build from a key with signs in it. Its parts are short, of
+// uneven length, and seldom change case.
+func isNameWithNumbers(parts []string) bool {
+	changes, isEven := 0, len(parts) > 3
+	for _, part := range parts {
+		if len(part) >= shortestAfterSecretWord {
+			return false
+		}
+		for i := 1; i < len(part); i++ {
+			if isUpper(part[i]) && isLower(part[i-1]) || i > 1 && isLower(part[i]) && isUpper(part[i-1]) {
+				changes++
+			}
+		}
+		isEven = isEven && len(part) == len(parts[0]) && len(part) > 3
+	}
+	return changes < 3 && !isEven
+}
+
+// hashesIn returns the hashes of a run, unless something else in it could be a key.
+func hashesIn(s string, run span) (hashes []span) {
+	for at := run.start; at < run.end; at++ {
+		part := span{at, at}
+		for part.end < run.end && isAlnum(s[part.end]) {
+			part.end++
+		}
+		if at = part.end; isHash(part.of(s)) {
+			hashes = append(hashes, span{part.end - len(strings.TrimPrefix(part.of(s), "0x")), part.end})
+		} else if part.len() > hashKept && !hexadecimal().MatchString(part.of(s)) && oddness(part.of(s)) >= opaqueOddness {
+			return nil
 		}
 	}
-	return false
+	return hashes
 }
 
 func plainlyHarmless(s string, token, run span) bool {
-	before, after := lineAround(s, run)
-	if idPrefix().MatchString(token.of(s)) || endsInHashLabel(before) || token.start < run.start && endsInHashLabel(s[:token.start]) {
-		return true
-	}
-	// A range of commits has two hashes.
-	for hash := range strings.FieldsFuncSeq(run.of(s), func(r rune) bool { return r == '.' }) {
-		if len(hash) > 40 || len(hash) > 12 && len(hash) < 40 || !hexadecimal().MatchString(hash) {
-			return false
-		}
-	}
-	isAboutGit := gitWord().MatchString(before+" "+after) || beforeCommit().MatchString(before) || afterCommit().MatchString(after)
-	return isAboutGit && !nearSecretWord(s, run)
+	// The patterns are slow, so they get only as much as a label can take.
+	before := s[max(0, run.start-len(`x"correlation_id": "`)):run.start]
+	return idPrefix().MatchString(token.of(s)) || filePath().MatchString(token.of(s)) || hashLabel().MatchString(before) ||
+		hashLabel().MatchString(s[max(0, token.start-len(`x"correlation_id": "`)):token.start])
 }
 
-// endsInHashLabel reads only as far back as a label can start, since the pattern is slow.
-func endsInHashLabel(s string) bool {
-	const longest = len(`x"correlation_id": "`)
-	return hashLabel().MatchString(s[max(0, len(s)-longest):])
-}
-
-func nearSecretWord(s string, run span) bool {
-	before, after := lineAround(s, run)
-	return secretWord().MatchString(before + " " + after)
-}
-
-// lineAround returns the nearby text on the line of a run. A run that starts its line gets the line
-// above too, if that ends in a colon.
-func lineAround(s string, run span) (before, after string) {
-	before = s[max(0, run.start-nearby):run.start]
-	if lead := strings.TrimRight(before, " \t\r\n`"); strings.HasSuffix(lead, ":") || strings.HasSuffix(lead, "：") {
-		before = lead
-	}
-	after, _, _ = strings.Cut(s[run.end:min(len(s), run.end+nearby)], "\n")
-	return before[strings.LastIndexByte(before, '\n')+1:], after
+func followsSecretWord(s string, run span) bool {
+	before := s[max(0, run.start-32):run.start]
+	return secretWord().MatchString(before) && !tableKey().MatchString(before)
 }
 
 // lineBreak is what a terminal, a shell or a mail program puts inside a key that it wraps.
@@ -202,52 +238,3 @@ func withWrappedLines(s string, secret span) span {
 		secret.end = start + len(piece)
 	}
 }
-
-// oddness is the share of neighbouring letters and digits that seldom stand together in words,
-// numbers or names in camel case.
-func oddness(s string) float64 {
-	common := commonPairs()
-	var odd, pairs float64
-	for i := 1; i < len(s); i++ {
-		a, b := s[i-1], s[i]
-		if !isAlnum(a) || !isAlnum(b) {
-			continue
-		}
-		pairs++
-		switch {
-		case isDigit(a) && isDigit(b):
-		case isUpper(b) && !isUpper(a) && i+2 < len(s) && isWord(s[i:i+3]) && isLower(s[i+1]):
-			odd += 0.5 // the next word of a name
-		case isDigit(a), isDigit(b), isLower(a) && isUpper(b), common[a&31]&(1<<(b&31)) == 0:
-			odd++
-		}
-	}
-	return odd / max(pairs, 1)
-}
-
-// isWord accepts letters in one case, or capitalised, with at most one uncommon pair in every five.
-func isWord(s string) bool {
-	common, odd := commonPairs(), 0
-	for i := range len(s) {
-		if !isLower(s[i]) && !isUpper(s[i]) || i > 0 && isUpper(s[i]) && isLower(s[i-1]) || i > 1 && isLower(s[i]) && isUpper(s[i-1]) {
-			return false
-		}
-		if i > 0 && common[s[i-1]&31]&(1<<(s[i]&31)) == 0 {
-			odd++
-		}
-	}
-	return odd*5 <= len(s)
-}
-
-// commonPairs has, for each letter, a bit for every letter that often follows it in English and in
-// code. Letters are numbered by their low five bits, which are the same in both cases.
-var commonPairs = sync.OnceValue(func() (follows [32]uint32) {
-	for row := range strings.FieldsSeq(`a:bcdfgiklmnprstuvwy b:aeijlorsuy c:acehiklortu d:adeilorsuy e:acdefgilmnopqrstvwxy f:aefilortu
-		g:aehilnorstu h:aeiortu i:abcdefglmnoprstvxz j:aeou k:aeins l:adeilostuvy m:abeimopu n:acdefgiklnostuv o:abcdfgiklmnoprstuvw
-		p:aeiloprstu q:u r:acdefgiklmnorstuvy s:acehiklopstuy t:acehiloprstuy u:abcdegilmnprst v:aeio w:aehinors x:eipt y:nopst z:aeh`) {
-		for _, next := range []byte(row[2:]) {
-			follows[row[0]&31] |= 1 << (next & 31)
-		}
-	}
-	return follows
-})

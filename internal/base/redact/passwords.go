@@ -9,60 +9,69 @@ import (
 // passwordSigns are the signs that people add when a password must have one.
 const passwordSigns = "!@#$%^&*"
 
-// ordinaryUseOfSign matches a variable, a pointer, a mention, a ticket, a version, an escape, an exclamation
-// or arithmetic.
-var ordinaryUseOfSign = text.Pattern(`^[a-z]\w*[*%]\d{1,2}$|^\d+\*[a-z]\w*$|^[a-z]+&[a-z]\w+$`, `^[!@#$%^&*]+[\w-]+[!*]*$|#L?\d+(?:-L?\d+)?$|@[v^]?\d{1,2}$|%[0-9A-F]{2}|\$\d+$|\*$|^(?:\D*\d){1,2}\D*!$`)
-
-// afterFlag matches the short flags with which many commands take a password, or an account and its password.
-var afterFlag = text.Pattern(`^ -(?:[pPw] ?|[auU] [\w.@-]+[:%])["']?([^\s"']{8,64})`)
-
-// flaggedPasswords finds the values of those flags that have capital and small letters and a digit, whatever the command.
-func flaggedPasswords(s string) (found []span) {
-	for at := 0; ; at++ {
-		next := strings.Index(s[at:], " -")
-		if next < 0 {
-			return found
-		}
-		at += next
-		if match := afterFlag().FindStringSubmatchIndex(s[at:min(len(s), at+nearby)]); match != nil {
-			if secret := lastGroup(match, at); isMixed(secret.of(s)) && looksChosen(secret.of(s)) {
-				found = append(found, secret)
-			}
-		}
-	}
-}
-
-func isMixed(word string) bool {
-	return hasDigit(word) && word != strings.ToLower(word) && word != strings.ToUpper(word)
-}
+var (
+	inPassword = byteSet(alphanumeric + "_-" + passwordSigns)
+	// ordinaryUseOfSign matches a variable, a pointer, a mention, a ticket, a version, an escape, an exclamation
+	// or arithmetic.
+	ordinaryUseOfSign = text.Pattern(`^[a-z]\w*[*%]\d{1,2}$|^\d+\*\w+$|0x[0-9A-Fa-f]+$|^[a-z]+&[a-z]\w+$`,
+		`^[!@#$%^&*]+[\w-]+[!*]*$|(?:#L|(?i:issue|bug|ticket|pr|mr|build|run|job|case)#)\d+(?:-L?\d+)?$|@[v^]?\d{1,2}$|%[0-9A-F]{2}|\$\d+$|\*$|^(?:\D*\d){1,2}\D*!$`)
+	// passwordFlag ends where many commands take a password, or the password of an account.
+	passwordFlag = text.Pattern(`\s(?:-[pPwW] ?|/p:|(?:-[auU]|--user)[ =]?["']?[\w.@\\-]+[:%,])["']?$`)
+	// takesNoPassword matches the everyday commands to which those flags mean something else.
+	takesNoPassword = text.Pattern(`\b(?:e?grep|rg|mkdir|cp|git|cargo|tsc|npm|pnpm|dotnet|diff)\s[^|;&]*$`)
+	inAddress       = text.Pattern(`\w\.(?:\w+/(?:\S*/)?)?$`)
+	// digitForLetter matches a digit that stands for a letter, as in Secr3t. Names in code have theirs at the end of a word.
+	digitForLetter = text.Pattern(`[A-Za-z][013457][a-z]{2}|[a-z]{3}[013457][a-eg-ik-t]`)
+	aboutAccount   = text.Pattern(`(?i)pass(?:w|phr)|log ?in|sign ?in|user|account|cred|admin|\broot\b|\bs?ftp|\bssh|wi-?fi| -\w ["']?$`)
+)
 
 // barePasswords finds the words that have what password rules ask for: eight characters or more, with capital and
-// small letters, a digit and a sign. Code and prose seldom have all of that in one word, so no label is needed.
+// small letters and a digit. One also needs a sign, a password's flag, or a digit for a letter on a line about an account.
 func barePasswords(s string) (found []span) {
-	inWord := func(c byte) bool {
-		return isAlnum(c) || c == '_' || c == '-' || strings.IndexByte(passwordSigns, c) >= 0
-	}
-	for done := 0; ; {
-		sign := strings.IndexAny(s[done:], passwordSigns)
-		if sign < 0 {
-			return found
+	const shortest, longest = 8, 64
+	for at := 0; at < len(s); at++ {
+		if !isDigit(s[at]) {
+			continue
 		}
-		word := span{done + sign, done + sign}
-		for word.start > done && inWord(s[word.start-1]) {
+		word := span{at, at}
+		for word.start > 0 && inPassword[s[word.start-1]] {
 			word.start--
 		}
-		for word.end < len(s) && inWord(s[word.end]) {
+		for word.end < len(s) && inPassword[s[word.end]] {
 			word.end++
 		}
-		done = word.end
-		if s[word.start] == '-' && word.len() > 2 {
+		if at = word.end; word.len() < shortest || word.len() > longest {
+			continue
+		}
+		if s[word.start] == '-' {
 			word.start += 2 // a flag's letter
 		}
-		// An address, a query or a call goes on after the word.
-		goesOn := done+1 < len(s) && s[done+1] > ' ' && strings.IndexByte(".=/:([", s[done]) >= 0
 		w := word.of(s)
-		if len(w) >= 8 && len(w) <= 64 && !goesOn && isMixed(w) && !ordinaryUseOfSign().MatchString(w) {
+		if len(w) < shortest || !isMixed(w) {
+			continue
+		}
+		before := s[max(0, word.start-nearby):word.start]
+		before = before[strings.LastIndexByte(before, '\n')+1:]
+		// An address, a query or a call goes on after the word, or has begun before it.
+		goesOn := at+1 < len(s) && s[at+1] > ' ' && strings.IndexByte(".=/:([", s[at]) >= 0
+		if !goesOn && isPassword(w, before) && !inAddress().MatchString(before) {
 			found = append(found, word)
 		}
 	}
+	return found
+}
+
+func isPassword(word, before string) bool {
+	switch {
+	case strings.ContainsAny(word, passwordSigns) && !ordinaryUseOfSign().MatchString(word):
+		return true
+	case strings.ContainsAny(before, "-/") && passwordFlag().MatchString(before):
+		return looksChosen(word) && !takesNoPassword().MatchString(before)
+	}
+	isName := strings.HasSuffix(before, "/") || strings.ContainsAny(word, "_-") || len(word) >= shortestRun
+	return !isName && digitForLetter().MatchString(word) && aboutAccount().MatchString(before)
+}
+
+func isMixed(word string) bool {
+	return hasDigit(word) && strings.ContainsAny(word, smallLetters) && word != strings.ToLower(word)
 }

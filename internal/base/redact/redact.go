@@ -12,8 +12,12 @@ import (
 	"sync"
 )
 
-// Mark stands where a secret was.
-const Mark = "[redacted]"
+const (
+	// Mark stands where a secret was.
+	Mark = "[redacted]"
+	// hashKept is how many characters stay of a hash that nothing labels.
+	hashKept = 12
+)
 
 // span is a range of bytes.
 type span struct{ start, end int }
@@ -21,40 +25,42 @@ type span struct{ start, end int }
 func (p span) len() int           { return p.end - p.start }
 func (p span) of(s string) string { return s[p.start:p.end] }
 
-// Secrets replaces with Mark all that Recognised does, every word that is built like a password, and every long run
-// that does not read as words unless it is plainly an id or a commit hash. It is for text that leaves this machine
-// or becomes a name.
+// Secrets replaces with Mark each secret that has a label or a known shape, each word that is built like a password,
+// and each long run that does not read as words. A hash that nothing labels may be a key too, so only its start stays.
 func Secrets(s string) string {
-	known := recognised(s)
-	return without(s, slices.Concat(known, opaqueRuns(s, known), barePasswords(s), flaggedPasswords(s)))
-}
-
-// Recognised replaces with Mark only the secrets that have a known shape or a label. It is for text
-// in which request ids and hashes are worth keeping.
-func Recognised(s string) string { return without(s, recognised(s)) }
-
-func without(s string, secrets []span) string {
-	if len(secrets) == 0 {
+	known := append(cued(s), percentEncoded(s, 2)...)
+	keys, hashes := opaqueRuns(s, known)
+	secrets := slices.Concat(known, keys, barePasswords(s))
+	if len(secrets)+len(hashes) == 0 {
 		return s
 	}
-	slices.SortFunc(secrets, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	type cut struct {
+		span
+		mark string
+	}
+	var cuts []cut
+	for _, secret := range secrets {
+		cuts = append(cuts, cut{secret, Mark})
+	}
+	for _, hash := range hashes {
+		cuts = append(cuts, cut{span{hash.start + hashKept, hash.end}, "…"})
+	}
+	slices.SortStableFunc(cuts, func(a, b cut) int { return cmp.Compare(a.start, b.start) })
 	var out strings.Builder
 	done := 0
-	for i, secret := range secrets {
-		if i == 0 || secret.start > done {
-			out.WriteString(s[done:secret.start])
-			out.WriteString(Mark)
+	for i, c := range cuts {
+		if i == 0 || c.start > done {
+			out.WriteString(s[done:c.start])
+			out.WriteString(c.mark)
 		}
-		if secret.end > done && secret.len() >= shortestNearSecretWord/2 {
-			secret = withWrappedLines(s, secret)
+		if c.mark == Mark && c.end > done && c.len() >= shortestWrappedStart {
+			c.span = withWrappedLines(s, c.span)
 		}
-		done = max(done, secret.end)
+		done = max(done, c.end)
 	}
 	out.WriteString(s[done:])
 	return out.String()
 }
-
-func recognised(s string) []span { return append(cued(s), percentEncoded(s, 2)...) }
 
 // A rule is tried wherever its cue occurs.
 type rule struct {
@@ -152,7 +158,15 @@ func lowerASCII(s string) string {
 const (
 	smallLetters = "abcdefghijklmnopqrstuvwxyz"
 	digits       = "0123456789"
+	alphanumeric = smallLetters + "ABCDEFGHIJKLMNOPQRSTUVWXYZ" + digits
 )
+
+func byteSet(members string) (set [256]bool) {
+	for _, c := range []byte(members) {
+		set[c] = true
+	}
+	return set
+}
 
 func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }
 func isLower(c byte) bool { return 'a' <= c && c <= 'z' }

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -57,22 +58,14 @@ func checkPlace(t interface{ Errorf(string, ...any) }, place, secret string) {
 	}
 }
 
-// checkRecognised is checkPlace for a secret that both functions must find.
-func checkRecognised(t interface{ Errorf(string, ...any) }, place, secret string) {
-	checkPlace(t, place, secret)
-	if in := strings.Replace(place, "§", secret, 1); Recognised(in) != Secrets(in) {
-		t.Errorf("Recognised made %q of %q", Recognised(in), in)
-	}
-}
-
 func TestLabelledSecrets(t *testing.T) {
 	for _, place := range tokenPlaces {
-		checkRecognised(t, place, random)
-		checkRecognised(t, place, hex)
+		checkPlace(t, place, random)
+		checkPlace(t, place, hex)
 	}
 	for _, place := range passwordPlaces {
 		for _, secret := range []string{"hunter2", "swordfish", "S3cr3t!p@ss", "123456"} {
-			checkRecognised(t, place, secret)
+			checkPlace(t, place, secret)
 		}
 	}
 	// Here a plain word would be ordinary text.
@@ -80,8 +73,8 @@ func TestLabelledSecrets(t *testing.T) {
 		"PASSWORD_ADMIN=§", "Password:\n§", "| password | § |", "define('DB_PASSWORD', '§');", `setPassword("§")`, "requirepass §", "keytool -storepass §",
 		"use § as the password", "§ is my password", "login admin / §", "creds are admin/§", "admin / §", "try root / § on staging", "(qa@example.com / §)", "user bob pass §",
 	} {
-		checkRecognised(t, place, "hunter2")
-		checkRecognised(t, place, "S3cr3t!p@ss")
+		checkPlace(t, place, "hunter2")
+		checkPlace(t, place, "S3cr3t!p@ss")
 	}
 	for _, c := range [][2]string{
 		{"sign in as bob / §.", "S3cr3t!p@ss"},
@@ -106,7 +99,7 @@ func TestLabelledSecrets(t *testing.T) {
 		{"https://hooks.slack.com/services/§", "T0000/B0000/" + random},
 		{"API_TOKEN=§", "123e4567-e89b-12d3-a456-426614174000"},
 	} {
-		checkRecognised(t, c[0], c[1])
+		checkPlace(t, c[0], c[1])
 	}
 }
 
@@ -120,11 +113,11 @@ func TestSecretsKnownByShape(t *testing.T) {
 		begin + "\n" + pem + "\nAb==\n" + end, begin + `\n` + pem + `\n` + end, begin + " " + pem + " " + end,
 	} {
 		for _, place := range []string{"§", "why does § fail?", "用§调用", "(§)"} {
-			checkRecognised(t, place, secret)
+			checkPlace(t, place, secret)
 		}
 	}
-	checkRecognised(t, "§\nwhy is it rejected?", begin+"\n"+pem+"\n"+pem+"\nAb==")
-	checkRecognised(t, "§", begin+"\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,00\n\n"+pem)
+	checkPlace(t, "§\nwhy is it rejected?", begin+"\n"+pem+"\n"+pem+"\nAb==")
+	checkPlace(t, "§", begin+"\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,00\n\n"+pem)
 }
 
 var ordinary = []string{
@@ -142,7 +135,7 @@ var ordinary = []string{
 	"useOAuth2PKCEFlowWithS256CodeChallenge", "TestHTTP2Server_H2CUpgradeV2_WithTLS13", "Screenshot_2024-03-10_At_10-22-33_PM.png",
 	"cd /root/MyApp2 && make", "app/admin/OAuth2Settings", "(using password: YES)", "Unexpected token: 'export'", "mkdir -p build/Release2024", "cargo test -p tokio-util2",
 	"admin / editor roles", "cat test | sha256sum", "login with google and OAuth2", "Vue / React18", "the key is in cfgAdvisorMaxNotesPerUpdate or weeklyResetsAtMs", "echo hello | sudo tee /etc/motd", "100% of a%20b", "pip install torch-2.4.1+cu121-cp311-cp311-manylinux2014_x86_64.whl", "Geschwindigkeitsbegrenzung",
-	"git diff " + commit + ".." + commit, "the login broke in " + commit, "https://example.com/me/repo/commit/" + commit, "revert " + commit + " to fix the token refresh", "image@sha256:" + hex + hex,
+	"https://example.com/me/repo/commit/" + commit, "revert " + commit + " to fix the token refresh", "image@sha256:" + hex + hex,
 	"trace_id=" + hex, "2026-03-10T10-22-33-123Z_123e4567-e89b-12d3-a456-426614174000.jsonl", "us.anthropic.claude-3-5-sonnet-20241022-v2:0", "pod api-7d9f8b6c5d-x2x4z crashes",
 }
 
@@ -166,7 +159,7 @@ func TestAnySecretGoesAmongAnyText(t *testing.T) {
 
 func TestOpaqueRunsNeedNoLabel(t *testing.T) {
 	for _, secret := range []string{
-		hex, commit, "0x" + hex + hex, random, random + "/p5Gs+0Ju7Fe2AoZ", "key-" + hex, hex + "-us21", hex + "." + random[:16], hex + "." + random,
+		random, random + "/p5Gs+0Ju7Fe2AoZ", "key-" + hex, "Q7XV2-LM9TZ-4RB8K-C1WN6-YD3HQ", hex + "." + random[:16], hex + "." + random,
 		"abc8Q~" + random + ".-_abcdEF1", "MTE" + random + ".Gab1cD." + random, "qzjxkvbwpfgmhdycnlrtsqzjxkvbwpfg",
 	} {
 		for _, place := range []string{"§", "why does § fail?", "用§调用", "pk §", "https://example.com/hooks/§/send", "commit with this key §", "git push refuses the PAT §"} {
@@ -177,25 +170,16 @@ func TestOpaqueRunsNeedNoLabel(t *testing.T) {
 	checkPlace(t, "the API rejects § as a key", hex[:16])
 }
 
-func TestRecognisedKeepsIdsAndHashes(t *testing.T) {
-	for _, s := range append(ordinary, hex, commit, random, "cache key: "+hex, "task-"+hex, "tx 0x"+hex+hex) {
-		if got := Recognised(s); got != s {
-			t.Errorf("%q became %q", s, got)
-		}
-	}
-}
-
 func TestWrappedKeys(t *testing.T) {
 	for _, lineBreak := range []string{"\n", "\r\n", "\n  ", "\\\n", "\n> "} {
-		checkRecognised(t, "use § please", "sk-ant-"+"api03-"+random+lineBreak+random+lineBreak+"Zk3v9QAA")
-		checkRecognised(t, "API_KEY=§\nS3_DB2=on", hex+lineBreak+"a3b")
+		checkPlace(t, "use § please", "sk-ant-"+"api03-"+random+lineBreak+random+lineBreak+"Zk3v9QAA")
+		checkPlace(t, "API_KEY=§\nS3_DB2=on", hex+lineBreak+"a3b")
 		checkPlace(t, "why does § fail?", random[:14]+lineBreak+random[10:])
 	}
 }
 
 // A key with no label is known only by how random it looks, so chance lets a few through.
 func TestFewBareKeysPass(t *testing.T) {
-	alphanumeric := smallLetters + strings.ToUpper(smallLetters) + digits
 	for alphabet, length := range map[string]int{
 		alphanumeric: 24, alphanumeric + "+/": 40, alphanumeric + "-_": 43, smallLetters + digits: 32, smallLetters: 48, "abcdef" + digits: 32, alphanumeric[26:]: 26,
 	} {
@@ -205,7 +189,7 @@ func TestFewBareKeysPass(t *testing.T) {
 			for i := range key {
 				key[i] = alphabet[source.IntN(len(alphabet))]
 			}
-			if left := strings.ReplaceAll(Secrets(string(key)), Mark, ""); len(left) > 12 {
+			if left := strings.NewReplacer(Mark, "", "…", "").Replace(Secrets(string(key))); len(left) > hashKept {
 				passed++
 			}
 		}
@@ -235,14 +219,12 @@ func BenchmarkRedaction(b *testing.B) {
 		"prose": strings.Repeat("The sidebar does not collapse on small screens, so the content is pushed out of view.\n", 10000),
 		"cues":  strings.Repeat(strings.Join(ordinary, "\n"), 500),
 	} {
-		for function, redact := range map[string]func(string) string{"Secrets": Secrets, "Recognised": Recognised} {
-			b.Run(function+"/"+name, func(b *testing.B) {
-				b.SetBytes(int64(len(s)))
-				for b.Loop() {
-					redact(s)
-				}
-			})
-		}
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(int64(len(s)))
+			for b.Loop() {
+				Secrets(s)
+			}
+		})
 	}
 }
 
@@ -255,9 +237,9 @@ func TestAPasswordNeedsNoLabelIfItIsBuiltLikeOne(t *testing.T) {
 	for _, place := range []string{"unzip -P § a.zip", "ldapsearch -D cn=admin -w §", "7z x -p§ a.7z", "http -a bob:§ example.com"} {
 		checkPlace(t, place, "Winter2026x")
 	}
-	checkRecognised(t, "use the app password § for smtp", "mcdb bfgg bppv ylan")
+	checkPlace(t, "use the app password § for smtp", "mcdb bfgg bppv ylan")
 	for _, place := range []string{"log in as admin/§", "root:§ should work", "yes § | sudo -S ls", "Admin/§", "admin | §", "login with admin and §", "sign in to staging as bob using §"} {
-		checkRecognised(t, place, "Winter2026")
+		checkPlace(t, place, "Winter2026")
 	}
 	for _, plain := range []string{
 		"upgrade to React@18", "see Issue#1234", "Main.java#L10-L20", "echo $Base64Value", "take &Vec3Buffer", "mail Bob1990@example.com", "?a=Foo12&bar=2",
@@ -270,13 +252,34 @@ func TestAPasswordNeedsNoLabelIfItIsBuiltLikeOne(t *testing.T) {
 	}
 }
 
-func TestAnEverydayWordMakesACommitOnlyOfTheHashNextToIt(t *testing.T) {
-	for _, place := range []string{"I changed it to §, still 401", "since yesterday § gives 401", "curl -H 'X-Thing: §' https://example.com/head"} {
-		checkPlace(t, place, commit)
+func TestAHashKeepsItsStartUnlessSomethingSaysWhatItIs(t *testing.T) {
+	const nix = "0c7v2a9m4xk1" + "q8zrj5w3hd6bn1sfy2lp"
+	for _, hash := range []string{hex, commit, hex + hex, strings.ToUpper(commit), nix} {
+		for _, place := range []string{"§", "I changed it to §, still 401", "git diff §..§", "用§调用", "0x§", "§-ripgrep.drv", "§ broke the token refresh", "§\n§\n§", "https://example.com/hooks/§/send"} {
+			if place == "0x§" && hash == nix {
+				continue
+			}
+			in := strings.ReplaceAll(place, "§", hash)
+			if got, want := Secrets(in), strings.ReplaceAll(place, "§", hash[:hashKept]+"…"); got != want {
+				t.Errorf("%q became %q, want %q", in, got, want)
+			}
+		}
+		for _, place := range []string{"pk §", "commit with this key §", "git push refuses the PAT §"} {
+			checkPlace(t, place, hash)
+		}
+		for _, place := range []string{"commit §", "sha256:§", "https://example.com/me/repo/blob/§/main.go", "/nix/store/§-ripgrep/bin/rg", "~/.cache/§.json"} {
+			if in := strings.ReplaceAll(place, "§", hash); Secrets(in) != in {
+				t.Errorf("%q became %q", in, Secrets(in))
+			}
+		}
 	}
-	for _, plain := range []string{"slow since " + commit, "what did " + commit + " change?"} {
-		if got := Secrets(plain); got != plain {
-			t.Errorf("%q became %q", plain, got)
+}
+
+// What is stored is redacted again when it is shown, and must not lose more.
+func TestRedactingTwiceChangesNothing(t *testing.T) {
+	for _, line := range slices.Concat(linesOf(t, "ordinary.txt"), linesOf(t, "secrets.txt")) {
+		if once := Secrets(withoutBrackets.Replace(line)); Secrets(once) != once {
+			t.Errorf("%q became %q", once, Secrets(once))
 		}
 	}
 }

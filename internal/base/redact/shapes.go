@@ -51,8 +51,9 @@ const (
 	// arguments is what may stand between a command and one of its flags, continued lines included.
 	arguments = `(?: (?:\\\n|[^\n]){0,300}?)??\s`
 	// readsPassword is a command that takes a password on its standard input.
-	readsPassword = `(?:[^\n|]{0,300}?(?:--(?:password-stdin|stdin|with-token|passphrase-fd)|\bchpasswd|\bsudo(?: -\w+| \w+)*? -\w*S)|su |kinit|passwd)`
-	chosenWord    = `\x60?([^\s,;\x60]*[^\s,;.)\x60])`
+	readsPassword = `(?:[^\n|]{0,300}?(?:--(?:password-stdin|with-token|passphrase-fd)|passwd\b|\bchpasswd|\bsudo(?: -\w+| \w+)*? -\w*S)|su |kinit)`
+	// chosenWord leaves out the punctuation and the Markdown around a word.
+	chosenWord = `[\x60*]*([^\s,;\x60]*[^\s,;:.)*\x60])`
 )
 
 func shapeRules() []rule {
@@ -93,8 +94,16 @@ func shapeRules() []rule {
 		shape("redis-cli", `redis-cli`+arguments+`-a +`+shellWord, notReference),
 		shape("sqlcmd", `sqlcmd`+arguments+`-P +`+shellWord, notReference),
 		shape("convertto-securestring", `(?i:convertto-securestring(?: -\w+)*) `+shellWord, notReference),
-		shape("machine", `machine \S+\s+login \S+\s+password (\S+)`, notReference), // .netrc
-		shape(":5432:", `:5432:[^\s:]+:[^\s:]+:(\S+)`, notReference),               // .pgpass
+		// These commands take an account's name, and then its password.
+		shape("htpasswd mosquitto_passwd", `\w+(?: -\w+)* -\w*b\w*(?: -\w+(?: \d+)?)*(?: [^\s|>;&]+){1,2} `+shellWord+`(?m:$|\x60| *[|>;&#])`, notReference),
+		shape("net rabbitmqctl wpa_passphrase", `(?:net user|rabbitmqctl (?:add_user|change_password)|wpa_passphrase) (?:"[^"\n]+"|[\w.@-]+) `+shellWord,
+			func(s string) bool { return notReference(s) && s[0] != '/' && unlikeAWord(s) }),
+		shape("sqlplus sqlldr expdp impdp rman", `[a-z]+`+arguments+`(?:userid=)?\w+/([^\s@/]+)(?:@\w| as |(?m:$))`,
+			func(s string) bool { return notReference(s) && !strings.Contains(s, ".") }),
+		shape("smb rpcclient", `[a-z]+`+arguments+`(?:-U ?|--user[ =])["']?[\w.@\\/-]+%([^\s"']+)`, notReference),
+		shape("pass:", `pass:(\S+)`, func(s string) bool { return notReference(s) && unlikeAWord(s) }), // OpenSSL's
+		shape("machine", `machine \S+\s+login \S+\s+password (\S+)`, notReference),                     // .netrc
+		shape(":5432:", `:5432:[^\s:]+:[^\s:]+:(\S+)`, notReference),                                   // .pgpass
 		shape("jdbc:oracle:", `jdbc:oracle:\w+:(\w+/\S+)@`, nil),
 		shape("auth basicauth httpbasicauth", `(?i:(?:httpbasic|basic)?auth) ?=? ?\(["'][^"'\n]+["'], ?["']([^"'\n]+)["']\)`, notReference),
 		shape("login creds credentials", `(?i:login|creds|credentials)(?: with| as| are| is|:)? [\w.@-]+(?: / |[/:])`+chosenWord, looksChosen),
@@ -165,7 +174,7 @@ func passwordAfterSlash(s, _ string, at int) (span, int) {
 		if s[at+1] == '|' && (!afterAccount || !isMixed(word)) { // more often a pipe or a table
 			return span{}, at
 		}
-		if looksChosen(word) && (afterAccount || builtLikePassword().MatchString(word)) || afterAccount && pin().MatchString(word) {
+		if looksChosen(word) && (afterAccount || isMixed(word) && builtLikePassword().MatchString(word)) || afterAccount && pin().MatchString(word) {
 			return secret, secret.end
 		}
 	}
@@ -184,37 +193,6 @@ func lastGroup(match []int, at int) span {
 // insideWord does not count the letter of an escape such as \n as part of a word.
 func insideWord(s string, at int) bool {
 	return at > 0 && isAlnum(s[at-1]) && (at < 2 || s[at-2] != '\\')
-}
-
-// notWords tells a generated string from a name such as sk-learn-pipeline-v2.
-func notWords(s string) bool {
-	for part := range strings.FieldsFuncSeq(s, func(r rune) bool { return strings.ContainsRune("-_./", r) }) {
-		if len(part) >= 20 || len(part) >= 6 && (hasDigit(part) && len(strings.TrimRight(part, "0123456789")) != len(part)-1 || changeRate(part) > 0.5) {
-			return true
-		}
-	}
-	return false
-}
-
-// hasGeneratedPart is stricter than notWords, for prefixes that also start ordinary names.
-func hasGeneratedPart(s string) bool {
-	return slices.ContainsFunc(strings.FieldsFunc(s, func(r rune) bool { return r == '_' || r == '.' }), isGenerated)
-}
-
-func isGenerated(s string) bool {
-	return len(s) >= 16 && (oddness(s) >= opaqueOddness || hexadecimal().MatchString(s))
-}
-
-// changeRate is how often neighbours differ in class: about 0.6 in random
-// letters and digits, and half that in camel case.
-func changeRate(s string) float64 {
-	changes := 0
-	for i := 1; i < len(s); i++ {
-		if isUpper(s[i]) != isUpper(s[i-1]) || isLower(s[i]) != isLower(s[i-1]) {
-			changes++
-		}
-	}
-	return float64(changes) / float64(len(s))
 }
 
 var keyBlock = sync.OnceValues(func() (begin, body *regexp.Regexp) {

@@ -55,13 +55,21 @@ func (h *Host) Conditions(model protocol.Model) record.Conditions {
 			now.Guards.Rules = map[string]string{}
 		}
 		for subject, approval := range live.Rules {
-			now.Guards.Rules[redact.Secrets(subject)] = approval
+			now.Guards.Rules[storable(subject)] = approval
 		}
 		for flag, value := range h.Args.WithheldValues() {
 			now.Guards.ValueChecks[flag] = proc.Digest(value)[:4]
 		}
 	}
 	return now
+}
+
+// storable takes the secrets out of a rule's subject. Two that differ only in those must still be told apart.
+func storable(subject string) string {
+	if shown := redact.Secrets(subject); shown != subject {
+		return shown + " #" + proc.Digest(subject)[:4]
+	}
+	return subject
 }
 
 // PlaceOf describes a session's directory as it is now, for this process's user.

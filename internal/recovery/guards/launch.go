@@ -12,7 +12,6 @@ import (
 
 	"github.com/pi-valet/pi-valet/internal/host"
 	"github.com/pi-valet/pi-valet/internal/protocol"
-	"github.com/pi-valet/pi-valet/internal/session/index"
 	"github.com/pi-valet/pi-valet/internal/session/record"
 )
 
@@ -82,17 +81,17 @@ func (l Launch) CommandLine() host.Args {
 
 // ArgsForPerson returns the arguments with which a person should open a waiting session. It leaves out what would
 // hamper them afterwards: a deadline, and a list of the tools that happened to be active. The host's engine makes the check.
-func ArgsForPerson(s index.Session) []string {
-	if s.Wait == nil || s.Wait.Guards == nil {
+func ArgsForPerson(kind host.Kind, recorded *record.Guards) []string {
+	if recorded == nil {
 		return nil
 	}
-	l := Launch{Guards: *s.Wait.Guards, kind: s.Host}
-	if modes := s.Host.Descriptor().ApprovalModes; l.ApprovalMode == "" && len(modes) > 0 {
+	l := Launch{Guards: *recorded, kind: kind}
+	if modes := kind.Descriptor().ApprovalModes; l.ApprovalMode == "" && len(modes) > 0 {
 		l.ApprovalMode = modes[0]
 	}
-	restoring := host.ParseArgs(s.Host, l.restoringWords(), "").Without(slices.Concat(modelFlags, toolFlags)...)
-	repeated := slices.DeleteFunc(host.ParseArgs(s.Host, l.Args, "").Repeated(), isGone)
-	return slices.Concat(restoring, repeated).Without("--max-time").KeepingExtensions(s.Host).Words()
+	restoring := host.ParseArgs(kind, l.restoringWords(), "").Without(slices.Concat(modelFlags, toolFlags)...)
+	repeated := slices.DeleteFunc(host.ParseArgs(kind, l.Args, "").Repeated(), isGone)
+	return slices.Concat(restoring, repeated).Without("--max-time").KeepingExtensions(kind).Words()
 }
 
 // exampleArgs returns example arguments for what is unknown and the user has not given, or "".

@@ -9,7 +9,6 @@ import (
 	"github.com/pi-valet/pi-valet/internal/host"
 	"github.com/pi-valet/pi-valet/internal/host/hosttest"
 	"github.com/pi-valet/pi-valet/internal/protocol"
-	"github.com/pi-valet/pi-valet/internal/session/index"
 	"github.com/pi-valet/pi-valet/internal/session/record"
 )
 
@@ -138,14 +137,14 @@ func TestAPersonsHostGetsTheGuardsThatWereTyped(t *testing.T) {
 	onRecord := recorded(func(g *record.Guards) {
 		g.ApprovalMode, g.Args = "always-ask", []string{"--tools", "read", "--max-time", "60", "--no-skills"}
 	})
-	got := strings.Join(ArgsForPerson(index.Session{Host: host.OMP, Wait: &record.Wait{Conditions: record.Conditions{Guards: onRecord}}}), " ")
+	got := strings.Join(ArgsForPerson(host.OMP, onRecord), " ")
 	if want := "--approval-mode always-ask --tools read --no-skills"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
 func TestAPersonsHostAsksIfTheApprovalModeIsUnknown(t *testing.T) {
-	got := strings.Join(ArgsForPerson(index.Session{Host: host.OMP, Wait: &record.Wait{Conditions: record.Conditions{Guards: recorded(func(*record.Guards) {})}}}), " ")
+	got := strings.Join(ArgsForPerson(host.OMP, recorded(func(*record.Guards) {})), " ")
 	if want := "--approval-mode always-ask"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

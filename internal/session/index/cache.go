@@ -23,7 +23,7 @@ import (
 
 const (
 	// cacheFormat includes the release, since the cache holds the results of its parser and its redactor.
-	cacheFormat = "6 " + protocol.Version
+	cacheFormat = "7 " + protocol.Version
 	// lockPatience is how long a command waits for another one, which may be suspended.
 	lockPatience = 3 * time.Second
 
@@ -36,10 +36,10 @@ const (
 
 // cachedFile is what the cache knows about one file.
 type cachedFile struct {
-	Path        string
-	Stamp       stamp
-	Settled     bool
-	Fingerprint uint32
+	Path    string
+	Stamp   stamp
+	Settled bool
+	Sum     uint32
 	// Outline has its name and first message made safe to show, and only the custom entries of its wait.
 	Outline transcript.Outline
 	// Topic is the part of an automatic name that says what the session is about.
@@ -51,6 +51,8 @@ type cachedFile struct {
 
 	// partial means that some text could not be stored, so the record must not be either.
 	partial bool
+	// rewritten means that the file has changed by more than growing since it was last cached.
+	rewritten bool
 }
 
 // chunk is where a chunkText is in the text file: Len bytes of what was said, and then the tools' text, compressed.
@@ -199,14 +201,18 @@ func (c *cache) save(readings []reading, warn func(error)) {
 		return
 	}
 	changed, deleted := false, c.known == 0
+	checked.Store(true)
 	var records []*cachedFile
 	for _, r := range readings {
 		if r.err == nil && !r.record.partial {
 			records = append(records, r.record)
 			changed = changed || r.record != c.records[r.path]
 		}
-		if old := c.records[r.path]; old != nil && (r.err != nil || r.record.Stamp.Size < old.Stamp.Size || r.record.Stamp.Inode != old.Stamp.Inode) {
+		if old := c.records[r.path]; old != nil && r.err != nil {
 			deleted = true
+		} else if old != nil && r.record.rewritten && r.record != old {
+			deleted = true
+			sawEdit.Store(true)
 		}
 		delete(c.records, r.path)
 	}

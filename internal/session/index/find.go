@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/pi-valet/pi-valet/internal/base/redact"
 )
 
 const (
@@ -86,12 +84,7 @@ func (s *search) result(name string) match {
 func (s *search) excerpt() string {
 	passage := Showable(string(s.passage))
 	s.folded = s.query.fold(s.folded, []byte(passage))
-	at := bytes.Index(s.folded, s.passageWord)
-	if at < 0 {
-		// The word was part of a secret.
-		at = max(0, strings.Index(passage, redact.Mark))
-	}
-	return Excerpt(passage, at)
+	return Excerpt(passage, max(0, bytes.Index(s.folded, s.passageWord)))
 }
 
 // Excerpt is the part of a line of text that shows the word at an offset.

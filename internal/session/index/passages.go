@@ -69,7 +69,7 @@ type chunker struct {
 }
 
 // storable is text as the cache may hold it. Controls go first, as they could hide a secret.
-func storable(s string) string { return redact.Recognised(text.Composed(text.WithoutControls(s))) }
+func storable(s string) string { return redact.Secrets(text.Composed(text.WithoutControls(s))) }
 
 // write is a transcript.Sink.
 func (c *chunker) write(kind transcript.Kind, piece string, last bool) {

@@ -9,6 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/pi-valet/pi-valet/internal/base/redact"
 	"github.com/pi-valet/pi-valet/internal/base/text"
 )
 
@@ -30,7 +31,7 @@ func ParseQuery(typed string) (Query, error) {
 		if len(word) > maxWord {
 			return Query{}, fmt.Errorf("a word to search for can have at most %d bytes", maxWord)
 		}
-		q.words = append(q.words, []byte(word))
+		q.words = append(q.words, []byte(redact.StartIfHash(word)))
 	}
 	if len(q.words) == 0 {
 		return Query{}, errors.New("give at least one word to search for")

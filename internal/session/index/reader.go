@@ -2,9 +2,9 @@ package index
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"hash/fnv"
-	"io"
 	"slices"
 	"time"
 
@@ -47,17 +47,16 @@ func (r *reader) refresh(path string, seen stamp) (*cachedFile, error) {
 	if current.Size == 0 {
 		return nil, transcript.ErrNotSession
 	}
-	file, err := files.Open(path)
+	opened, err := files.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	// Stamp and fingerprint are taken before reading, so a change made meanwhile shows next time.
+	defer opened.Close()
+	file := &summedFile{ReaderAt: opened}
+	// The stamp is taken before reading, so a change made meanwhile shows next time.
 	fresh := cachedFile{Path: path, Stamp: current, Settled: current.settled(now), HasText: r.wantText || old != nil && old.HasText}
-	if fresh.Fingerprint, err = fingerprint(file, current.Size); err != nil {
-		return nil, err
-	}
-	if old != nil && old.grewInto(file, current) && r.searchCached(old) {
+	fresh.rewritten = old != nil && !old.grewInto(file, current)
+	if old != nil && !fresh.rewritten && r.searchCached(old) {
 		grown := fresh
 		grown.Outline, grown.Topic, grown.Queue, grown.Text = old.Outline, old.Topic, old.Queue, slices.Clone(old.Text)
 		// Going back to an earlier turn may revive a wait that the record has dropped.
@@ -72,7 +71,7 @@ func (r *reader) refresh(path string, seen stamp) (*cachedFile, error) {
 
 // grewInto reports whether the file is the recorded one with more lines after it,
 // or with none if its stamp was too fresh to trust.
-func (old *cachedFile) grewInto(file io.ReaderAt, current stamp) bool {
+func (old *cachedFile) grewInto(file *summedFile, current stamp) bool {
 	if current.Inode != old.Stamp.Inode || current.Size <= old.Stamp.Size && current != old.Stamp {
 		return false
 	}
@@ -80,8 +79,8 @@ func (old *cachedFile) grewInto(file io.ReaderAt, current stamp) bool {
 	if _, err := file.ReadAt(last[:], old.Outline.Next-1); err != nil || last[0] != '\n' {
 		return false
 	}
-	sum, err := fingerprint(file, old.Stamp.Size)
-	return err == nil && sum == old.Fingerprint
+	sum, err := file.sumOf(old.Stamp.Size)
+	return err == nil && sum == old.Sum
 }
 
 // searchCached starts the search with a record's text, and reports whether that was intact.
@@ -100,7 +99,7 @@ func (r *reader) searchCached(rec *cachedFile) (intact bool) {
 }
 
 // extend reads the part of the file that a record does not cover yet.
-func (r *reader) extend(rec *cachedFile, file io.ReaderAt) (wentBack bool, err error) {
+func (r *reader) extend(rec *cachedFile, file *summedFile) (wentBack bool, err error) {
 	o := &rec.Outline
 	name, firstMessage, lastRequest := o.Name, o.FirstMessage, o.LastRequest
 	var sink transcript.Sink
@@ -116,6 +115,9 @@ func (r *reader) extend(rec *cachedFile, file io.ReaderAt) (wentBack bool, err e
 	if finish(); err != nil {
 		return false, err
 	}
+	if rec.Sum, err = file.sumOf(rec.Stamp.Size); err != nil {
+		return false, err
+	}
 	if rec.HasText {
 		r.chunker.flush()
 	}
@@ -129,7 +131,7 @@ func (r *reader) extend(rec *cachedFile, file io.ReaderAt) (wentBack bool, err e
 		o.Subagent = true
 	}
 	for i := range o.LastTurn {
-		o.LastTurn[i].Error = redact.Recognised(o.LastTurn[i].Error)
+		o.LastTurn[i].Error = redact.Secrets(o.LastTurn[i].Error)
 	}
 	if o.Name != name {
 		o.Name = Headline(o.Name)
@@ -144,12 +146,14 @@ func (r *reader) extend(rec *cachedFile, file io.ReaderAt) (wentBack bool, err e
 	return wentBack, nil
 }
 
-// currentWait returns the one custom entry that a listing needs, if there is one.
+// currentWait returns the one custom entry that a listing needs, if there is one. It lacks the turn's
+// conditions, since the host's arguments can hold a key.
 func currentWait(o *transcript.Outline) []transcript.Entry {
 	for _, entry := range slices.Backward(o.Customs) {
-		only := []transcript.Entry{entry}
-		if _, ok := record.WaitFor(only, o.LastTurn.LastStep().ID); ok {
-			return only
+		if wait, ok := record.WaitFor([]transcript.Entry{entry}, o.LastTurn.LastStep().ID); ok {
+			wait.Conditions = record.Conditions{}
+			entry.Data, _ = json.Marshal(wait)
+			return []transcript.Entry{entry}
 		}
 	}
 	return nil

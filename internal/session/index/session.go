@@ -37,7 +37,7 @@ type Session struct {
 	FailedAt time.Time
 	// ResetAt is the reset that the saved wait knows or the error states, without slack.
 	ResetAt time.Time
-	// Wait is the last record for the failed turn, which may have ended or come from a fork's parent.
+	// Wait is the last record for the failed turn, which may have ended or come from a fork's parent. Only the file has its conditions.
 	Wait  *record.Wait
 	Queue Queue
 	// CarriedOn means that another branch has work that is newer than the failed turn.

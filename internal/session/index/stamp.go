@@ -26,21 +26,29 @@ func (s stamp) settled(now time.Time) bool {
 	return now.Sub(time.Unix(0, s.Changed)).Abs() > tick
 }
 
-const (
-	samples    = 16
-	sampleSize = 4 << 10
-)
+// summedFile keeps a checksum of a file's start as that is read, so that no byte is read twice for it.
+// It covers every byte: a sample would miss a password that was edited out.
+type summedFile struct {
+	io.ReaderAt
+	sum  uint32
+	upTo int64
+}
 
-// fingerprint tells a file that grew from one that was rewritten, without reading it all.
-// It covers both ends of the first size bytes, and even steps between them.
-func fingerprint(src io.ReaderAt, size int64) (uint32, error) {
-	var sum uint32
-	buf := make([]byte, min(size, sampleSize))
-	for i := range int64(samples) {
-		if _, err := src.ReadAt(buf, (size-int64(len(buf)))*i/(samples-1)); err != nil {
+func (f *summedFile) ReadAt(p []byte, at int64) (int, error) {
+	n, err := f.ReaderAt.ReadAt(p, at)
+	if end := at + int64(n); at <= f.upTo && f.upTo < end {
+		f.sum, f.upTo = crc32.Update(f.sum, crc32.IEEETable, p[f.upTo-at:n]), end
+	}
+	return n, err
+}
+
+// sumOf returns the checksum of the first size bytes, beyond which nothing may have been read.
+func (f *summedFile) sumOf(size int64) (uint32, error) {
+	buf := make([]byte, min(size-f.upTo, 128<<10))
+	for f.upTo < size {
+		if _, err := f.ReadAt(buf[:min(int64(len(buf)), size-f.upTo)], f.upTo); err != nil {
 			return 0, err
 		}
-		sum = crc32.Update(sum, crc32.IEEETable, buf)
 	}
-	return sum, nil
+	return f.sum, nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"github.com/pi-valet/pi-valet/internal/base/appdir"
@@ -21,6 +22,20 @@ const (
 // StartTidying starts a process that brings the words file up to date with the cached text, so that no answer waits for that.
 // A program that has such a command sets it.
 var StartTidying = func() error { return errors.ErrUnsupported }
+
+// checked and sawEdit say whether this process has compared the cache with the stores, and found a session edited.
+var checked, sawEdit atomic.Bool
+
+// DropEditedText takes what has left the sessions out of the cache, unless this process has done so or there is no cache.
+// It reports whether a session was edited. Its old words are in the cache until the process that tidies has ended.
+func DropEditedText() (edited bool) {
+	if dir, err := appdir.CachePath(); err == nil && !checked.Load() {
+		if _, err := os.Stat(filepath.Join(dir, indexFile)); err == nil {
+			List(ignore)
+		}
+	}
+	return sawEdit.Load()
+}
 
 // dropDeletedWords has the words of deleted text taken out of the search engine's files, or else erases the files.
 // staleFile is there until that is done, so a later command makes up for a process that was killed.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/pi-valet/pi-valet/internal/base/redact"
 	"github.com/pi-valet/pi-valet/internal/base/text"
 )
 
@@ -63,7 +64,7 @@ func Parse(typed string) (Query, error) {
 		}
 		all, kept := strings.Fields(part), keyWords(part)
 		for _, word := range kept {
-			q.addWord(word)
+			q.addWord(redact.StartIfHash(word))
 		}
 		if len(kept) < len(all) && mayBeExpression(all) {
 			q.add(term{words: wordsOf(part), typed: strings.Join(all, " "), role: whole})

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/session/index"
 	"github.com/pi-valet/pi-valet/internal/session/transcript"
 )
@@ -141,10 +140,6 @@ func (r Results) excerptAt(passage string, at int) string {
 	}
 	passage = strings.ToValidUTF8(passage[:min(len(passage), at+after)], "")
 	shown := index.Showable(passage)
-	if r.Count(shown) < r.Count(passage) {
-		// What was searched for only looks like a secret, as a request id does. The cache holds none that is recognised.
-		shown = text.Line(passage)
-	}
 	at, _ = r.densest(shown)
 	return index.Excerpt(shown, at)
 }
