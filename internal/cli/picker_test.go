@@ -13,6 +13,7 @@ import (
 
 	"github.com/pi-valet/pi-valet/internal/session/index"
 	. "github.com/pi-valet/pi-valet/internal/session/sessiontest"
+	"github.com/pi-valet/pi-valet/internal/session/transcript"
 )
 
 const (
@@ -118,6 +119,21 @@ func TestPickerRenamesAndPins(t *testing.T) {
 	term.shows(`3/3\n.*\n❯ +★ Manual (.*\n)+.*\^t unpin`)
 	if s, err := index.Resolve("docs"); err != nil || s.Name != "Manual" || !s.Pinned {
 		t.Errorf("got %+v, %v", s, err)
+	}
+}
+
+func TestThePickerRenamesFromTheNameInTheFile(t *testing.T) {
+	homeWithFamily(t)
+	const name = "Rotate " + madeUpKey
+	Write(t, PiStore+"a.jsonl", File("rotation", User("Rotate it"), Named(name)))
+	term := startInTerminal(t, nil, "open", "rotate", "it")
+	term.shows(`Rotate \[redacted\]`)
+	term.press(keyCtrlR + " now\r")
+	term.shows(`❯.* Rotate \[redacted\] now`)
+	s, err := index.Resolve("rotation")
+	Must(t, err)
+	if file, err := transcript.ReadFile(s.Path); err != nil || file.Name != name+" now" {
+		t.Errorf("got %+v, %v", file, err)
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/pi-valet/pi-valet/internal/session/index"
 	"github.com/pi-valet/pi-valet/internal/session/rename"
 	"github.com/pi-valet/pi-valet/internal/session/search"
+	"github.com/pi-valet/pi-valet/internal/session/transcript"
 )
 
 // framesPerSecond is twice the usual rate, at which a keystroke could wait 16 ms for its frame.
@@ -219,9 +220,7 @@ func (m *model) press(pressed tea.KeyPressMsg) tea.Cmd {
 		m.togglePin()
 	case key.Matches(pressed, m.keys.rename):
 		if s := m.list.selected(); s != nil {
-			m.mode = renaming
-			m.name.SetValue(s.Name)
-			m.name.CursorEnd()
+			m.startRenaming(s.Path)
 		}
 	default:
 		m.edit(pressed)
@@ -238,6 +237,18 @@ func (m *model) edit(msg tea.Msg) {
 	if m.query, _ = m.query.Update(msg); m.query.Value() != m.list.typed {
 		m.list.filter(m.query.Value())
 	}
+}
+
+// startRenaming takes the name from the file. The list's is redacted and shortened, and must not be written back.
+func (m *model) startRenaming(path string) {
+	file, err := transcript.ReadFile(path)
+	if err != nil {
+		m.notice = "Not renamed: " + text.Line(err.Error())
+		return
+	}
+	m.mode = renaming
+	m.name.SetValue(text.Line(file.Name))
+	m.name.CursorEnd()
 }
 
 func (m *model) pressWhileRenaming(pressed tea.KeyPressMsg) {
