@@ -1,5 +1,6 @@
 // Demo opens Pi with pi-valet in a throwaway home, against the fake provider. Every task is named by
-// the local titler, stopped by a quota and resumed. Without a terminal it plays one task by itself.
+// the local titler, stopped by a quota and resumed, and what is queued behind it then runs.
+// Without a terminal it plays one task and one queued prompt by itself.
 package main
 
 import (
@@ -16,13 +17,15 @@ import (
 )
 
 const (
-	limit = 10 * time.Second
-	reply = "The quota is back, and the turn went on with no message from you. (The provider is fake, so no work was done.)"
-	intro = `pi-valet demo: real Pi, in a throwaway home, on a Codex model.
+	limit       = 20 * time.Second
+	queuedReply = "Then the queued prompt ran, once and in its turn."
+	reply       = "The quota is back, and the turn went on with no message from you. (The provider is fake, so no work was done.)"
+	intro       = `pi-valet demo: real Pi, in a throwaway home, on a Codex model.
 The provider is FAKE: no account is used, and nothing leaves this machine.
 `
 	instructions = `Type any task, such as "Fix the login timeout in auth.go". The session names itself,
-the quota stops the turn, and it resumes about ten seconds later. Ctrl-D quits.
+and the quota stops the turn. While it waits, type "Then add a test" and queue it with Alt+Enter.
+After twenty seconds the turn resumes, and the queued prompt follows. Ctrl-D quits.
 `
 )
 
@@ -46,12 +49,18 @@ func main() {
 }
 
 // limitEachTaskOnce refuses a conversation when it is new, and answers when it comes again.
+// A request that follows an answer at once was queued, and is answered too.
 func limitEachTaskOnce() func(fake.Request) fake.Reply {
 	var refused []fake.Message
+	var answered time.Time
 	return func(r fake.Request) fake.Reply {
-		if slices.Equal(r.Conversation, refused) {
-			refused = nil
+		switch {
+		case slices.Equal(r.Conversation, refused):
+			refused, answered = nil, time.Now()
 			return fake.Text(reply)
+		case time.Since(answered) < 3*time.Second:
+			answered = time.Now()
+			return fake.Text(queuedReply)
 		}
 		refused = r.Conversation
 		return fake.Exhaust(limit)
@@ -86,7 +95,7 @@ func open(run *harness.Program, w *harness.World) {
 
 // play runs one task over RPC, and checks both jobs.
 func play(run *harness.Program, w *harness.World) {
-	const task = "Fix the login timeout in auth.go"
+	const task, queued = "Fix the login timeout in auth.go", "Then add a test"
 	s := w.Start()
 	fmt.Println()
 	began := time.Now()
@@ -100,17 +109,21 @@ func play(run *harness.Program, w *harness.World) {
 	}
 	say("named", s.AwaitName(""))
 	say("notice", s.AwaitNotice("resumes").Text)
-	say("footer", s.AwaitStatus("resumes"))
+	s.Call("follow_up", harness.Fields{"message": queued})
+	say("queued", queued)
+	say("footer", s.AwaitStatus("1 queued"))
 	s.AwaitReply(reply)
 	say("resumed", reply)
+	s.AwaitReply(queuedReply)
+	say("next", queuedReply)
 
 	turns := w.Provider.Requests(fake.Turn)
-	if len(turns) != 2 || !slices.Equal(turns[0].Conversation, turns[1].Conversation) {
-		run.Fatalf("The provider should have had one refused turn, then the same again.")
+	if len(turns) != 3 || !slices.Equal(turns[0].Conversation, turns[1].Conversation) {
+		run.Fatalf("The provider should have had one refused turn, the same again, and the queued prompt.")
 	}
-	if file.UserMessages() != 1 || file.CustomMessages() != 0 {
+	if file.UserMessages() != 2 || file.CustomMessages() != 0 {
 		run.Fatalf("The resume added a message to the session.")
 	}
 	s.Close()
-	fmt.Println("\nBoth jobs worked: the session was named, and its turn was retried unchanged, with no new message.")
+	fmt.Println("\nThe session was named, its turn was retried unchanged with no new message, and the queued prompt ran after it.")
 }
