@@ -76,10 +76,13 @@ export class Effector {
 		this.silent = silent;
 		this.reportChanges = reportChanges;
 		this.saving = new SaveWatch(host, file, (cause) => this.answer("SaveFailed", { cause }));
-		// The picker may outlast this engine, and the next can take its choice.
-		this.terminal = new Terminal(host, (method, params) =>
-			method === "TerminalReturned" ? link.post(method, params) : this.answer(method, params),
-		);
+		this.terminal = new Terminal(host, (method, params) => {
+			// The engine must know of a change that came while its list was open.
+			if (method === "Chosen" && !this.stopped) reportChanges();
+			// The picker may outlast this engine, and the next can take its choice.
+			if (method === "TerminalReturned") link.post(method, params);
+			else this.answer(method, params);
+		});
 	}
 
 	stop(): void {

@@ -29,7 +29,27 @@ type choice struct {
 type list struct {
 	id      int
 	choices []choice
-	isMenu  bool
+	// menuFor is set if the list is the menu. It is the state of the turn for which the choices were made up.
+	menuFor *turnState
+}
+
+// turnState is what the menu's choices about a stopped turn depend on.
+type turnState struct {
+	failureID string
+	waits     bool
+	// whyHeld is empty unless only the user can have the turn run.
+	whyHeld string
+}
+
+func (s *session) turnState() turnState {
+	state := turnState{waits: s.waiter.Waiting(), whyHeld: s.changedSinceFailure()}
+	if last := s.waiter.LastFailure(); last != nil {
+		state.failureID = last.ID
+	}
+	if outlook := s.waiter.Outlook(); outlook.Stage == recovery.Held {
+		state.whyHeld = outlook.Note
+	}
+	return state
 }
 
 // menuEvent handles /valet, and the host's answers to what that asks.
@@ -41,15 +61,13 @@ func (s *session) menuEvent(event protocol.Event) {
 			s.valetCommand(strings.TrimSpace(event.Args))
 		}
 	case protocol.Chosen:
-		if shown := s.list; event.ID == shown.id {
-			if s.list = (list{id: shown.id}); event.Index >= 0 && event.Index < len(shown.choices) {
-				shown.choices[event.Index].do()
-			}
+		if event.ID == s.list.id {
+			s.takeChoice(event.Index)
 		}
 	case protocol.Started:
 		s.stopAwaitingMenu()
 		// What the menu offers is out of date, and OMP would keep the agent's questions waiting behind it.
-		if s.list.isMenu {
+		if s.list.menuFor != nil {
 			s.choose("")
 		}
 	case protocol.PlansListed, protocol.PlanChecked:
@@ -60,6 +78,25 @@ func (s *session) menuEvent(event protocol.Event) {
 		s.notSwitched(event)
 	default:
 	}
+}
+
+// takeChoice does not act on a menu that is out of date: "Try again now" is no consent to run a turn that has become held.
+func (s *session) takeChoice(index int) {
+	shown := s.list
+	s.list = list{id: shown.id}
+	if index < 0 || index >= len(shown.choices) {
+		return
+	}
+	if shown.menuFor != nil {
+		// A wait looks at its files only now and then.
+		s.recover(recovery.Tick{})
+		if *shown.menuFor != s.turnState() {
+			s.say(protocol.Warning("The stopped turn's state has changed since the menu was opened, so nothing was done. Choose again."))
+			s.valetCommand("")
+			return
+		}
+	}
+	shown.choices[index].do()
 }
 
 func (s *session) valetCommand(args string) {
@@ -129,7 +166,7 @@ func (s *session) showMenu() {
 	}
 	title := strings.Join(slices.Concat([]string{"pi-valet", name}, s.waitSummary(false), advice, briefUsage()), "\n")
 	s.show(protocol.Choose{Title: title, IfTyping: s.overview()}, choices)
-	s.list.isMenu = true
+	s.list.menuFor = new(s.turnState())
 }
 
 func (s *session) waitChoices() (choices []choice) {
@@ -140,7 +177,7 @@ func (s *session) waitChoices() (choices []choice) {
 	}
 	left, waits := s.waitToClose(), s.waiter.Waiting()
 	offer(left != nil && left.Refusal == "" && !left.InBackground, "Finish in the background if I quit", "background")
-	isHeld := s.waiter.Outlook().Stage == recovery.Held || s.changedSinceFailure() != ""
+	isHeld := s.turnState().whyHeld != ""
 	offer(waits && !isHeld, "Try again now", "now")
 	offer(!s.waiter.InEpisode() && s.waiter.LastFailure() != nil && !isHeld, "Retry the failed turn", "now")
 	offer(!waits && len(usage.Known(ledger.Read(), time.Now())) == 0, "Check the usage", "check")

@@ -91,6 +91,42 @@ func TestTheMenuKeepsSayingWhatHasChangedOnceTheWaitIsOver(t *testing.T) {
 	})
 }
 
+func TestAChoiceFromAMenuThatIsOutOfDateDoesNothing(t *testing.T) {
+	grant := func(h *window, tools ...string) {
+		h.send(protocol.GuardsChanged{Guards: protocol.Guards{Tools: append(hosttest.Tools(), tools...)}, Cwd: h.Opened.Cwd, File: h.Opened.File})
+	}
+	play(t, "the turn has become held, and then held for more", func(w world) {
+		h := w.waiting()
+		menu := h.command("/valet")
+		grant(h, "write")
+		menu = h.choose(w, menu, "Try again now")
+		expect(w, menu, "nothing was done", "Run it now all the same", "!Retry")
+		grant(h, "write", "edit")
+		menu = h.choose(w, menu, "Run it now all the same")
+		expect(w, menu, "nothing was done", "!Retry")
+		expect(w, h.choose(w, menu, "Run it now all the same"), "Retry", "!nothing was done")
+	})
+	play(t, "a file that the wait has not yet read holds it", func(w world) {
+		h := w.waiting()
+		menu := h.command("/valet")
+		sessiontest.Write(w, filepath.Join(w.Dir, "quota-auto-continue.json"), "{")
+		expect(w, h.choose(w, menu, "Try again now"), "nothing was done", "!Retry")
+	})
+	play(t, "its wait is over, and it would now have more tools", func(w world) {
+		h := w.waiting()
+		h.command("/quota-resume cancel")
+		menu := h.command("/valet")
+		grant(h, "write")
+		expect(w, h.choose(w, menu, "Retry the failed turn"), "nothing was done", "!Retry {")
+	})
+	play(t, "the passing of time is no change", func(w world) {
+		h := w.waiting()
+		menu := h.command("/valet")
+		h.after(90 * time.Second)
+		expect(w, h.choose(w, menu, "Try again now"), "Retry", "!nothing was done")
+	})
+}
+
 func TestValetsOtherWords(t *testing.T) {
 	started := func(w world, change func(*protocol.Opened)) *window {
 		h := w.start()
