@@ -46,6 +46,7 @@ type episode struct {
 	promised protocol.Model
 	// chosen is the model that the user has asked to go on with, until the turn has been moved to it.
 	chosen       protocol.Model
+	chosenAt     time.Time
 	inBackground bool
 	// finished tells of the resumed turn before a queued prompt. It is raised only if that prompt has to wait.
 	finished []line

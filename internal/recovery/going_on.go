@@ -2,10 +2,14 @@ package recovery
 
 import (
 	"cmp"
+	"time"
 
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/usage/failure"
 )
+
+// consentLasts is how long after choosing a model the user is taken to be there still.
+const consentLasts = 2 * time.Minute
 
 // CanGoOnElsewhere reports whether a turn stands at a limit, with nothing else to hold it. Last is the last turn's failure.
 func (m *Machine) CanGoOnElsewhere(last *Failure) bool {
@@ -34,14 +38,15 @@ func (m *Machine) goOnWith(order GoOnWith) {
 		m.restore(*order.Failure)
 		m.episode.model, m.episode.notice = order.Selected, noNotice
 	}
-	m.episode.model, m.episode.chosen = cmp.Or(m.episode.model, order.Selected), order.Model
+	m.episode.model = cmp.Or(m.episode.model, order.Selected)
+	m.episode.chosen, m.episode.chosenAt = order.Model, m.Now
 	m.requestSwitch(option{Model: order.Model}, m.facts().worthTryingAt())
 }
 
-// retryOnChosenModel skips the delays and limits that are there for unattended work. A hold stands.
+// retryOnChosenModel skips the delays and limits that are there for unattended work, unless the choice is old. A hold stands.
 func (m *Machine) retryOnChosenModel() bool {
 	e := m.episode
-	isDue := e.chosen == e.model && m.Hold == Hold{}
+	isDue := e.chosen == e.model && m.Now.Sub(e.chosenAt) <= consentLasts && m.Hold == Hold{}
 	if e.chosen = (protocol.Model{}); isDue {
 		m.requestRetry(byUser)
 	}

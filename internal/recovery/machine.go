@@ -202,7 +202,7 @@ func (m *Machine) rewind(by time.Duration) {
 		clock.Rewind(by, &m.report.checkAskedAt)
 	}
 	if e := m.episode; e != nil {
-		clock.Rewind(by, &e.enteredAt, &e.readySince, &e.loginCheckedAt, &e.reset.exhaustedAt, &e.reset.refusedAt, &e.others.askedAt, &e.notBefore, &e.backoffUntil)
+		clock.Rewind(by, &e.enteredAt, &e.readySince, &e.loginCheckedAt, &e.reset.exhaustedAt, &e.reset.refusedAt, &e.others.askedAt, &e.notBefore, &e.backoffUntil, &e.chosenAt)
 	}
 }
 

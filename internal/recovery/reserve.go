@@ -40,7 +40,7 @@ func (f *facts) waitsForReserve() bool {
 
 // tellIfReserveIsUnseen says once for each model that nothing shows how much of its plan is left.
 func (m *Machine) tellIfReserveIsUnseen(f *facts) {
-	isUnseen := !f.canCheck || f.usageIsUnreadable()
+	isUnseen := !f.canCheck || (f.usageIsUnreadable() && !f.account.CheckedAt.IsZero())
 	if f.keepsReserve() && f.isChecked() && isUnseen && !f.waitsForReserve() && !m.usage.IsPayPerUse() && m.reserveUnseenOn != f.model {
 		m.reserveUnseenOn = f.model
 		m.warn(m.line("reserve unseen"))
