@@ -220,7 +220,7 @@ func (s *session) strandedChoices() []choice {
 func (s *session) namingChoices(offers []naming.Offer) (choices []choice) {
 	for _, offer := range offers {
 		if offer.Label != "" {
-			choices = append(choices, choice{offer.Label, func() { s.name(naming.Command{Name: offer.Command, Using: s.mirror.Using}) }})
+			choices = append(choices, choice{offer.Label, func() { s.name(protocol.Command{Name: offer.Command, Using: s.mirror.Using}) }})
 		}
 	}
 	// A name that is set through the host is the user's.

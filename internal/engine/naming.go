@@ -16,8 +16,6 @@ func (s *session) namingEvent(event protocol.Event, news mirror.News) {
 		if news.Prompted && !event.Replay {
 			s.name(naming.Prompted{})
 		}
-	case protocol.Started:
-		s.name(naming.Started{})
 	case protocol.Settled:
 		if s.runAddedMessages {
 			s.name(naming.Ran{})
@@ -25,16 +23,16 @@ func (s *session) namingEvent(event protocol.Event, news mirror.News) {
 			s.name(naming.Stopped{})
 		}
 		s.runAddedMessages = false
+	case protocol.Started:
+		s.name(event)
 	case protocol.Command:
 		if naming.IsCommand(event.Name) {
-			s.name(naming.Command(event))
+			s.name(event)
 		}
-	case protocol.Navigated, protocol.Compacted, protocol.Renamed, protocol.Completed, protocol.NameSet:
-		s.name(naming.EventFor(event))
-	case protocol.Hello, protocol.Ping, protocol.Opening, protocol.Opened, protocol.Closed, protocol.Input,
-		protocol.Output, protocol.WentOnElsewhere, protocol.MovedToCopy, protocol.GuardsChanged, protocol.SaveFailed, protocol.Queued, protocol.FailedInWorker,
-		protocol.Fault, protocol.ModelsDescribed, protocol.ModelSwitched, protocol.ModelChanged, protocol.Identified, protocol.UsageFetched,
-		protocol.UsageSeen, protocol.Retried, protocol.Chosen, protocol.TerminalReturned, protocol.NotSwitched, protocol.PlansListed, protocol.PlanChecked:
+	default:
+		if naming.Takes(event) {
+			s.name(event)
+		}
 	}
 }
 

@@ -129,7 +129,7 @@ func (m *Machine) Step(w World, event Event) []protocol.Effect {
 		m.opened()
 	case Prompted:
 		m.prompted()
-	case Started:
+	case protocol.Started:
 		m.resuming, m.finalCheckAt = m.AwaitsQuota, time.Time{}
 	case Ran:
 		m.ran()
@@ -137,19 +137,19 @@ func (m *Machine) Step(w World, event Event) []protocol.Effect {
 		m.planFinalCheck(idleAfter)
 	case Tick:
 		m.tick()
-	case Compacted:
+	case protocol.Compacted:
 		m.compacted()
-	case Navigated:
+	case protocol.Navigated:
 		m.cancel()
 		m.slowRunAt, m.finalCheckAt = time.Time{}, time.Time{}
-	case Renamed:
+	case protocol.Renamed:
 		m.renamed(e.SessionName)
-	case Command:
-		m.command(protocol.Command(e))
-	case Completed:
-		m.completed(protocol.Completed(e))
-	case NameSet:
-		m.nameSet(protocol.NameSet(e))
+	case protocol.Command:
+		m.command(e)
+	case protocol.Completed:
+		m.completed(e)
+	case protocol.NameSet:
+		m.nameSet(e)
 	}
 	m.World = World{}
 	return m.effects

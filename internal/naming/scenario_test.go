@@ -73,7 +73,7 @@ func (s *sim) play(line string) error {
 func (s *sim) act(verb, rest string) error {
 	switch verb {
 	case "prompt", "inject":
-		s.step(Started{})
+		s.step(protocol.Started{})
 		s.conversation = append(s.conversation, transcript.Message{Role: transcript.User, Text: rest, Injected: verb == "inject"})
 		s.step(Prompted{})
 	case "settle":
@@ -85,23 +85,23 @@ func (s *sim) act(verb, rest string) error {
 		s.awaitsQuota = true
 		return s.act("settle", "error")
 	case "resume":
-		s.step(Started{})
+		s.step(protocol.Started{})
 		s.awaitsQuota = false
 		return s.act("settle", "")
 	case "refused-run":
-		s.step(Started{})
+		s.step(protocol.Started{})
 		s.step(Stopped{})
 	case "summary?":
 		line, offers := s.machine.Summary(s.world())
 		s.logf("%s\n%s", line, CommandsOf(offers))
 	case "compact":
 		s.conversation = append(s.conversation, transcript.Message{Role: transcript.Summary, Text: "So far."})
-		s.step(Compacted{})
+		s.step(protocol.Compacted{})
 	case "navigate":
-		s.step(Navigated{})
+		s.step(protocol.Navigated{})
 	case "user-names", "host-titles":
 		s.session.SessionName = protocol.SessionName{Name: rest, HostAuto: verb == "host-titles"}
-		s.step(Renamed{SessionName: s.session.SessionName})
+		s.step(protocol.Renamed{SessionName: s.session.SessionName})
 	case "reopen", "restart-engine":
 		s.open(verb == "restart-engine")
 	case "fork-at-first-entry":
@@ -122,7 +122,7 @@ func (s *sim) act(verb, rest string) error {
 		if !isCommand {
 			return fmt.Errorf("unknown verb %q", verb)
 		}
-		s.step(Command{Name: name, Args: rest})
+		s.step(protocol.Command{Name: name, Args: rest})
 	}
 	return nil
 }
@@ -139,7 +139,7 @@ func (s *sim) answer(verb, text string) error {
 		return errNotAsked
 	}
 	request := s.asked[i]
-	reply := Completed{ID: request.ID, Model: request.Models[0], Text: text, Truncated: verb == "reply-cut-off"}
+	reply := protocol.Completed{ID: request.ID, Model: request.Models[0], Text: text, Truncated: verb == "reply-cut-off"}
 	switch verb {
 	case "show-request":
 		s.logf("user: %s", request.User)

@@ -105,7 +105,7 @@ func (s *sim) perform(effect protocol.Effect, stale bool) (answer Event) {
 		s.asked = append(s.asked, e)
 		s.logf("ask #%d %v, thinking %s, %d tokens", e.ID, e.Models, e.Thinking, e.MaxTokens)
 		if s.standingReply != "" {
-			return Completed{ID: e.ID, Model: e.Models[0], Text: s.standingReply}
+			return protocol.Completed{ID: e.ID, Model: e.Models[0], Text: s.standingReply}
 		}
 	case protocol.SetName:
 		if s.lagging {
@@ -118,7 +118,7 @@ func (s *sim) perform(effect protocol.Effect, stale bool) (answer Event) {
 	return nil
 }
 
-func (s *sim) setName(e protocol.SetName, stale bool) NameSet {
+func (s *sim) setName(e protocol.SetName, stale bool) protocol.NameSet {
 	result := "set"
 	switch {
 	case s.behind:
@@ -133,7 +133,7 @@ func (s *sim) setName(e protocol.SetName, stale bool) NameSet {
 		s.session.SessionName = protocol.SessionName{Name: e.Name}
 	}
 	s.logf("%s %s", strings.ToUpper(result), describe(e.Record))
-	return NameSet{ID: e.ID, Result: result, SessionName: s.session.SessionName}
+	return protocol.NameSet{ID: e.ID, Result: result, SessionName: s.session.SessionName}
 }
 
 func (s *sim) store(e protocol.Append) {

@@ -13,8 +13,8 @@ const slowLogin = 1500 * time.Millisecond
 // awaitingLogin means that the error looks like a quota limit. We ask the host which login is in use, and then wait.
 type awaitingLogin struct{}
 
-func (awaitingLogin) step(m *Machine, event turnEvent) {
-	if login, ok := event.(Identified); ok && m.episode.accountKey == "" && m.episode.failure.Saved == nil && m.episode.model == protocol.Identified(login).Physical() {
+func (awaitingLogin) step(m *Machine, event Event) {
+	if login, ok := event.(protocol.Identified); ok && m.episode.accountKey == "" && m.episode.failure.Saved == nil && m.episode.model == login.Physical() {
 		// With no record, a reopened session tells only which model failed, and not that a virtual one chose it.
 		m.episode.model = login.Model
 	}

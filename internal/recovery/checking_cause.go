@@ -17,12 +17,12 @@ type checkingCause struct {
 	usageCheck
 }
 
-func (*checkingCause) step(m *Machine, event turnEvent) {
+func (*checkingCause) step(m *Machine, event Event) {
 	switch event.(type) {
-	case Failed, Reason, Cancel, Now, Progress, ModelSwitched, Retried, Compacted:
-		m.stepWhileStopped(event)
-	case ModelChanged, Identified:
+	case ModelChanged, protocol.Identified:
 		// The wait that follows the check ends if the user has selected another model meanwhile.
+	default:
+		m.stepWhileStopped(event)
 	}
 }
 

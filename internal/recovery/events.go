@@ -5,18 +5,9 @@ import (
 	"github.com/pi-valet/pi-valet/internal/session/record"
 )
 
-// Event is something that the recovery machine reacts to.
-//
-//sumtype:decl
-type Event interface{ recoveryEvent() }
-
-// turnEvent is an event whose meaning depends on the state. A Reason is one: it ends the wait.
-//
-//sumtype:decl
-type turnEvent interface {
-	Event
-	concernsTurn()
-}
+// Event is something that the recovery machine reacts to: one of the types below, a Reason, which ends the wait,
+// or one of the host's events that runner.EventFor passes on as it is.
+type Event any
 
 // Failed means that a run ended on a failure, or that a session was opened on one.
 type Failed struct {
@@ -104,48 +95,3 @@ type (
 		Failure         *Failure
 	}
 )
-
-// These are the host's events of the same names.
-type (
-	Compacted       protocol.Compacted
-	ModelsDescribed protocol.ModelsDescribed
-	ModelSwitched   protocol.ModelSwitched
-	Identified      protocol.Identified
-	UsageFetched    protocol.UsageFetched
-	Retried         protocol.Retried
-	SaveFailed      protocol.SaveFailed
-)
-
-func (Failed) recoveryEvent()           {}
-func (Reason) recoveryEvent()           {}
-func (Progress) recoveryEvent()         {}
-func (Cancel) recoveryEvent()           {}
-func (Now) recoveryEvent()              {}
-func (Retried) recoveryEvent()          {}
-func (Compacted) recoveryEvent()        {}
-func (ModelChanged) recoveryEvent()     {}
-func (ModelSwitched) recoveryEvent()    {}
-func (Identified) recoveryEvent()       {}
-func (TakenUpInCopy) recoveryEvent()    {}
-func (MovedToCopy) recoveryEvent()      {}
-func (OpenedOnFallback) recoveryEvent() {}
-func (SaveFailed) recoveryEvent()       {}
-func (PromptsFound) recoveryEvent()     {}
-func (Closed) recoveryEvent()           {}
-func (Tick) recoveryEvent()             {}
-func (Status) recoveryEvent()           {}
-func (Background) recoveryEvent()       {}
-func (GoOnWith) recoveryEvent()         {}
-func (UsageFetched) recoveryEvent()     {}
-func (ModelsDescribed) recoveryEvent()  {}
-
-func (Failed) concernsTurn()        {}
-func (Reason) concernsTurn()        {}
-func (Progress) concernsTurn()      {}
-func (Cancel) concernsTurn()        {}
-func (Now) concernsTurn()           {}
-func (Retried) concernsTurn()       {}
-func (Compacted) concernsTurn()     {}
-func (ModelChanged) concernsTurn()  {}
-func (ModelSwitched) concernsTurn() {}
-func (Identified) concernsTurn()    {}

@@ -59,7 +59,7 @@ func TestFallbackKeepsItsPromises(t *testing.T) {
 		selected := own
 		s.onStep = func(event Event, stood bool, _ *simSession, effects []protocol.Effect) {
 			check(!stood || who.machine.InEpisode() || event == Closed{} || isToldOrRecorded(effects), "a wait has ended with no line and no record")
-			if switched, ok := event.(ModelSwitched); ok && switched.Model != own && who.host != "fails-to-switch" {
+			if switched, ok := event.(protocol.ModelSwitched); ok && switched.Model != own && who.host != "fails-to-switch" {
 				way := who.machine.WayBack()
 				check(way != nil && way.Own.Model == own, "a switch has left no way back")
 				check(switched.Model == selected || isToldOrRecorded(effects), "a switch was not told of")

@@ -110,7 +110,7 @@ func (m *Machine) RanUnder() (failureID string, _ record.Conditions) {
 // Wants reports whether an event could change anything. With nothing pending, few can.
 func (m *Machine) Wants(event Event) bool {
 	switch e := event.(type) {
-	case Failed, Status, Cancel, Now, Background, GoOnWith, OpenedOnFallback, MovedToCopy, ModelSwitched, PromptsFound:
+	case Failed, Status, Cancel, Now, Background, GoOnWith, OpenedOnFallback, MovedToCopy, protocol.ModelSwitched, PromptsFound:
 		return true
 	case ModelChanged:
 		return e.Failure != nil || m.Wants(Tick{})
@@ -154,15 +154,16 @@ func (m *Machine) Step(w World, event Event) []protocol.Effect {
 func (m *Machine) handle(event Event) {
 	m.wayBack.observe(event, m.Now)
 	switch e := event.(type) {
-	case Identified:
-		if m.usage.Identified(protocol.Identified(e)) && m.watched == (protocol.Model{}) {
+	case protocol.Identified:
+		if m.usage.Identified(e) && m.watched == (protocol.Model{}) {
 			m.state.step(m, e)
 		}
-	case turnEvent:
+	case Failed, Reason, Progress, Cancel, Now, ModelChanged, protocol.ModelSwitched, protocol.Retried, protocol.Compacted:
+		// What these mean depends on the state.
 		m.state.step(m, e)
-	case UsageFetched:
-		m.usage.Fetched(protocol.UsageFetched(e))
-	case ModelsDescribed:
+	case protocol.UsageFetched:
+		m.usage.Fetched(e)
+	case protocol.ModelsDescribed:
 		if m.InEpisode() {
 			m.episode.others.usable, m.episode.others.answered = e.Models, true
 		}
@@ -174,15 +175,14 @@ func (m *Machine) handle(event Event) {
 		m.goOnWith(e)
 	case TakenUpInCopy:
 		m.end(InCopy, e.SessionID)
-	case SaveFailed:
-		m.end(NotSaved, protocol.SaveFailed(e).String())
+	case protocol.SaveFailed:
+		m.end(NotSaved, e.String())
 	case MovedToCopy:
 		m.movedToCopy(e)
 	case PromptsFound:
 		m.takeUpPrompts(e)
 	case Closed:
 		m.closed()
-	case OpenedOnFallback, Tick:
 	}
 }
 

@@ -53,8 +53,8 @@ type checkingReserve struct {
 	to protocol.Model
 }
 
-func (*checkingReserve) step(m *Machine, event turnEvent) {
-	if _, compacted := event.(Compacted); compacted {
+func (*checkingReserve) step(m *Machine, event Event) {
+	if _, compacted := event.(protocol.Compacted); compacted {
 		m.episode.failure.Tokens = 0
 	}
 	m.stepWhileStopped(event)

@@ -56,15 +56,15 @@ func (m *Machine) requestRetry(cause Reason) {
 	m.emit(request)
 }
 
-func (s *retrying) step(m *Machine, event turnEvent) {
+func (s *retrying) step(m *Machine, event Event) {
 	switch e := event.(type) {
-	case Retried:
+	case protocol.Retried:
 		s.answered(m, e.Result)
 	case Cancel:
 		// Only the answer tells whether the turn will run.
 		s.cancelled = true
 		m.save(Cancelled)
-	case Failed, Reason, Now, Progress, ModelChanged, ModelSwitched, Compacted, Identified:
+	default:
 		// Pi starts the run before it says that it has accepted.
 		s.attempt.step(m, event)
 	}
@@ -139,7 +139,7 @@ func (a *attempt) advance(m *Machine) {
 }
 
 // step is that of the running state.
-func (a *attempt) step(m *Machine, event turnEvent) {
+func (a *attempt) step(m *Machine, event Event) {
 	switch e := event.(type) {
 	case Failed:
 		if e.ID != m.episode.failure.ID || e.Stopped || a.cancelled {
@@ -162,11 +162,10 @@ func (a *attempt) step(m *Machine, event turnEvent) {
 		m.inform(m.line("retried already"))
 	case Progress:
 		a.reach(m, e)
-	case ModelSwitched:
+	case protocol.ModelSwitched:
 		if m.tellOfOtherSwitch() {
 			m.episode.model = e.Model
 		}
-	case Retried, ModelChanged, Compacted, Identified:
 	}
 }
 

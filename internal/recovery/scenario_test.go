@@ -161,7 +161,7 @@ func (s *sim) act(who *simSession, action, argument string) (err error) {
 	case "fails-to-save":
 		who.running = false
 		s.agenda = slices.DeleteFunc(s.agenda, func(a appointment) bool { return a.session == who })
-		s.step(who, SaveFailed{Cause: "no space left"})
+		s.step(who, protocol.SaveFailed{Cause: "no space left"})
 	case "delegates":
 		s.delegate(who)
 	case "starts-a-run":
@@ -176,7 +176,7 @@ func (s *sim) act(who *simSession, action, argument string) (err error) {
 		who.escapes = true
 	case "compacts":
 		s.add(who, transcript.Message{Role: transcript.Summary})
-		s.step(who, Compacted{})
+		s.step(who, protocol.Compacted{})
 	case "login":
 		return json.Unmarshal([]byte(argument), &who.login)
 	case "selects":

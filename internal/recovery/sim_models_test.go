@@ -133,7 +133,7 @@ func (s *sim) limitError(login protocol.Identified) string {
 }
 
 func (s *sim) describeModels(who *simSession, wanted []protocol.Model) {
-	var answer ModelsDescribed
+	var answer protocol.ModelsDescribed
 	for _, model := range wanted {
 		usable := protocol.UsableModel{Login: s.loginOf(who, &model), ContextWindow: 1e6}
 		if other := s.otherModel(usable.Login); other != nil {
@@ -157,7 +157,7 @@ func (s *sim) switchModel(who *simSession, to protocol.Using) {
 			who.thinking = "off"
 		}
 	}
-	s.step(who, ModelSwitched{Using: protocol.Using{Model: who.login.Model, Thinking: who.thinking}})
+	s.step(who, protocol.ModelSwitched{Using: protocol.Using{Model: who.login.Model, Thinking: who.thinking}})
 }
 
 func (s *sim) returnIfDue(who *simSession) {

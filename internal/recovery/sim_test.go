@@ -229,9 +229,9 @@ func (s *sim) perform(who *simSession, effect protocol.Effect) {
 	case protocol.Identify:
 		s.after(who.delay(), who, func() {
 			if who.hasNoToken {
-				s.step(who, Identified{Failed: true})
+				s.step(who, protocol.Identified{Failed: true})
 			} else {
-				s.step(who, Identified(s.loginOf(who, e.Model)))
+				s.step(who, s.loginOf(who, e.Model))
 			}
 		})
 	case protocol.FetchUsage:
@@ -239,11 +239,11 @@ func (s *sim) perform(who *simSession, effect protocol.Effect) {
 		login := s.loginOf(who, e.Model)
 		if other := s.otherModel(login); other != nil {
 			s.say(who, "%s usage request", other.name)
-			s.after(100*time.Millisecond, who, func() { s.step(who, UsageFetched{Replies: other.usageReplies(s.now)}) })
+			s.after(100*time.Millisecond, who, func() { s.step(who, protocol.UsageFetched{Replies: other.usageReplies(s.now)}) })
 			return
 		}
 		s.say(who, "usage request")
-		s.after(100*time.Millisecond, who, func() { s.step(who, UsageFetched{Replies: s.usageReplies()}) })
+		s.after(100*time.Millisecond, who, func() { s.step(who, protocol.UsageFetched{Replies: s.usageReplies()}) })
 	case protocol.Retry:
 		if s.onRetry != nil {
 			s.onRetry(who, e)
@@ -330,7 +330,7 @@ func (who *simSession) delay() time.Duration {
 
 func (s *sim) retryLate(who *simSession, request protocol.Retry, isStale bool) {
 	if isStale {
-		s.step(who, Retried{Result: protocol.Stale})
+		s.step(who, protocol.Retried{Result: protocol.Stale})
 	} else {
 		s.retry(who, request)
 	}
@@ -353,7 +353,7 @@ func (s *sim) retry(who *simSession, request protocol.Retry) {
 	} else if result != protocol.Busy {
 		s.say(who, "RETRY %s: %s", request.FailureID, result)
 	}
-	s.after(0, who, func() { s.step(who, Retried{Result: result}) })
+	s.after(0, who, func() { s.step(who, protocol.Retried{Result: result}) })
 	if result != protocol.Accepted || s.turns == "never-start" {
 		return
 	}

@@ -10,7 +10,7 @@ import (
 // state is where a session's recovery stands. end leaves any of them for idle.
 type state interface {
 	// step handles an event.
-	step(*Machine, turnEvent)
+	step(*Machine, Event)
 	// advance does what is due, and asks to be woken for the next thing.
 	advance(*Machine)
 }
@@ -35,7 +35,7 @@ type idle struct{}
 
 func (idle) advance(*Machine) {}
 
-func (idle) step(m *Machine, event turnEvent) {
+func (idle) step(m *Machine, event Event) {
 	switch e := event.(type) {
 	case Failed:
 		m.failed(e)
@@ -45,14 +45,13 @@ func (idle) step(m *Machine, event turnEvent) {
 		m.retryNow(e)
 	case ModelChanged:
 		m.waitAgainIfBackOn(e)
-	case ModelSwitched:
+	case protocol.ModelSwitched:
 		m.tellOfOtherSwitch()
-	case Reason, Progress, Retried, Compacted, Identified:
 	}
 }
 
 // stepWhileStopped handles what means the same in each state in which the turn stands still.
-func (m *Machine) stepWhileStopped(event turnEvent) {
+func (m *Machine) stepWhileStopped(event Event) {
 	switch e := event.(type) {
 	case Failed:
 		if e.ID != m.episode.failure.ID || e.Stopped {
@@ -72,13 +71,12 @@ func (m *Machine) stepWhileStopped(event turnEvent) {
 	case ModelChanged:
 		m.episode.model = cmp.Or(m.episode.model, m.episode.failure.Guards.UsedModel())
 		m.endUnlessOn(e.Model)
-	case Identified:
+	case protocol.Identified:
 		m.endUnlessOn(e.Model)
-	case ModelSwitched:
+	case protocol.ModelSwitched:
 		if m.tellOfOtherSwitch() {
 			m.waitFor(m.wayBack.optionFor(e.Model), "the host has switched late")
 		}
-	case Retried, Compacted:
 	}
 }
 

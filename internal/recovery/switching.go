@@ -26,9 +26,9 @@ func (m *Machine) requestSwitch(to option, leftUntil time.Time) {
 	m.become(&switching{to, leftUntil}, "another model is to be used")
 }
 
-func (s *switching) step(m *Machine, event turnEvent) {
+func (s *switching) step(m *Machine, event Event) {
 	switch e := event.(type) {
-	case ModelSwitched:
+	case protocol.ModelSwitched:
 		if e.Model != s.to.Model {
 			s.failed(m)
 			return
@@ -37,9 +37,9 @@ func (s *switching) step(m *Machine, event turnEvent) {
 		m.tellOfSwitch(s.to)
 		m.episode.others.note(record.OtherModel{Model: m.episode.model, ResetAt: s.leftUntil})
 		m.waitFor(s.to, "the host has switched")
-	case ModelChanged, Identified:
+	case ModelChanged, protocol.Identified:
 		// The answer will tell which model is selected.
-	case Failed, Reason, Cancel, Now, Progress, Retried, Compacted:
+	default:
 		m.stepWhileStopped(event)
 	}
 }

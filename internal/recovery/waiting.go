@@ -27,16 +27,16 @@ type waiting struct {
 	decided  decision
 }
 
-func (*waiting) step(m *Machine, event turnEvent) {
+func (*waiting) step(m *Machine, event Event) {
 	switch event.(type) {
-	case Compacted:
+	case protocol.Compacted:
 		m.episode.failure.Tokens = 0
 		m.become(awaitingLogin{}, "the context was compacted")
-	case Identified:
+	case protocol.Identified:
 		if m.stepWhileStopped(event); m.InEpisode() {
 			m.takeLogin()
 		}
-	case Failed, Reason, Cancel, Now, Progress, ModelChanged, ModelSwitched, Retried:
+	default:
 		m.stepWhileStopped(event)
 	}
 }

@@ -75,7 +75,7 @@ func (w *wayBack) observe(event Event, now time.Time) {
 		w.userPicked(e.Selected, now)
 	case ModelChanged:
 		w.userPicked(e.Model, now)
-	case ModelSwitched:
+	case protocol.ModelSwitched:
 		w.switched(e.Model)
 	case Closed:
 		*w = wayBack{}

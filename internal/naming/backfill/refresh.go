@@ -44,7 +44,7 @@ func refreshName(ctx context.Context, h connection, opened protocol.Opened, seen
 	}
 	machine := naming.New(session)
 	step := func(event naming.Event) {
-		_, awaitsQuota := event.(naming.Started)
+		_, awaitsQuota := event.(protocol.Started)
 		world := naming.World{
 			Now: time.Now().Round(0), Config: settings, Conversation: seen.Conversation, Using: seen.Using,
 			Exhausted: func(protocol.Model) bool { return false }, AwaitsQuota: awaitsQuota,
@@ -59,7 +59,7 @@ func refreshName(ctx context.Context, h connection, opened protocol.Opened, seen
 	}
 	// The machine is told the story of the turn, so that the rules of a live session apply.
 	step(naming.Opened{})
-	step(naming.Started{})
+	step(protocol.Started{})
 	step(naming.Ran{})
 
 	ctx, cancel := context.WithTimeout(ctx, refreshTimeout)
@@ -75,8 +75,8 @@ func refreshName(ctx context.Context, h connection, opened protocol.Opened, seen
 			continue
 		}
 		seen.Observe(event)
-		if translated := naming.EventFor(event); translated != nil {
-			step(translated)
+		if naming.Takes(event) {
+			step(event)
 		}
 	}
 }

@@ -78,7 +78,7 @@ func (r *run) translate(event protocol.Event) recovery.Event {
 			event.ContextTokens = 0
 		}
 		r.questions--
-		return recovery.Identified(event)
+		return event
 	case protocol.UsageFetched, protocol.ModelsDescribed:
 		r.questions--
 		return meaning
@@ -141,14 +141,14 @@ func (r *run) perform(ctx context.Context, effect protocol.Effect) error {
 	case protocol.SwitchModel:
 		err := r.closeUntilNeeded()
 		r.useModel(effect.Model)
-		r.answers = append(r.answers, recovery.ModelSwitched(effect))
+		r.answers = append(r.answers, protocol.ModelSwitched(effect))
 		return err
 	case protocol.Identify:
-		return r.ask(ctx, effect, recovery.Identified{Failed: true})
+		return r.ask(ctx, effect, protocol.Identified{Failed: true})
 	case protocol.FetchUsage:
-		return r.ask(ctx, effect, recovery.UsageFetched{})
+		return r.ask(ctx, effect, protocol.UsageFetched{})
 	case protocol.DescribeModels:
-		return r.ask(ctx, effect, recovery.ModelsDescribed{})
+		return r.ask(ctx, effect, protocol.ModelsDescribed{})
 	case protocol.SetQueue, protocol.SaveQueue:
 		// Each host is told to keep the queue as it opens the session. What is left when it closes stays on record.
 	case protocol.Retry:
@@ -207,7 +207,7 @@ func (r *run) retry(ctx context.Context, request protocol.Retry) error {
 // decline answers a request for a retry in the host's place.
 func (r *run) decline(result protocol.RetryResult) error {
 	r.closeHost()
-	r.answers = append(r.answers, recovery.Retried{Result: result})
+	r.answers = append(r.answers, protocol.Retried{Result: result})
 	return nil
 }
 

@@ -25,8 +25,6 @@ func (r *Runner) EventFor(event protocol.Event, news mirror.News) recovery.Event
 	case protocol.Ping:
 		// OMP's subagents outlast their parent's run, and send this when they have news.
 		return recovery.Tick{}
-	case protocol.SaveFailed:
-		return recovery.SaveFailed(event)
 	case protocol.Input:
 		if !event.Queued {
 			return recovery.NewInput
@@ -40,25 +38,13 @@ func (r *Runner) EventFor(event protocol.Event, news mirror.News) recovery.Event
 		return recovery.Started
 	case protocol.Output:
 		return recovery.GaveOutput
-	case protocol.Compacted:
-		return recovery.Compacted(event)
 	case protocol.ModelChanged:
 		return recovery.ModelChanged{Model: event.Model, Failure: r.LastFailure()}
-	case protocol.ModelsDescribed:
-		return recovery.ModelsDescribed(event)
-	case protocol.ModelSwitched:
-		return recovery.ModelSwitched(event)
 	case protocol.WentOnElsewhere:
 		return recovery.WentOnElsewhere
-	case protocol.Identified:
-		return recovery.Identified(event)
-	case protocol.UsageFetched:
-		return recovery.UsageFetched(event)
-	case protocol.Retried:
-		return recovery.Retried(event)
-	case protocol.Hello, protocol.Opening, protocol.Opened, protocol.Closed, protocol.Fault,
-		protocol.Renamed, protocol.Command, protocol.Completed, protocol.NameSet, protocol.UsageSeen, protocol.MovedToCopy, protocol.FailedInWorker,
-		protocol.Chosen, protocol.TerminalReturned, protocol.NotSwitched, protocol.PlansListed, protocol.PlanChecked:
+	case protocol.Identified, protocol.UsageFetched, protocol.ModelsDescribed, protocol.ModelSwitched, protocol.Retried, protocol.Compacted, protocol.SaveFailed:
+		return event
+	default:
 	}
 	return nil
 }
