@@ -132,7 +132,7 @@ func TestTheUsageRequestIsBounded(t *testing.T) {
 		} {
 			w.Provider.OverrideUsage(reply)
 			s.Prompt("/quota-resume check")
-			expectText(t, "the report", s.AwaitNotice("Quota recovery is on").Text, "The last check", "failed", "100%")
+			expectText(t, "the report", s.AwaitNotice("Quota recovery is on").Text, "A later check failed", "100%")
 		}
 		for _, r := range w.Provider.Requests() {
 			if r.Path == "/elsewhere" && strings.HasPrefix(r.Header.Get("User-Agent"), "pi-valet/") {

@@ -131,7 +131,8 @@ func (s *session) say(notice protocol.Notify) { s.perform(notice, namingTag) }
 // overview is /valet where there is no menu.
 func (s *session) overview() string {
 	name, offers := s.namer.Summary(s.namingWorld())
-	return strings.Join(slices.Concat([]string{name, naming.CommandsOf(offers)}, s.waitSummary(true), usageSummary()), "\n")
+	known := usage.Lines(usage.Known(ledger.Read(), time.Now()), time.Now())
+	return strings.Join(slices.Concat([]string{name, naming.CommandsOf(offers)}, s.waitSummary(true), known), "\n")
 }
 
 // choose numbers the choices, which gives each a key. OMP cuts the first line of a title, so that is to be short.

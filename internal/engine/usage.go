@@ -109,20 +109,6 @@ func (s *session) showUsage(seen *protocol.UsageSeen) {
 	}
 }
 
-// usageSummary describes the usage that is known now, with no request.
-func usageSummary() []string {
-	now := time.Now()
-	var lines []string
-	for _, login := range usage.ByLabel(usage.Known(ledger.Read(), now)) {
-		heading, bars := login.Describe(now)
-		lines = append(append(lines, heading+":"), bars...)
-	}
-	if lines == nil {
-		return []string{"No usage is known yet; /quota-resume check asks for it."}
-	}
-	return lines
-}
-
 // briefUsage is for the menu, which has to fit a small terminal.
 func briefUsage() (lines []string) {
 	for _, login := range usage.ByLabel(usage.Known(ledger.Read(), time.Now())) {

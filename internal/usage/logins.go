@@ -3,13 +3,10 @@ package usage
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
-	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/host"
 	"github.com/pi-valet/pi-valet/internal/usage/ledger"
 	"github.com/pi-valet/pi-valet/internal/usage/plans"
@@ -20,7 +17,6 @@ const (
 	trustedFor = time.Hour
 	// tokenLifetime is the longest that the token of a sign-in is known to last.
 	tokenLifetime = 8 * time.Hour
-	onlyLive      = "on this host, the plan's figures come only with its responses"
 )
 
 // Login is one login's usage, as people see it.
@@ -52,11 +48,6 @@ func Known(shared ledger.Ledger, now time.Time) []Login {
 			return later.Plan == l.Plan && slices.Equal(later.Hosts, l.Hosts) && later.At.After(l.At)
 		})
 	}))
-}
-
-// LoginsOf returns the logins of one account, including those of which nothing is known.
-func LoginsOf(shared ledger.Ledger, account string) []Login {
-	return ByLabel(labelled(loginsOf(shared, shared.Find(account))))
 }
 
 func loginsOf(shared ledger.Ledger, hash string) []Login {
@@ -158,17 +149,6 @@ func (l Login) readingsOf(windows []plans.UsageWindow) []ledger.Reading {
 	return slices.DeleteFunc(slices.Clone(l.Readings), func(r ledger.Reading) bool { return !slices.Contains(windows, r.UsageWindow) })
 }
 
-// Bars draws a line for each window, and dates a figure that is much older than the others.
-func (l Login) Bars(now time.Time) []string {
-	lines := l.Usage().Bars(now)
-	for i, r := range l.Readings {
-		if l.At.Sub(r.At) > trustedFor {
-			lines[i] += "  (" + text.Span(now.Sub(r.At)) + " old)"
-		}
-	}
-	return lines
-}
-
 func isOld(r ledger.Reading, now time.Time) bool {
 	return now.Sub(r.At) > trustedFor || r.At.Sub(now) > time.Minute
 }
@@ -213,88 +193,4 @@ func tightest(readings []ledger.Reading, now time.Time) (ledger.Reading, bool) {
 	return slices.MaxFunc(readings, func(a, b ledger.Reading) int {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), a.ResetAt.Compare(b.ResetAt))
 	}), true
-}
-
-// figure rounds down, which keeps 100% for a window that really is used up.
-func figure(w plans.UsageWindow) string {
-	if w.Refused {
-		return "blocked"
-	}
-	return fmt.Sprintf("%.0f%%", math.Floor(w.Percent))
-}
-
-// Line gives the tightest shared window of each login in a few words, for a status bar or a prompt.
-func Line(logins []Login, now time.Time) string {
-	var parts []string
-	for _, l := range ByLabel(logins) {
-		if !slices.ContainsFunc(logins, func(other Login) bool { return other.Plan == l.Plan && other.Label != l.Label }) {
-			l.Label = l.Plan.Name()
-		}
-		r, known := tightest(l.readingsOf(l.Usage().Shared()), now)
-		part := plain(l.Label+" "+r.Label) + " " + figure(r.UsageWindow)
-		switch {
-		case !known:
-			part = plain(l.Label) + " unknown"
-		case r.Exhausted() && r.ResetAt.After(now):
-			// However old the figure, a full window stays so until then.
-			part += " until " + text.Clock(r.ResetAt, now)
-		case isOld(r, now) || hasEnded(r, now) || l.refusedSince(now):
-			part += " (old)"
-		}
-		parts = append(parts, part)
-	}
-	return cmp.Or(strings.Join(parts, " · "), "no usage known")
-}
-
-// Brief gives a login's figures on one line.
-func (l Login) Brief(now time.Time) string {
-	var parts []string
-	for _, r := range l.Readings {
-		switch part := text.Line(r.Label) + " " + figure(r.UsageWindow); {
-		case r.Unknown || hasEnded(r, now):
-		case r.Exhausted() && !r.ResetAt.IsZero():
-			parts = append(parts, part+" until "+text.Clock(r.ResetAt, now))
-		default:
-			parts = append(parts, part)
-		}
-	}
-	line := l.Label + ": " + cmp.Or(strings.Join(parts, " · "), "usage unknown")
-	if now.Sub(l.At) > trustedFor || l.refusedSince(now) {
-		line += " (" + text.Span(now.Sub(l.At)) + " old)"
-	}
-	return line
-}
-
-// plain keeps a vendor's words from meaning anything to tmux or to a shell's prompt.
-func plain(words string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" .,-()", r) {
-			return r
-		}
-		return -1
-	}, words)
-}
-
-// Describe gives a login's heading, and the lines that go under it.
-func (l Login) Describe(now time.Time) (heading string, lines []string) {
-	if len(l.Readings) == 0 {
-		return l.Label, []string{"Usage is unknown: " + text.Line(cmp.Or(l.Error, onlyLive)) + "."}
-	}
-	heading = l.Label + ", as of " + text.Span(now.Sub(l.At)) + " ago"
-	if now.Sub(l.At) < time.Minute {
-		heading = l.Label + ", just now"
-	}
-	for i, bar := range l.Bars(now) {
-		lines = append(lines, text.Verbatim(bar))
-		if pace := weeklyPace(l.Readings[i], now); pace != "" {
-			lines = append(lines, "  "+pace)
-		}
-	}
-	if l.refusedSince(now) {
-		lines = append(lines, "A turn has hit a usage limit since.")
-	}
-	if l.Error != "" {
-		lines = append(lines, "A later check failed: "+text.Line(l.Error)+".")
-	}
-	return heading, lines
 }

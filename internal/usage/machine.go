@@ -6,7 +6,7 @@ package usage
 
 import (
 	"errors"
-	"fmt"
+	"slices"
 	"time"
 
 	"github.com/pi-valet/pi-valet/internal/base/clock"
@@ -278,27 +278,10 @@ func (m *Machine) Report() []string {
 	case m.source.Plan == "":
 		return []string{"pi-valet knows no way to check this provider's usage on this host."}
 	}
-	var lines []string
-	logins := LoginsOf(m.ledger, m.login.Account)
-	for _, login := range logins {
-		heading := "Usage"
-		if len(logins) > 1 {
-			heading = login.Label
-		}
-		switch {
-		case len(login.Readings) > 0:
-			lines = append(append(lines, heading+" at "+text.Clock(login.At, m.now)+":"), login.Bars(m.now)...)
-		case len(logins) > 1:
-			lines = append(lines, heading+": "+login.Error+".")
-		}
+	logins := labelled(loginsOf(m.ledger, m.Login().Account))
+	if m.CanCheck() && !slices.ContainsFunc(logins, func(l Login) bool { return len(l.Readings) > 0 || l.Error != "" }) {
+		// Nobody has asked yet.
+		logins = nil
 	}
-	if lines == nil && m.CanCheck() {
-		lines = []string{"No usage is known yet; /quota-resume check asks for it."}
-	} else if lines == nil {
-		lines = []string{"No usage is known yet: " + onlyLive + "."}
-	}
-	if a := m.Account(); a.Error != "" {
-		lines = append(lines, fmt.Sprintf("The last check, at %s, failed: %s.", text.Clock(a.CheckedAt, m.now), a.Error))
-	}
-	return lines
+	return Lines(logins, m.now)
 }

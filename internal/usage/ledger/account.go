@@ -25,7 +25,8 @@ type Account struct {
 	// Stop is what that turn's error said.
 	Stop Stop `json:"stop,omitzero"`
 
-	// Usages are the last good replies, one for each login, asked for at UsageAt.
+	// Usages are the last good replies, one for each login, asked for at UsageAt. A wait resumes on these alone,
+	// so they are kept apart from Figures, which responses overwrite.
 	Usages  []plans.Usage `json:"usages,omitempty"`
 	UsageAt time.Time     `json:"usageAt,omitzero"`
 	// CheckedAt is when the last finished check began, good or not.

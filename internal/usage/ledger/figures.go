@@ -12,7 +12,7 @@ const (
 	maxWarned   = 100
 )
 
-// Figures are the latest that is known of one login, from checks and from responses. They are for people to read.
+// Figures are the latest that is known of one login, from checks and from responses. They are shown, and guard the reserve.
 // No wait resumes on them, since a response tells of only some windows, and can succeed at 100%.
 type Figures struct {
 	// Login is a hash. It is empty for an account's only login.
@@ -42,7 +42,7 @@ func (a *Account) FiguresOf(login string) *Figures {
 // RecordResponse enters the windows that a response told of. The others stay as they were.
 func (a *Account) RecordResponse(at time.Time, login string, windows []plans.UsageWindow) {
 	a.FiguresOf(login).update(at, windows)
-	// Tidy keeps an account for its last claim. One that has run out keeps nobody back.
+	// Tidy tells when an account was last used by the end of its claims. A claim that has already ended blocks nobody.
 	if a.Checker.Until.Before(at) {
 		a.Checker = Claim{Until: at}
 	}

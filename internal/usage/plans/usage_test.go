@@ -158,26 +158,6 @@ func TestUnknownUsageSaysWhyWithoutTheBody(t *testing.T) {
 	}
 }
 
-func TestBars(t *testing.T) {
-	usage := Usage{Windows: []UsageWindow{
-		{Label: "5-hour", Percent: 100, ResetAt: inAnHour},
-		{Label: "weekly", Percent: 99.9, ResetAt: inAWeek},
-		{Label: "daily", Percent: 50, ResetAt: wednesday.Add(-time.Hour)},
-		{Label: "account", Refused: true},
-		{Label: "other", Unknown: true},
-	}}
-	want := []string{
-		"5-hour   ████████████████████ 100%  resets 15:00",
-		"weekly   ███████████████████░  99%  resets Wed Jun 17 14:00",
-		"daily    ██████████░░░░░░░░░░  50%  was due to reset 13:00",
-		"account  ████████████████████ blocked",
-		"other    ░░░░░░░░░░░░░░░░░░░░ unknown",
-	}
-	if got := usage.Bars(wednesday.In(time.FixedZone("", 7200))); !slices.Equal(got, want) {
-		t.Errorf("got\n%s", strings.Join(got, "\n"))
-	}
-}
-
 func TestKeptKeysAreEnough(t *testing.T) {
 	for _, c := range usageCases {
 		var reply map[string]json.RawMessage
@@ -234,8 +214,10 @@ func FuzzParseUsage(f *testing.F) {
 		if err != nil || json.Unmarshal(data, &shared) != nil || !reflect.DeepEqual(shared, usage) || shared.For(model) != usage.For(model) {
 			t.Errorf("%+v does not survive JSON: %v", usage, err)
 		}
-		if bars := strings.Join(usage.Bars(wednesday), ""); strings.ContainsAny(bars, "\x1b\n") {
-			t.Errorf("controls in %q", bars)
+		for _, w := range usage.Windows {
+			if strings.ContainsAny(w.Label+w.Cap, "\x1b\n") {
+				t.Errorf("controls in %+v", w)
+			}
 		}
 	})
 }
