@@ -1,7 +1,7 @@
 import { type FSWatcher, watch as watchFolder } from "node:fs";
 import { basename, dirname } from "node:path";
 import { endsOnReply, failedTail } from "./entries.ts";
-import { type Host, usableModel, using } from "./hosts/host.ts";
+import { type Host, isSameModel, nameOf, usableModel, using } from "./hosts/host.ts";
 import type { Frame, Link } from "./link.ts";
 import type {
 	Complete,
@@ -149,7 +149,7 @@ export class Effector {
 			case "SwitchModel":
 				return this.switchModel(params);
 			case "ReturnToModel":
-				return this.planReturn(params);
+				return this.scheduleReturn(params);
 			case "Retry": {
 				const result = await this.retry(params, current).catch((error) => this.refuse(error));
 				if (result === "accepted") this.saving.start();
@@ -198,8 +198,8 @@ export class Effector {
 		if (!this.stopped) this.link.post(method, params);
 	}
 
-	private footer({ key = "", text, watch }: Footer): void {
-		if (watch) this.watch ??= setInterval(() => this.lookAround(), watchMs).unref();
+	private footer({ key = "", text, waiting }: Footer): void {
+		if (waiting) this.watch ??= setInterval(() => this.lookAround(), watchMs).unref();
 		else if (key === "") this.watch = void clearInterval(this.watch);
 		this.footerKeys.add(key);
 		this.footerUi ??= this.host.ctx.ui;
@@ -267,7 +267,7 @@ export class Effector {
 		};
 		if ((await this.reloadAfterOutsideNotes()) || !stillWanted()) return "stale";
 		if (!ctx.isIdle() || this.queue.isAdding) return "busy";
-		const sameModel = !model || (model.provider === ctx.model?.provider && model.id === ctx.model?.id);
+		const sameModel = !model || isSameModel(ctx.model, model);
 		if (nextPrompt && sameModel && endsOnReply(ctx.sessionManager, failureId)) return this.queue.startNext(stillWanted);
 		const failed = failedTail(ctx.sessionManager, failureId);
 		if (!sameModel || !failed) return "moved";
@@ -290,7 +290,7 @@ export class Effector {
 		}
 	}
 
-	private planReturn(wayBack: ReturnToModel): void {
+	private scheduleReturn(wayBack: ReturnToModel): void {
 		this.wayBack = wayBack.at ? wayBack : undefined;
 		if (wayBack.at) this.unhook ??= this.host.beforeEachRequest(() => this.returnIfDue());
 		else this.unhook = void this.unhook?.();
@@ -307,7 +307,7 @@ export class Effector {
 	private async complete(request: Complete): Promise<Completed> {
 		const { id } = request;
 		const model = request.models.map((wanted) => usableModel(this.host, wanted)).find(Boolean);
-		const result = { id, model: { provider: model?.provider ?? "", id: model?.id ?? "" }, text: "", truncated: false };
+		const result = { id, model: nameOf(model), text: "", truncated: false };
 		if (!model) return { ...result, error: "no model is available" };
 		const call = new AbortController();
 		this.calls.set(id, call);

@@ -24,6 +24,8 @@ const maxRestarts = 3;
 const restartWindowMs = 60_000;
 /** Silence is counted in ticks, so that a blocked host or a sleeping laptop is not taken for a hung engine. */
 const watchdog = { tickMs: 1000, ticks: 10 };
+/** Long enough for the watchdog to replace a hung engine, and for the new one to answer. */
+export const longestDecisionMs = 15_000;
 const shownStderr = 300;
 const maxFrameLength = 4_000_000;
 const remedy = "Run `make build` in its checkout, or install pi-valet again, then /reload.";

@@ -3,6 +3,7 @@ import { constants, mkdirSync, openSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { locks, stateFolder } from "./protocol.gen.ts";
+import { oncePerProcess } from "./shared.ts";
 
 export interface HostLock {
 	name: string;
@@ -11,8 +12,6 @@ export interface HostLock {
 
 /** libuv's flag for opening a file without sharing it, which is the lock on Windows. */
 const exclusive = 0x10000000;
-const globals = globalThis as unknown as Record<symbol, HostLock | null | undefined>;
-const key = Symbol.for("pi-valet.lock");
 
 export function inStateFolder(name: string): string {
 	return join(homedir(), ...(process.platform === "win32" ? stateFolder.windows : stateFolder.unix), name);
@@ -23,17 +22,18 @@ export function inStateFolder(name: string): string {
  * is alive. Where it cannot be made, the host is known by its process id.
  */
 export function hostLock(): HostLock | undefined {
-	if (globals[key] === undefined) {
-		const onWindows = process.platform === "win32";
-		const name = randomUUID();
-		try {
-			const folder = inStateFolder(locks.folder);
-			mkdirSync(folder, { recursive: true, mode: 0o700 });
-			const flags = constants.O_CREAT | constants.O_RDWR | (onWindows ? exclusive : 0);
-			globals[key] = { name, descriptor: openSync(join(folder, name), flags, 0o600) };
-		} catch {
-			globals[key] = null;
-		}
+	return oncePerProcess("pi-valet.lock", openLock) ?? undefined;
+}
+
+/** Other versions share the result, and take only null for a failure. */
+function openLock(): HostLock | null {
+	const name = randomUUID();
+	try {
+		const folder = inStateFolder(locks.folder);
+		mkdirSync(folder, { recursive: true, mode: 0o700 });
+		const flags = constants.O_CREAT | constants.O_RDWR | (process.platform === "win32" ? exclusive : 0);
+		return { name, descriptor: openSync(join(folder, name), flags, 0o600) };
+	} catch {
+		return null;
 	}
-	return globals[key] ?? undefined;
 }

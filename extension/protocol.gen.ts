@@ -392,7 +392,7 @@ export interface Notify {
 export interface Footer {
 	key?: string;
 	text: string;
-	watch?: boolean;
+	waiting?: boolean;
 }
 
 export interface Append {
@@ -556,7 +556,7 @@ export interface Parent {
 
 export interface Missing {
 	call: string;
-	ability: "readSession" | "setNames" | "askModel" | "retryTurns" | "readLogin" | "readAllLogins" | "readPermissions" | "reloadSession" | "showStatus" | "countCost" | "seeModelChange" | "seeExtensions" | "seeJobs" | "seeSender" | "seeRules" | "seeSaving" | "waitInPlace" | "keepNewerWork" | "keepQueue" | "seeFollowUpKey" | "holdRequests" | "showLists" | "sendPrompts";
+	ability: "readSession" | "setNames" | "askModel" | "retryTurns" | "readLogin" | "readAllLogins" | "readPermissions" | "reloadSession" | "showStatus" | "countCost" | "seeModelChange" | "seeExtensions" | "seeJobs" | "seeSender" | "seeRules" | "seeSaving" | "waitInPlace" | "keepNewerWork" | "keepQueue" | "seeFollowUpKey" | "waitInRequests" | "showLists" | "sendPrompts";
 }
 
 export interface SessionName {

@@ -3,7 +3,7 @@ import { backwards } from "./entries.ts";
 import type { Host } from "./hosts/host.ts";
 import type { SessionFile } from "./session-file.ts";
 
-/** OMP holds entries back for a moment while it rewrites its file. */
+/** OMP delays its entries for a moment while it rewrites its file. */
 const lateWritePolls = 10;
 const lateWritePollMs = 100;
 

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Effector } from "./effector.ts";
 import { backwards, type Entry, failedTail, isRecord, newestOffBranch, slim } from "./entries.ts";
 import { type Host, missingInBoth, using } from "./hosts/host.ts";
-import type { Frame, Link, Listener } from "./link.ts";
+import { type Frame, type Link, type Listener, longestDecisionMs } from "./link.ts";
 import { hostLock } from "./lock.ts";
 import { log } from "./log.ts";
 import {
@@ -23,8 +23,6 @@ import { isStartedByAgent } from "./started-by.ts";
 const entriesPerEvent = 250;
 /** OMP allows a shutdown handler 2 s. */
 const longestWaitMs = 1800;
-/** A run that may be kept open outwaits the replacement of a hung engine. */
-const longestDecisionMs = 15_000;
 const keptOpenPollMs = 100;
 
 export const waitsForQuota: boolean = process.argv.some((arg) => arg.split("=")[0] === `--${waitFlag}`);

@@ -23,16 +23,20 @@ export interface Shared {
 	warned?: string;
 	/** The copy that has registered the command-line flag and the key. A second one would be a conflict. */
 	flagOwner?: string;
-	/** Is set once subagents' requests are held. It has what undoes that, for each object of the host's that is wrapped. */
+	/** Is set once subagents' requests can wait. It has what undoes that, for each object of the host's that is wrapped. */
 	unwrapRequests?: WeakMap<object, () => void>;
 	/** The session that started this process, as it was at the start. */
 	parent?: { value: string | undefined };
 }
 
-const globals = globalThis as unknown as Record<symbol, Shared | undefined>;
-const key = Symbol.for("pi-valet");
+/** Returns a value that is made once in a process, however many copies of the extension it loads. */
+export function oncePerProcess<T>(name: string, make: () => T): T {
+	const globals = globalThis as unknown as Record<symbol, T>;
+	const key = Symbol.for(name);
+	if (!(key in globals)) globals[key] = make();
+	return globals[key] as T;
+}
 
 export function shared(): Shared {
-	globals[key] ??= {};
-	return globals[key];
+	return oncePerProcess("pi-valet", () => ({}));
 }

@@ -1,10 +1,10 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { isatty } from "node:tty";
 import type { Entry } from "./entries.ts";
-import type { OmpApi, OmpContext } from "./hosts/omp-types.ts";
+import type { OmpApi, OmpContext, OmpSession } from "./hosts/omp-types.ts";
 import { wrap } from "./hosts/wrap.ts";
 import { entryTypes, sessionVariable, starterVariable } from "./protocol.gen.ts";
-import { shared } from "./shared.ts";
+import { oncePerProcess, shared } from "./shared.ts";
 import { invitation } from "./transport.ts";
 
 /** Pi starts a `!` command well within this time of announcing it. */
@@ -21,20 +21,16 @@ interface Origin {
 	personsCommand?: AsyncLocalStorage<boolean>;
 }
 
-const globals = globalThis as unknown as Record<symbol, Origin | undefined>;
-const key = Symbol.for("pi-valet.origin");
-
 function origin(): Origin {
-	if (!globals[key]) {
+	return oncePerProcess("pi-valet.origin", () => {
 		const { env } = process;
 		// Pi gives its session's id to tools only.
 		const starter = env[starterVariable] || (env.PI_SESSION_ID ? "agent" : undefined);
-		// A pi-valet command's host is no subagent, whoever gave the command.
-		globals[key] = invitation() ? { hasParent: false } : { starter, hasParent: Boolean(env.PI_VALET_PARENT) };
 		delete env[starterVariable];
 		delete env[sessionVariable];
-	}
-	return globals[key];
+		// A pi-valet command's host is no subagent, whoever gave the command.
+		return invitation() ? { hasParent: false } : { starter, hasParent: Boolean(env.PI_VALET_PARENT) };
+	});
 }
 
 /** Whether this process was started by a `!` command or on a terminal, whatever else it has inherited. */
@@ -52,19 +48,23 @@ export function isStartedByAgent(ctx: Pi.ExtensionContext): boolean {
 	return (starter === "agent" || (hasParent && ctx.mode === "json")) && !isStartedByPerson();
 }
 
+/** Finds the session that OMP gives no extension, and tells whether it is one of OMP's own subagents. Pi has neither. */
+export function ompAgentOf(pi: Pi.ExtensionAPI, ctx: OmpContext): { session?: OmpSession; isTask: boolean } {
+	const agents = (pi as unknown as Partial<OmpApi>).pi?.AgentRegistry?.global?.().list();
+	const agent = agents?.find(({ session }) => session?.sessionManager === ctx.sessionManager);
+	return { session: agent?.session ?? undefined, isTask: (ctx.agent?.kind ?? agent?.kind ?? "main") !== "main" };
+}
+
 /** Has the sessions that an agent starts say so in their files, and tells this host's shell commands whose they are. */
 export function markAgentsSessions(pi: Pi.ExtensionAPI, on: Pi.ExtensionAPI["on"]): void {
 	origin();
-	const omp = (pi as unknown as Partial<OmpApi>).pi;
-	if (!omp) labelPiCommands(on);
+	if (!(pi as unknown as Partial<OmpApi>).pi) labelPiCommands(on);
 	on("session_start", (_, ctx) => {
-		const agents = omp?.AgentRegistry?.global?.().list();
-		const agent = agents?.find(({ session }) => session?.sessionManager === ctx.sessionManager);
+		const { session, isTask } = ompAgentOf(pi, ctx as OmpContext);
 		// OMP's own subagents are known by where their files are.
-		const isOmpTask = ((ctx as OmpContext).agent?.kind ?? agent?.kind ?? "main") !== "main";
-		if (!isOmpTask && isStartedByAgent(ctx) && isNewAndUnmarked(ctx))
+		if (!isTask && isStartedByAgent(ctx) && isNewAndUnmarked(ctx))
 			pi.appendEntry(entryTypes.subagent, { v: 1, sessionId: ctx.sessionManager.getSessionId() });
-		if (agent?.session) labelOmpCommands(agent.session as OmpShell, on);
+		if (session) labelOmpCommands(session, on);
 	});
 }
 
@@ -89,12 +89,8 @@ function labelPiCommands(on: Pi.ExtensionAPI["on"]): void {
 	on("tool_execution_start", unlabel);
 }
 
-interface OmpShell {
-	executeBash?(...args: unknown[]): unknown;
-}
-
 /** OMP runs tools and `!` commands in one shell, with one set of added variables. Only `!` goes through `executeBash`. */
-function labelOmpCommands(session: OmpShell, on: Pi.ExtensionAPI["on"]): void {
+function labelOmpCommands(session: OmpSession, on: Pi.ExtensionAPI["on"]): void {
 	const state = origin();
 	state.personsCommand ??= new AsyncLocalStorage();
 	const { personsCommand } = state;

@@ -32,16 +32,25 @@ const enterKeys = ["\r", "\n", "\x1b[13u", "\x1b[13;1u"];
 const letterOrArrow = /^(?:[^^]|\^[[O][AB])/;
 const compactionPollMs = 200;
 
-/** An empty widget is the one way to the screen that leaves the editor and any dialog alone. */
+/**
+ * An empty widget is the one way to the screen that leaves the editor and any dialog alone. `take` is called when the
+ * host builds it, which may be at once. Returns what removes the widget.
+ */
+export function askForScreen(ui: Pi.ExtensionContext["ui"], take: (screen: Screen) => void): () => void {
+	ui.setWidget?.("pi-valet", (screen) => {
+		take(screen as unknown as Screen);
+		return { render: () => [], invalidate: () => {} };
+	});
+	return () => ui.setWidget?.("pi-valet", undefined);
+}
+
 export function screenOf({ mode, ui }: Pi.ExtensionContext): Promise<Screen | undefined> {
 	if (mode !== "tui" || !ui.setWidget) return Promise.resolve(undefined);
+	let remove: (() => void) | undefined;
 	return new Promise<Screen | undefined>((resolve) => {
 		setTimeout(() => resolve(undefined), longestDrawMs).unref();
-		ui.setWidget("pi-valet", (screen) => {
-			resolve(screen as unknown as Screen);
-			return { render: () => [], invalidate: () => {} };
-		});
-	}).finally(() => ui.setWidget("pi-valet", undefined));
+		remove = askForScreen(ui, resolve);
+	}).finally(() => remove?.());
 }
 
 /** Performs what takes the user's time: a list, the picker, and a switch to another session. */
@@ -74,7 +83,7 @@ export class Terminal {
 		this.answer("Chosen", { id, index: options.indexOf(chosen ?? "") });
 	}
 
-	/** It would answer what has just come into view, which may be the agent's request for an approval. */
+	/** An Enter that is pressed twice would answer the next dialog, which may be the agent's request for an approval. */
 	private ignoreSecondEnter(): void {
 		let hasTyped = false;
 		const remove = this.host.ctx.ui.onTerminalInput?.((key) => {

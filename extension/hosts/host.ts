@@ -4,6 +4,7 @@ import type {
 	Guards,
 	Hello,
 	Missing,
+	Model,
 	OtherCommand,
 	Retried,
 	SessionName,
@@ -101,15 +102,21 @@ export function missingInBoth({ pi, ctx }: Host): Missing[] {
 	];
 }
 
+/** What the engine knows a model by. It is empty for none. */
+export function nameOf(model: Model | undefined): Model {
+	return { provider: model?.provider ?? "", id: model?.id ?? "" };
+}
+
+export function isSameModel(a: Model | undefined, b: Model): boolean {
+	return a?.provider === b.provider && a.id === b.id;
+}
+
 /** Finds a model that the host has a login for. With none wanted, it is the selected one. */
-export function usableModel(host: ModelSource, wanted?: { provider: string; id: string }): Pi.Model | undefined {
-	const isWanted = (model?: Pi.Model): boolean => model?.provider === wanted?.provider && model?.id === wanted?.id;
-	return !wanted || isWanted(host.ctx.model) ? host.ctx.model : host.models().find(isWanted);
+export function usableModel(host: ModelSource, wanted?: Model): Pi.Model | undefined {
+	const { model: selected } = host.ctx;
+	return !wanted || isSameModel(selected, wanted) ? selected : host.models().find((m) => isSameModel(m, wanted));
 }
 
 export function using({ pi, ctx }: Host): Using {
-	return {
-		model: { provider: ctx.model?.provider ?? "", id: ctx.model?.id ?? "" },
-		thinking: pi.getThinkingLevel?.() ?? "off",
-	};
+	return { model: nameOf(ctx.model), thinking: pi.getThinkingLevel?.() ?? "off" };
 }

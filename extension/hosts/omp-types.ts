@@ -17,6 +17,7 @@ export interface OmpSession {
 	waitForRunEnd?(): Promise<void>;
 	settleAsyncWork?(): Promise<void>;
 	abort(...args: unknown[]): Promise<void>;
+	executeBash?(...args: unknown[]): unknown;
 	isCompacting: boolean;
 	settings: { get?(id: string): unknown };
 	extensionRunner: {

@@ -3,11 +3,11 @@ import { failedTail } from "../entries.ts";
 import type { FailedModel, Settled } from "../protocol.gen.ts";
 import { waitsForQuota } from "../session.ts";
 import { shared } from "../shared.ts";
-import { markAgentsSessions } from "../started-by.ts";
+import { markAgentsSessions, ompAgentOf } from "../started-by.ts";
 import { OmpLogins } from "../usage/omp-logins.ts";
 import { watchResponses } from "../usage/responses.ts";
 import { Valet } from "../valet.ts";
-import { using } from "./host.ts";
+import { isSameModel, using } from "./host.ts";
 import { OmpHost, ownCommands } from "./omp-host.ts";
 import type { OmpApi, OmpContext, OmpSession } from "./omp-types.ts";
 import { watchWorkers } from "./omp-workers.ts";
@@ -124,11 +124,8 @@ export function attach(pi: Pi.ExtensionAPI): void {
 	};
 
 	const open = (_: unknown, ctx: OmpContext): void => {
-		const agent = (pi as unknown as OmpApi).pi.AgentRegistry?.global?.()
-			.list()
-			.find(({ session }) => session?.sessionManager === ctx.sessionManager);
-		const session = agent?.session ?? undefined;
-		const opened = new OmpHost(pi, ctx, session, (ctx.agent?.kind ?? agent?.kind ?? "main") !== "main");
+		const { session, isTask } = ompAgentOf(pi, ctx);
+		const opened = new OmpHost(pi, ctx, session, isTask);
 		opened.redrawn = redrawn;
 		opened.onOutput = () => valet.session?.tell("Output", {});
 		if (!host) overhear(session, opened);
@@ -202,7 +199,7 @@ function watchFallbackChain(on: OmpApi["on"]): () => FailedModel[] {
 				? { model: { provider, id }, error: errorMessage, at: new Date().toISOString() }
 				: undefined;
 		// Once OMP is back on a model, that one and those after it are no longer behind us.
-		const back = left.findIndex(({ model }) => model.provider === provider && model.id === id);
+		const back = left.findIndex(({ model }) => isSameModel(model, { provider, id }));
 		if (back >= 0) left = left.slice(0, back);
 	});
 	on("retry_fallback_applied", () => void (lastFailure && left.push(lastFailure)));

@@ -15,6 +15,7 @@ import { type CallOptions, type Host, lacking } from "./host.ts";
 import { AppendedNames } from "./pi-file.ts";
 import { agent, tui } from "./pi-packages.ts";
 import { type Injected, Postponed } from "./postponed.ts";
+import { wrap } from "./wrap.ts";
 
 const triggerType = `${entryTypes.prefix}retry`;
 const takeoverCommand = entryTypes.takeover;
@@ -213,18 +214,14 @@ export class PiHost implements Host {
 	/** Pi ends a run whose message it cannot write, and forgets that message. Only the exception tells why. */
 	onSaveFailure(listener: (error: unknown) => void): () => void {
 		const manager = this.ctx.sessionManager as unknown as { appendMessage?(...args: unknown[]): unknown };
-		const original = manager.appendMessage;
-		manager.appendMessage &&= (...args) => {
+		return wrap(manager, "appendMessage", (call) => {
 			try {
-				return original?.apply(manager, args);
+				return call();
 			} catch (error) {
 				listener(error);
 				throw error;
 			}
-		};
-		return () => {
-			manager.appendMessage = original;
-		};
+		});
 	}
 
 	async switchModel(model: Pi.Model, thinking: string): Promise<void> {

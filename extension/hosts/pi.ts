@@ -3,7 +3,7 @@ import { waitsForQuota } from "../session.ts";
 import { parseLine } from "../session-file.ts";
 import { shared } from "../shared.ts";
 import { isRunner, isStartedByPerson, markAgentsSessions } from "../started-by.ts";
-import { holdSubagentsRequests } from "../subagents/pi-requests.ts";
+import { relaySubagentsRequests } from "../subagents/pi-requests.ts";
 import { PiLogins } from "../usage/pi-logins.ts";
 import { watchResponses } from "../usage/responses.ts";
 import { Valet } from "../valet.ts";
@@ -20,7 +20,7 @@ export function attach(pi: Pi.ExtensionAPI): void {
 	valet.registerFlagAndKey(pi);
 	const on = valet.guardedOn(pi);
 	markAgentsSessions(pi, on);
-	holdSubagentsRequests(pi, on, inheritedParent);
+	relaySubagentsRequests(pi, on, inheritedParent);
 	let host: PiHost | undefined;
 	const refusal = watchResponses(
 		on,

@@ -1,6 +1,7 @@
 import { lacking } from "../hosts/host.ts";
 import { wrap } from "../hosts/wrap.ts";
 import type { Missing, Retried } from "../protocol.gen.ts";
+import { askForScreen } from "../terminal.ts";
 import {
 	all,
 	empty,
@@ -104,15 +105,14 @@ export class OmpQueue implements HostQueue {
 		this.session.agent.replaceQueues(steering, followUp);
 	}
 
-	/** Only the editor can restore a prompt's images, and have older releases draw their queue again. A widget is given the way to it. */
+	/** Only the editor can restore a prompt's images, and have older releases draw their queue again. */
 	takeBack(): void {
 		if (!this.hasTerminal) return;
 		let editor: { onDequeue?(): void } | undefined;
-		this.ui.setWidget?.("pi-valet", (terminal) => {
-			editor = (terminal as unknown as { getFocused?(): typeof editor }).getFocused?.();
-			return { render: () => [], invalidate: () => {} };
+		const removeWidget = askForScreen(this.ui, (screen) => {
+			editor = screen.getFocused?.() as typeof editor;
 		});
-		this.ui.setWidget?.("pi-valet", undefined);
+		removeWidget();
 		this.replace(this.read());
 		editor?.onDequeue?.();
 	}

@@ -41,8 +41,8 @@ export class PromptQueue {
 	private undo: (() => void)[] = [];
 	/** What the session was saved with, until the engine says what becomes of it. */
 	private loaded?: Queues & { returned: boolean };
-	/** What the engine has said. Without that, the queue is held back only after a failure. */
-	private held?: SetQueue;
+	/** What the engine has said. Without that, the queue is kept back only after a failure. */
+	private order?: SetQueue;
 	/** The messages that were queued when it was paused. Later ones belong to the message that has ended the wait. */
 	private paused?: Set<Message>;
 	/** Those messages as of a new one, since more may be queued before the engine has answered it. */
@@ -60,12 +60,12 @@ export class PromptQueue {
 		this.owner = owner;
 		this.saved = new SavedQueue(host);
 		this.whileIdle =
-			queue && new QueueWhileIdle(queue, () => (this.held ? this.held.state === "kept" : this.isUndecided));
+			queue && new QueueWhileIdle(queue, () => (this.order ? this.order.state === "kept" : this.isUndecided));
 	}
 
 	/** Whether a reply has failed, and the engine has yet to say what that means for the queue. */
 	get isUndecided(): boolean {
-		return !this.held && this.lastReply === "failed";
+		return !this.order && this.lastReply === "failed";
 	}
 
 	open(): void {
@@ -93,10 +93,10 @@ export class PromptQueue {
 		];
 	}
 
-	/** What is held back stays on record only. A host may carry its queue over to a fork, or through a reload. */
+	/** What is kept back stays on record only. A host may carry its queue over to a fork, or through a reload. */
 	close(): void {
 		const { isSaved } = this;
-		this.held = this.lastReply = undefined;
+		this.order = this.lastReply = undefined;
 		this.savesAlways = this.awaitsStoring = false;
 		if (isSaved) this.queue?.replace(empty());
 		for (const undo of this.undo.splice(0).reverse()) undo();
@@ -105,10 +105,10 @@ export class PromptQueue {
 	/** For an engine that knows nothing yet. */
 	describe(): Queued {
 		this.reported = this.count();
-		return { count: this.reported, returned: this.loaded?.returned, kept: this.held?.state === "kept" };
+		return { count: this.reported, returned: this.loaded?.returned, kept: this.order?.state === "kept" };
 	}
 
-	/** Saves the queue if a wait calls for that, and tells the engine of a change in what is held back. */
+	/** Saves the queue if a wait calls for that, and tells the engine of a change in what is kept back. */
 	sync(): void {
 		if (this.isSaved && this.queue && !this.awaitsStoring) this.save(this.queue.read());
 		const count = this.count();
@@ -119,7 +119,7 @@ export class PromptQueue {
 	async set(order: SetQueue): Promise<void> {
 		if (order.state === "released") return this.release(true);
 		if (order.state === "returned") return this.giveBack(order);
-		this.held = order;
+		this.order = order;
 		const { queue, loaded } = this;
 		if (!queue) return;
 		if (loaded && !loaded.returned && this.owner.isUpToDate()) {
@@ -137,7 +137,7 @@ export class PromptQueue {
 
 	/** Is called for a message that is sent at once. */
 	noteInput(): void {
-		if (this.queue && this.held?.state === "kept") this.beforeInput = new Set(all(this.queue.read()));
+		if (this.queue && this.order?.state === "kept") this.beforeInput = new Set(all(this.queue.read()));
 	}
 
 	saveAlways(): void {
@@ -148,11 +148,11 @@ export class PromptQueue {
 
 	/** Leaves the queue to the host, which would have gone on with it by now. */
 	async release(goOn: boolean): Promise<void> {
-		const wasHeldBack = this.queue && this.isHoldingBack && promptsIn(this.queue.read()).length > 0;
-		if (this.held && !this.loaded) this.save(empty());
-		this.held = this.paused = this.beforeInput = this.lastReply = undefined;
+		const wasKeptBack = this.queue && this.isKeepingBack && promptsIn(this.queue.read()).length > 0;
+		if (this.order && !this.loaded) this.save(empty());
+		this.order = this.paused = this.beforeInput = this.lastReply = undefined;
 		this.sync();
-		if (goOn && wasHeldBack && this.host.ctx.isIdle()) await this.startNext(() => true);
+		if (goOn && wasKeptBack && this.host.ctx.isIdle()) await this.startNext(() => true);
 	}
 
 	/** For a switch, which drops the host's queue. One that is saved stays with its session. */
@@ -169,7 +169,7 @@ export class PromptQueue {
 	}
 
 	get keepsPrompts(): boolean {
-		return this.held !== undefined && this.count() > 0;
+		return this.order !== undefined && this.count() > 0;
 	}
 
 	get isAdding(): boolean {
@@ -200,35 +200,35 @@ export class PromptQueue {
 		this.loaded = undefined;
 	}
 
-	private get isHoldingBack(): boolean {
-		return this.held !== undefined || this.isUndecided;
+	private get isKeepingBack(): boolean {
+		return this.order !== undefined || this.isUndecided;
 	}
 
 	private get isSaved(): boolean {
-		return this.held !== undefined || this.savesAlways;
+		return this.order !== undefined || this.savesAlways;
 	}
 
-	/** Steering belongs to its turn, and joins it after the step that had failed. Messages that are not the user's hold nothing up. */
+	/** Steering belongs to its turn, and joins it after the step that had failed. Messages that are not the user's delay nothing. */
 	private admits(which: keyof Queues): boolean {
 		if (this.count() === 0 || this.loaded) return true;
-		return which === "steering" && this.held?.state === "kept" && this.lastReply === "calledTools";
+		return which === "steering" && this.order?.state === "kept" && this.lastReply === "calledTools";
 	}
 
 	private count(): number {
-		return promptsIn(this.heldBack()).length;
+		return promptsIn(this.keptBack()).length;
 	}
 
-	private heldBack(): Queues {
+	private keptBack(): Queues {
 		if (this.loaded) return this.loaded;
-		if (!this.queue || !this.isHoldingBack) return empty();
+		if (!this.queue || !this.isKeepingBack) return empty();
 		return only(this.queue.read(), (message) => this.paused?.has(message) ?? true);
 	}
 
 	private async giveBack(order: SetQueue): Promise<void> {
-		this.held = order;
+		this.order = order;
 		const queue = this.loaded ? undefined : this.queue;
 		// What the host or an extension has queued, such as a subagent's result, stays for the next run.
-		const returned = only(this.heldBack(), (message) => isUsers(message) || message.attribution === "user");
+		const returned = only(this.keptBack(), (message) => isUsers(message) || message.attribution === "user");
 		const later = only(queue?.read() ?? empty(), (message) => !all(returned).includes(message));
 		// The record keeps them, as the editor's text goes with its host.
 		this.save(returned, true);
@@ -253,7 +253,7 @@ export class PromptQueue {
 	}
 
 	private save(queues: Queues, returned?: true): void {
-		if (this.held?.cannotSave || !this.owner.mayWrite()) return;
+		if (this.order?.cannotSave || !this.owner.mayWrite()) return;
 		this.saved.save(promptsIn(queues).length > 0 ? queues : empty(), returned);
 	}
 }

@@ -7,7 +7,7 @@ import { type Missing, type Parent, waitsFolder } from "../protocol.gen.ts";
 import { shared } from "../shared.ts";
 import { isRunner } from "../started-by.ts";
 import { newLink } from "../valet.ts";
-import { Hold, type Options } from "./hold.ts";
+import { type Options, Relay } from "./relay.ts";
 import type { Request } from "./request-wait.ts";
 
 // Pi's subagent packages run their subagents as sessions of Pi's SDK, which may load no extension. All their requests
@@ -21,7 +21,7 @@ interface Runtime {
 	streamSimple: Send;
 }
 
-/** Marks a request that is held further out. */
+/** Marks a request that has passed through a relay already. */
 const watched = Symbol.for("pi-valet.watched");
 
 interface AgentOptions extends Options {
@@ -42,12 +42,12 @@ function hasSubagentTool(pi: Pi.ExtensionAPI): boolean {
 
 export function missingForSubagents(pi: Pi.ExtensionAPI, ctx: Pi.ExtensionContext): Missing[] {
 	const calls = ["runtime.streamSimple", "getProvider", "getRegisteredProviderIds", "getRegisteredNativeProvider"];
-	if (!pi.getAllTools) return lacking("holdRequests", pi, "getAllTools");
-	return hasSubagentTool(pi) ? lacking("holdRequests", ctx, ...calls.map((call) => `modelRegistry.${call}`)) : [];
+	if (!pi.getAllTools) return lacking("waitInRequests", pi, "getAllTools");
+	return hasSubagentTool(pi) ? lacking("waitInRequests", ctx, ...calls.map((call) => `modelRegistry.${call}`)) : [];
 }
 
 /** Does nothing unless there is a tool that starts subagents. `runnersParent` is the session that has started a runner. */
-export function holdSubagentsRequests(
+export function relaySubagentsRequests(
 	pi: Pi.ExtensionAPI,
 	on: Pi.ExtensionAPI["on"],
 	runnersParent: () => Parent | undefined,
@@ -66,7 +66,7 @@ export function holdSubagentsRequests(
 			return main?.getSessionId() === sessionId ? undefined : owner?.session?.asParent?.();
 		};
 		const { createAssistantMessageEventStream: newStream } = await loadAi();
-		const holding =
+		const relayed =
 			(send: Send): Send =>
 			(model, context, options) => {
 				const { sessionId, convertToLlm, maxTokens } = options ?? {};
@@ -76,12 +76,12 @@ export function holdSubagentsRequests(
 				const parent = isAgents ? parentOf(sessionId) : undefined;
 				if (!parent || !sessionId) return send(model, context, options);
 				const out = newStream();
-				const hold = new Hold(
+				const relay = new Relay(
 					{ registry, parent, cwd, sessionId, model, messages: context.messages },
 					options ?? {},
 					out,
 				);
-				void hold.run(
+				void relay.run(
 					(again) => send(model, context, { ...again, [watched]: true }),
 					() => newLink({ kind: "pi", version: agent.VERSION ?? "", agentDir: agent.getAgentDir() }),
 				);
@@ -91,8 +91,8 @@ export function holdSubagentsRequests(
 		state.unwrapRequests ??= new WeakMap();
 		const { runtime } = registry as unknown as { runtime: Runtime };
 		for (const [target, wrapIt] of [
-			[runtime, () => wrapRuntime(runtime, holding)],
-			[registry, () => lendProviders(registry, holding)],
+			[runtime, () => wrapRuntime(runtime, relayed)],
+			[registry, () => lendProviders(registry, relayed)],
 		] as const) {
 			state.unwrapRequests.get(target)?.();
 			state.unwrapRequests.set(target, wrapIt());
@@ -104,22 +104,22 @@ export function holdSubagentsRequests(
 }
 
 /** For the subagents that share their parent's providers. */
-function wrapRuntime(runtime: Runtime, holding: (send: Send) => Send): () => void {
-	return wrap(runtime, "streamSimple", (call, ...request) => holding(call as Send)(...request));
+function wrapRuntime(runtime: Runtime, relayed: (send: Send) => Send): () => void {
+	return wrap(runtime, "streamSimple", (call, ...request) => relayed(call as Send)(...request));
 }
 
 /**
  * For those that get copies of the providers which extensions have registered: every provider in use is shown as one
  * of these. Registering them in earnest would change the parent's, and be undone by the next extension that does so.
  */
-function lendProviders(registry: Registry, holding: (send: Send) => Send): () => void {
+function lendProviders(registry: Registry, relayed: (send: Send) => Send): () => void {
 	const undo = [
 		wrap(registry, "getRegisteredProviderIds", (call) => [
 			...new Set([...(call() as string[]), ...registry.getAvailable().map(({ provider }) => provider)]),
 		]),
 		wrap(registry, "getRegisteredNativeProvider", (call, id) => {
 			const provider = (call() ?? registry.getProvider(id)) as Runtime | undefined;
-			const streamSimple = provider && holding(provider.streamSimple.bind(provider));
+			const streamSimple = provider && relayed(provider.streamSimple.bind(provider));
 			return provider && Object.assign(Object.create(provider), provider, { streamSimple });
 		}),
 	];

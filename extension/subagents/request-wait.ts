@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { type Entry, slim } from "../entries.ts";
-import type { ModelSource } from "../hosts/host.ts";
-import type { Frame, Link, Listener } from "../link.ts";
+import { type ModelSource, nameOf } from "../hosts/host.ts";
+import { type Frame, type Link, type Listener, longestDecisionMs } from "../link.ts";
 import type { Opened, Parent, Settled } from "../protocol.gen.ts";
 import { shared } from "../shared.ts";
 import { fetchUsage, identify } from "../usage/fetch.ts";
@@ -17,8 +17,6 @@ export interface Request {
 	messages: { role: string; timestamp?: number; usage?: { totalTokens?: number } }[];
 }
 
-/** It outlasts the replacement of a hung engine. */
-const longestDecisionMs = 15_000;
 const longestClosingMs = 2000;
 /** Nothing else would show that the engine has hung, or keep a process alive that has only this request. */
 const pingMs = 10_000;
@@ -33,7 +31,7 @@ export class RequestWait implements Listener {
 	private readonly source: ModelSource;
 	private readonly ping: NodeJS.Timeout;
 	private keepOpen = false;
-	/** Is set while the request is held. */
+	/** Is set while the request waits. */
 	private refusal?: { message: object; settled: Settled; decide(sendAgain: boolean): void };
 
 	constructor(request: Request, link: Link) {
@@ -90,7 +88,7 @@ export class RequestWait implements Listener {
 		const { link, refusal } = this;
 		if (method === "Identify") link.post("Identified", await identify(this.source, params));
 		else if (method === "FetchUsage") link.post("UsageFetched", await fetchUsage(this.source, params));
-		else if (method === "Footer") this.hasWaited ||= params.text !== "";
+		else if (method === "Footer") this.hasWaited ||= Boolean(params.waiting);
 		else if (method === "KeepOpen") {
 			this.keepOpen = params.on;
 			this.isLimit ||= params.on;
@@ -118,8 +116,7 @@ export class RequestWait implements Listener {
 	}
 
 	private get using(): Pick<Opened, "model" | "thinking"> {
-		const { provider, id } = this.request.model;
-		return { model: { provider, id }, thinking: "" };
+		return { model: nameOf(this.request.model), thinking: "" };
 	}
 
 	private open(restarted: boolean): void {

@@ -1,5 +1,5 @@
 import { backwards } from "../entries.ts";
-import { type Host, type ModelSource, usableModel } from "../hosts/host.ts";
+import { type Host, isSameModel, type ModelSource, nameOf, usableModel } from "../hosts/host.ts";
 import {
 	type FetchUsage,
 	type Identified,
@@ -38,7 +38,7 @@ export async function identify(host: ModelSource, request: Identify): Promise<Id
 	if (model && physical) {
 		const login = await describeLogin(logins, physical);
 		const routed = physical === model ? undefined : login.model;
-		return { ...login, model: { provider: model.provider, id: model.id }, routed, contextTokens };
+		return { ...login, model: nameOf(model), routed, contextTokens };
 	}
 	const unknown = unidentified(logins, model);
 	return { ...unknown, model: request.model ?? unknown.model, contextTokens, reason: "no such model has a login" };
@@ -62,9 +62,7 @@ export async function listPlans(host: Host, { forTurn, prefer = [] }: ListPlans)
 		.map((name) => all.filter(({ provider }) => provider === name) as [Pi.Model, ...Pi.Model[]]);
 	if (!forTurn) return plans.map(([model]) => ({ login: unidentified(host.logins, model), contextWindow: 0 }));
 	const described = plans.map(async (models) => {
-		const preferred = prefer.find(({ provider, id }) =>
-			models.some((model) => model.provider === provider && model.id === id),
-		);
+		const preferred = prefer.find((wanted) => models.some((model) => isSameModel(model, wanted)));
 		// The menu names the model, so the user sees it if the host's default is unknown.
 		const id = preferred?.id ?? (await host.defaultAmong(models).catch(() => undefined)) ?? models[0].id;
 		return describeModels(host, [{ provider: models[0].provider, id }]);
@@ -78,7 +76,7 @@ export async function fetchUsage(
 	{ model: wanted, request, keep }: FetchUsage,
 ): Promise<UsageFetched> {
 	const model = usableModel(host, wanted);
-	const about = wanted ?? { provider: model?.provider ?? "", id: model?.id ?? "" };
+	const about = wanted ?? nameOf(model);
 	if (!model) return { model: about, replies: [] };
 	const asking = request ? askEndpoint(host, model, request, keep) : askHost(host, model, keep);
 	return { model: about, replies: await asking.catch((error) => [unanswered(error)]) };

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { nameOf } from "../hosts/host.ts";
 import type { Identified } from "../protocol.gen.ts";
 import type { Login, Logins } from "./logins.ts";
 import { planOf } from "./plan.ts";
@@ -51,7 +52,7 @@ export function reasonOf(error: unknown): string {
 
 export function unidentified(logins: Logins, model: Pi.Model | undefined): Identified {
 	return {
-		model: { provider: model?.provider ?? "", id: model?.id ?? "" },
+		model: nameOf(model),
 		baseUrl: model?.baseUrl ?? "",
 		host: logins.host,
 		subscription: false,

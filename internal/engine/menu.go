@@ -159,7 +159,7 @@ func (s *session) showMenu() {
 	}
 	find := []choice{{"Find a session", func() { s.find("") }}}
 	if s.waiter.Waiting() || atLimit {
-		// The name can wait, and the keys are few.
+		// Only nine choices get a number key, so those about the name are left out.
 		choices = slices.Concat(choices, s.waitChoices(), s.strandedChoices(), find)
 	} else {
 		// A stray Enter takes the first, so that one changes nothing.

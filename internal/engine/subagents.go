@@ -2,7 +2,6 @@ package engine
 
 import (
 	"github.com/pi-valet/pi-valet/internal/base/proc"
-	"github.com/pi-valet/pi-valet/internal/config"
 	"github.com/pi-valet/pi-valet/internal/host"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/recovery"
@@ -30,7 +29,7 @@ func (s *session) parentIsThere() bool {
 }
 
 func (s *session) failedInWorker(failed protocol.FailedModel) {
-	settings, _ := config.LoadQuota(s.hello.AgentDir)
+	settings := s.quotaSettings()
 	cause := failure.Read(failure.Failure{Provider: failed.Model.Provider, Text: failed.Error, At: failed.At})
 	if cause.Kind == failure.Window && settings.Enabled && settings.HoldHours > 0 {
 		s.warnOnce("A subagent has failed on a usage limit in one of OMP's worker threads, where it cannot wait. " +

@@ -27,7 +27,7 @@ const (
 	KeepNewerWork   Ability = "keepNewerWork"
 	KeepQueue       Ability = "keepQueue"
 	SeeFollowUpKey  Ability = "seeFollowUpKey"
-	HoldRequests    Ability = "holdRequests"
+	WaitInRequests  Ability = "waitInRequests"
 	ShowLists       Ability = "showLists"
 	SendPrompts     Ability = "sendPrompts"
 )
@@ -35,7 +35,7 @@ const (
 // Missing is a call that the host lacks, and the ability that goes with it.
 type Missing struct {
 	Call    string  `json:"call"`
-	Ability Ability `json:"ability" ts:"'readSession' | 'setNames' | 'askModel' | 'retryTurns' | 'readLogin' | 'readAllLogins' | 'readPermissions' | 'reloadSession' | 'showStatus' | 'countCost' | 'seeModelChange' | 'seeExtensions' | 'seeJobs' | 'seeSender' | 'seeRules' | 'seeSaving' | 'waitInPlace' | 'keepNewerWork' | 'keepQueue' | 'seeFollowUpKey' | 'holdRequests' | 'showLists' | 'sendPrompts'"`
+	Ability Ability `json:"ability" ts:"'readSession' | 'setNames' | 'askModel' | 'retryTurns' | 'readLogin' | 'readAllLogins' | 'readPermissions' | 'reloadSession' | 'showStatus' | 'countCost' | 'seeModelChange' | 'seeExtensions' | 'seeJobs' | 'seeSender' | 'seeRules' | 'seeSaving' | 'waitInPlace' | 'keepNewerWork' | 'keepQueue' | 'seeFollowUpKey' | 'waitInRequests' | 'showLists' | 'sendPrompts'"`
 }
 
 // Loss words what the user must do without, as a clause.
@@ -79,7 +79,7 @@ func (a Ability) Loss() string {
 		return "queued prompts are sent into a limit, and not kept for after it"
 	case SeeFollowUpKey:
 		return "the follow-up key does not queue a prompt during a wait"
-	case HoldRequests:
+	case WaitInRequests:
 		return "the subagents of Pi's subagent packages do not wait for their quota"
 	case ShowLists:
 		return "/valet has no menu, and finds no sessions"

@@ -43,8 +43,8 @@ type Footer struct {
 	// Key tells one of our statuses from the others. The wait's has none.
 	Key  string `json:"key,omitempty"`
 	Text string `json:"text"`
-	// Watch, in the wait's status, has the extension look now and then for what no event tells.
-	Watch bool `json:"watch,omitempty"`
+	// Waiting means that a turn is waiting. The extension then looks now and then for the changes that no event reports.
+	Waiting bool `json:"waiting,omitempty"`
 }
 
 // Append stores a custom entry in the session.

@@ -104,11 +104,11 @@ type Opened struct {
 	CanSwitchModel bool `json:"canSwitchModel"`
 	// StartedByAgent means that a tool or a subagent package has started the session.
 	StartedByAgent bool `json:"startedByAgent,omitempty"`
-	// Parent is set in a subagent whose parent wants it held during a wait.
+	// Parent is set in a subagent whose parent wants it to wait for its quota.
 	Parent *Parent `json:"parent,omitempty"`
-	// RequestOnly means that the extension sees no session, but holds one request of a subagent's.
+	// RequestOnly means that the extension sees no session, only one refused request of a subagent's.
 	RequestOnly bool `json:"requestOnly,omitempty"`
-	// Queued are the prompts that the session was saved with, or that are held back now.
+	// Queued are the prompts that the session was saved with, or that are kept back now.
 	Queued Queued `json:"queued"`
 	// FollowUpKey names the host's key or command that queues a prompt. It is empty if a wait cannot keep one.
 	FollowUpKey string `json:"followUpKey,omitempty"`

@@ -14,7 +14,7 @@ const (
 	QueueReturned QueueState = "returned"
 )
 
-// SetQueue changes the queue's state. The extension holds the queue back from any failure until the engine has
+// SetQueue changes the queue's state. The extension keeps the queue back from any failure until the engine has
 // dealt with Settled, and then releases it unless it has been told otherwise.
 type SetQueue struct {
 	State QueueState `json:"state" ts:"'kept' | 'paused' | 'released' | 'returned'"`
@@ -27,7 +27,7 @@ type SetQueue struct {
 // SaveQueue has the queue saved with the session from now on, even while it is the host's own.
 type SaveQueue struct{}
 
-// Queued counts the user's prompts that are held back, or that a session was saved with.
+// Queued counts the user's prompts that are kept back, or that a session was saved with.
 type Queued struct {
 	Count int `json:"count"`
 	// Kept, in a session that is opened, means that an earlier engine has had them kept.

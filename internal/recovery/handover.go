@@ -29,7 +29,7 @@ type Handover struct {
 // StartHandover keeps the host's input back.
 func StartHandover(canReload bool) (*Handover, []protocol.Effect) {
 	return &Handover{pollsLeft: int(longestHandover / HandoverPoll), canReload: canReload},
-		[]protocol.Effect{protocol.BlockInput{Text: InputBlocked}, protocol.Footer{Text: "taking over from pi-valet resume…", Watch: true}}
+		[]protocol.Effect{protocol.BlockInput{Text: InputBlocked}, protocol.Footer{Text: "taking over from pi-valet resume…", Waiting: true}}
 }
 
 // Poll is told whether the command still has the session. It reports whether the handover has failed, and is over.

@@ -46,7 +46,7 @@ type World struct {
 	Ledger ledger.Ledger
 	// Hold is what the check makes of RanUnder at this moment.
 	Hold Hold
-	// Queued counts the prompts that the host holds back.
+	// Queued counts the prompts that the host keeps back.
 	Queued int
 	// Reply is the one that has finished the turn. It is set for Succeeded, if a prompt is queued.
 	Reply Failure

@@ -54,6 +54,12 @@ func (o Outlook) IsWaiting() bool { return o.Stage == WillResume || o.Stage == H
 // IsActive reports whether a process is waiting, or is running the turn.
 func (o Outlook) IsActive() bool { return o.IsWaiting() || o.Stage == Running }
 
+// shortly is the Note of a turn that is about to resume.
+const shortly = "shortly"
+
+// IsDue reports whether the turn is about to resume.
+func (o Outlook) IsDue() bool { return o.Note == shortly }
+
 // When says when a turn that will resume does so.
 func (o Outlook) When(now time.Time) string {
 	switch {
@@ -62,7 +68,7 @@ func (o Outlook) When(now time.Time) string {
 	case o.ResumeAt.After(now):
 		return timeAndCountdown(o.ResumeAt, now)
 	}
-	return cmp.Or(o.Note, "shortly")
+	return cmp.Or(o.Note, shortly)
 }
 
 // Interrupted is the outlook after a resumed turn was cut off.
@@ -144,7 +150,7 @@ func (m *Machine) render(d decision) protocol.Footer {
 		m.expect(WillResume, m.fill("afterReserve"))
 		brief = "waits for room"
 	case !d.at.After(m.Now):
-		m.expect(WillResume, "shortly")
+		m.expect(WillResume, shortly)
 		brief = "resumes shortly"
 	default:
 		m.expect(WillResume, "")
@@ -166,5 +172,5 @@ func (m *Machine) render(d decision) protocol.Footer {
 	if m.Queued > 0 {
 		more += fmt.Sprintf(" · %d queued", m.Queued)
 	}
-	return protocol.Footer{Text: "quota: " + brief + more, Watch: true}
+	return protocol.Footer{Text: "quota: " + brief + more, Waiting: true}
 }

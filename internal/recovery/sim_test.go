@@ -205,7 +205,7 @@ func (s *sim) perform(who *simSession, effect protocol.Effect) {
 	case protocol.Footer:
 		// The countdown alone changes every minute, and so does the time of a frequent check.
 		brief, _, _ := strings.Cut(strings.TrimPrefix(e.Text, "quota: "), " · ")
-		if !e.Watch {
+		if !e.Waiting {
 			brief = ""
 		}
 		if s.seen.addWording("footer", e.Text); e.Key != "" {

@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	// cancelTimeout is several of a waiter's glances.
+	// cancelTimeout lets a waiting process look for the request several times.
 	cancelTimeout = 10 * time.Second
 	// hostStopTimeout leaves a waiter time to stop a host that is still starting, which is not killed before it has to be.
 	hostStopTimeout = 45 * time.Second

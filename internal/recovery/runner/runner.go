@@ -33,7 +33,7 @@ type Runner struct {
 	// Mirror is the session, as the Host that has it open reports it. Its owner adds the entries.
 	Mirror *mirror.Mirror
 	Host   guards.Host
-	// Queued counts the prompts that the host holds back, or that the session was saved with.
+	// Queued counts the prompts that the host keeps back, or that the session was saved with.
 	Queued int
 	// HasPiSubagents means that the host has loaded that package.
 	HasPiSubagents bool

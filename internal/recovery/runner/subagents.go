@@ -43,7 +43,7 @@ func (r *Runner) adviceOn(child waitlist.Entry) (advice []string) {
 		advice = append(advice, recovery.KeptAwake)
 	}
 	if dir := r.Host.AgentDir; r.HasPiSubagents {
-		if timeout := pisubagents.Timeout(dir); child.ResumeAt.After(child.StartedAt.Add(timeout)) || (child.ResumeAt.IsZero() && child.Note != "shortly") {
+		if timeout := pisubagents.Timeout(dir); child.ResumeAt.After(child.StartedAt.Add(timeout)) || (child.ResumeAt.IsZero() && !child.IsDue()) {
 			advice = append(advice, fmt.Sprintf("pi-subagents ends a subagent %s after its start, even while it waits. For later ones, raise timeoutMs in %s.",
 				text.Span(timeout), text.Line(index.ShortPath(pisubagents.ConfigFile(dir)))))
 		}

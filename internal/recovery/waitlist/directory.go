@@ -39,7 +39,7 @@ func (d Directory) Lock() (unlock func(), err error) {
 		return nil, err
 	}
 	return func() {
-		// One that stays counts only for as long as its process runs.
+		// A file that cannot be removed is ignored once its process has ended.
 		_ = files.Remove(d.TurnFile())
 		release()
 	}, nil
@@ -48,7 +48,7 @@ func (d Directory) Lock() (unlock func(), err error) {
 // TurnFile changes when a turn starts or ends in the directory.
 func (d Directory) TurnFile() string { return string(d) + ".json" }
 
-// Announce is for the holder of the lock.
+// Announce tells the sessions that are open in the directory whose turn runs there. The caller must have the lock.
 func (d Directory) Announce(sessionID, title string) error {
 	data, _ := json.Marshal(BackgroundTurn{version, sessionID, title, proc.Self()})
 	return files.Replace(d.TurnFile(), data)

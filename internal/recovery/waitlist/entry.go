@@ -75,7 +75,7 @@ func (e Entry) Save() error {
 	if e.Stage == "" {
 		return files.Remove(path)
 	}
-	// A full disk would not take that folder when it is needed.
+	// The folder for the marks is made now, as the disk may be full by the time that one is needed.
 	_, _ = appdir.StateDir(turnsFolder)
 	e.V = version
 	data, err := json.Marshal(e)
@@ -148,7 +148,7 @@ func (e Entry) RequestCancel() error { return os.WriteFile(e.cancelPath(), nil, 
 // CancelRequested reports whether the wait is to be cancelled.
 func (e Entry) CancelRequested() bool { return exists(e.cancelPath()) }
 
-// TakeCancelRequest is CancelRequested, once.
+// TakeCancelRequest is CancelRequested, and removes the request.
 func (e Entry) TakeCancelRequest() bool {
 	return e.CancelRequested() && files.Remove(e.cancelPath()) == nil
 }

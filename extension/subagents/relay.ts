@@ -21,7 +21,7 @@ export interface Options {
 const givenUp = new Map<string, { request: string; failure?: Failure }>();
 
 /** Passes a reply on to `out`, but keeps a limit from it: that is waited out, and the request is sent again. */
-export class Hold {
+export class Relay {
 	private readonly request: Request;
 	private readonly options: Options;
 	private readonly out: Stream;
@@ -44,11 +44,11 @@ export class Hold {
 		options.signal?.addEventListener("abort", giveUp);
 		let last: Event;
 		try {
-			last = isRepeat && earlier.failure ? structuredClone(earlier.failure) : await this.relay(send, options);
+			last = isRepeat && earlier.failure ? structuredClone(earlier.failure) : await this.passOn(send, options);
 			while (this.isRefusal(last) && !isRepeat) {
 				this.wait ??= new RequestWait(request, newLink());
 				if (await this.wait.refused(last.error, { headers: this.headers })) {
-					last = await this.relay(send, await this.withFreshLogin());
+					last = await this.passOn(send, await this.withFreshLogin());
 					continue;
 				}
 				if (this.wait.isLimit)
@@ -77,19 +77,19 @@ export class Hold {
 	}
 
 	/** Passes on all but the last event, which it returns. Until there is output, that includes the start. */
-	private async relay(send: (options: Options) => Stream, options: Options): Promise<Event> {
+	private async passOn(send: (options: Options) => Stream, options: Options): Promise<Event> {
 		const onResponse: Options["onResponse"] = (response, ...rest) => {
 			this.headers = response.status === 429 ? matching(refusalHeaders, response.headers) : {};
 			return options.onResponse?.(response, ...rest);
 		};
-		const withheld: Event[] = [];
+		const unsent: Event[] = [];
 		for await (const event of send({ ...options, onResponse })) {
 			if (event.type === "error") return event;
-			withheld.push(event);
+			unsent.push(event);
 			if (event.type === "start") continue;
 			if (!this.hasOutput) this.wait?.answering();
 			this.hasOutput = true;
-			for (const passed of withheld.splice(0)) if (passed.type !== "done") this.out.push(passed);
+			for (const passed of unsent.splice(0)) if (passed.type !== "done") this.out.push(passed);
 			if (event.type === "done") return event;
 		}
 		return this.failure("The provider's stream ended without a reply");
