@@ -16,7 +16,7 @@ STORY_FLAGS = $(RACE) -p 1 -parallel 6 -count=1 -timeout 120m
 # Runs a command while bin/ holds a binary with the race detector, and leaves an ordinary one there.
 with_race_binary = go build $(RACE) -o "$(VALET)" ./cmd/pi-valet && $(1); status=$$?; $(MAKE) -s build; exit $$status
 
-.PHONY: build bundle demo check test test-all test-newest test-windows hosts lint generate bench eval install uninstall dist clean
+.PHONY: build bundle demo check test-extension test test-all test-newest test-windows hosts lint generate bench eval install uninstall dist clean
 
 build: bundle
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o "$(VALET)" ./cmd/pi-valet
@@ -30,16 +30,20 @@ demo: build
 	go run ./e2e/demo
 
 # The tests that need no host.
-check:
+check: test-extension
 	go test $(UNIT_PACKAGES)
 
+test-extension:
+	scripts/fetch-tool bun
+	.tools/bun/node_modules/.bin/bun test ./extension/test
+
 # Those, and the stories in e2e/quick.txt, all with the race detector.
-test: bundle hosts
+test: bundle hosts test-extension
 	go test $(RACE) -count=1 $(UNIT_PACKAGES)
 	$(call with_race_binary,scripts/quick-stories $(STORY_FLAGS))
 
 # Every story on every host. A seed of 0 makes the property tests choose a new one, which a failure prints.
-test-all: bundle hosts
+test-all: bundle hosts test-extension
 	go test $(RACE) -count=1 $(UNIT_PACKAGES)
 	go test -count=1 $(PROPERTY_PACKAGES) -rapid.seed=0
 	$(call with_race_binary,go test $(STORY_FLAGS) ./e2e ./e2e/harness)

@@ -74,3 +74,15 @@ func TestNothingThatOMPLoadsNamesAPackageOfPis(t *testing.T) {
 		}
 	}
 }
+
+func TestTheExtensionsTestsAreNotShipped(t *testing.T) {
+	files, err := Files()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name := range files {
+		if strings.HasSuffix(name, ".test.ts") || strings.HasPrefix(name, "extension/test/") {
+			t.Errorf("%s is embedded; tests belong in test/unit", name)
+		}
+	}
+}

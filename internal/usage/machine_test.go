@@ -65,6 +65,7 @@ func TestALoginThatFailsIsNamedBesideTheOthers(t *testing.T) {
 	m := check(ledger.Ledger{}, claudeLogin("omp", "both"), noon, ompReport("one", 100, noon), protocol.UsageReply{Login: "two"})
 	report := m.Report()
 	expect(t, "the first heading", report[0], "Claude (OMP) 1, just now:")
+	expect(t, "the second", report[len(report)-2], "Claude (OMP) 2:")
 	expect(t, "the last line", report[len(report)-1], "Usage is unknown: OMP got no usage report for this login.")
 	expect(t, "the verdict", m.Account().Verdict("claude-opus").State, plans.Unknown)
 }
