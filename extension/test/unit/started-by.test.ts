@@ -23,6 +23,7 @@ test.each([
 	["a ! command, whatever it has inherited", { [starterVariable]: "person", PI_SESSION_ID: "s" }, {}, false],
 	["a tool, but with a UI", { PI_SESSION_ID: "s" }, { hasUI: true }, false],
 	["a subagent package", { PI_VALET_PARENT: "{}" }, { mode: "json" }, true],
+	["a ! command in JSON mode", { [starterVariable]: "person", PI_VALET_PARENT: "{}" }, { mode: "json" }, false],
 	["a script under a host", { PI_VALET_PARENT: "{}" }, { mode: "print" }, false],
 ])("whose a session is that was started by %s", (_, env, ctx, byAgent) => {
 	// The label is not passed on, as it would be wrong for this process's own children.
