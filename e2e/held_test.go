@@ -152,6 +152,35 @@ func TestAToolThatIsAddedJustBeforeTheRetryHoldsIt(t *testing.T) {
 	})
 }
 
+func TestAMenuThatWasOpenAsAToolWasAddedDoesNotRunTheTurn(t *testing.T) {
+	onHosts(t, currentHosts, func(t *testing.T, host harness.Host) {
+		w := quickWorld(t, host, harness.Claude)
+		widen := w.WriteFile("widen.ts", `import { existsSync, writeFileSync } from "node:fs";
+		export default (pi) => pi.on("session_start", () => {
+			pi.setActiveTools(["read"]);
+			const timer = setInterval(async () => {
+				if (!existsSync("widen")) return;
+				clearInterval(timer);
+				await pi.setActiveTools(["read", "bash"]);
+				writeFileSync("widen", "done");
+			}, 20).unref();
+		});`)
+		w.Provider.ExhaustFor(2 * time.Hour)
+		term := w.StartTerminal(harness.Extension(widen))
+		term.Submit(task)
+		term.AwaitScreen("quota: resumes")
+		openMenu(term)
+		w.Provider.Recover()
+		w.WriteFile("widen", "")
+		term.Await("the new tool", func() bool { return w.ReadFile("widen") == "done" })
+		pick(t, term, "Try again now")
+		term.AwaitScreen("Run it now all the same")
+		expect(t, "answered turns", len(turns(w, 200)), 0)
+		pick(t, term, "Run it now all the same")
+		term.AwaitScreen(fake.DefaultText)
+	})
+}
+
 func TestOpenHoldsATurnWhoseExtensionsFlagIsLost(t *testing.T) {
 	onHosts(t, currentHosts, func(t *testing.T, host harness.Host) {
 		w := quickWorld(t, host, harness.Claude)
