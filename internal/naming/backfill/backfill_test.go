@@ -106,7 +106,7 @@ func TestAskingForNames(t *testing.T) {
 		want, stop      string
 	}{
 		"a bad reply is retried":             {1, 2, "", []string{"42", good}, "Login form", ""},
-		"bad replies end in a local title":   {1, 4, "", []string{"42"}, "Login page the model replied with something other than a title", ""},
+		"bad replies end in a local title":   {1, 4, "", []string{"42"}, "Fix the login page the model replied with something other than a title", ""},
 		"SKIP names nothing":                 {1, 1, "", []string{"SKIP"}, string(skipNoTask), ""},
 		"one failure spares the others":      {2, 2, "", []string{"error: Bad luck", good}, "Bad luck;Login form", ""},
 		"a timeout is a failure":             {1, 1, "", []string{"hang"}, "the model did not answer within 30 s", ""},

@@ -20,6 +20,8 @@ var (
 	heldOut string
 	//go:embed messy.jsonl
 	messy string
+	//go:embed misread.jsonl
+	misread string
 )
 
 // Case is a session's requests, and what its title must be like.
@@ -29,7 +31,7 @@ type Case struct {
 	// A title fits if it has one alternative of each MustHave group and nothing of MustNot, in any case.
 	MustHave [][]string
 	MustNot  []string
-	// Types are the acceptable types, in English.
+	// Types are the acceptable types, in English. With none, the type is not scored.
 	Types []string
 }
 
@@ -41,6 +43,9 @@ func HeldOut() []Case { return parse(heldOut) }
 
 // Messy returns cases in the manner of real sessions: chatty, with pastes and passing remarks.
 func Messy() []Case { return parse(messy) }
+
+// Misread returns cases invented after real sessions that an earlier titler named badly.
+func Misread() []Case { return parse(misread) }
 
 func parse(lines string) (cases []Case) {
 	for line := range strings.Lines(lines) {
@@ -80,7 +85,7 @@ type Score struct{ Total, Fit, RightType, WrongType int }
 
 // Add scores one title, and reports whether it fits and has no wrong type.
 func (s *Score) Add(c Case, t title.Title) bool {
-	name := strings.ToLower(t.Type + " " + t.Topic)
+	name := strings.ToLower(t.Type + "｜" + t.Topic)
 	has := func(word string) bool { return strings.Contains(name, strings.ToLower(word)) }
 	fits := !slices.ContainsFunc(c.MustNot, has) &&
 		!slices.ContainsFunc(c.MustHave, func(group []string) bool { return !slices.ContainsFunc(group, has) })
@@ -91,10 +96,10 @@ func (s *Score) Add(c Case, t title.Title) bool {
 	}
 	if right {
 		s.RightType++
-	} else if t.Type != "" {
+	} else if t.Type != "" && len(c.Types) > 0 {
 		s.WrongType++
 	}
-	return fits && (right || t.Type == "")
+	return fits && (right || t.Type == "" || len(c.Types) == 0)
 }
 
 func (s Score) String() string {

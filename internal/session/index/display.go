@@ -51,8 +51,8 @@ func Shorten(s string, graphemes int) string {
 	return s
 }
 
-// Label is what to call a session in a list.
-func (s Session) Label() string { return cmp.Or(s.Name, s.FirstMessage, "(no messages)") }
+// Label is what to call a session in a list. Without a name, that is the words of its local title.
+func (s Session) Label() string { return cmp.Or(s.Name, s.opening, s.FirstMessage, "(no messages)") }
 
 // datedName matches the default structured name, "1226｜Feature｜Topic", with any usual separator.
 var datedName = text.Pattern(`^(?:0[1-9]|1[0-2])[0-3]\d ?[｜|丨·] ?(?:([^｜|丨·]{1,20}?) ?[｜|丨·] ?)?(.+)$`)

@@ -208,6 +208,8 @@ func TestTitles(t *testing.T) {
 		"2024｜Budget｜draft":           {Named("2024｜Budget｜draft")},
 		"/skill:audit on it all":      {User(skill + "\n\non it all")},
 		"/skill:audit":                {User(skill)},
+		"add a retry":                 {User("hi"), User("/tmp/pi-clipboard-1.png"), User("Please add a retry."), User("and a log")},
+		"hi":                          {User("hi")},
 	} {
 		NewHome(t)
 		Write(t, PiStore+"s.jsonl", File("s", entries...))

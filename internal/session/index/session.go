@@ -59,6 +59,7 @@ type Session struct {
 	// Excerpt shows what a search matched.
 	Excerpt string
 
+	opening     string
 	topic       string
 	wordsInName int
 	worktrees   *git.Worktrees
@@ -130,7 +131,7 @@ func (s Session) Argument() string {
 func (r reading) session() Session {
 	o := &r.record.Outline
 	s := Session{
-		ID: o.ID, Path: r.path, Cwd: o.Cwd, Name: o.Name, FirstMessage: o.FirstMessage,
+		ID: o.ID, Path: r.path, Cwd: o.Cwd, Name: o.Name, FirstMessage: o.FirstMessage, opening: o.Opening.Words,
 		CreatedAt: r.record.createdAt(), UpdatedAt: time.Unix(0, r.record.Stamp.Modified), State: o.LastTurn.State(),
 		Parent: o.Parent, LastRequest: o.LastRequest, HasTitleSlot: o.HasSlot, topic: r.record.Topic, Queue: r.record.Queue,
 		Excerpt: r.match.excerpt, Size: r.record.Stamp.Size, wordsInName: r.match.wordsInName, Subagent: r.isSubagent(),

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/pi-valet/pi-valet/internal/session/opening"
 )
 
 const (
@@ -36,6 +38,8 @@ type Outline struct {
 	SlotAt  int64
 	// FirstMessage is the user's first request, on any branch. A skill is spelt as it was typed.
 	FirstMessage string
+	// Opening stands in for a name.
+	Opening opening.Opening
 	// LastRequest is the latest in the file. It is kept only for a fork, whose first is its parent's.
 	LastRequest string
 	// HasOwnRequest means that the file has a request which no fork has copied into it.
@@ -181,6 +185,7 @@ func (o *Outline) add(e Entry, p *parser) {
 		if o.FirstMessage == "" {
 			o.FirstMessage = strings.TrimSpace(m.Typed())
 		}
+		o.Opening.Add(m.Typed())
 		if o.Parent != "" {
 			o.LastRequest = m.Typed()
 		}
