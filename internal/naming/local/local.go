@@ -2,6 +2,7 @@
 package local
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -50,13 +51,12 @@ var (
 	// tag matches "[bug] ", "Feature request: " and "fix(cli): ".
 	tag  = text.Pattern(`^(?:\[(\pL+)\] ?|【(\pL+)】|(\pL+)(?: re(?:port|quest))?(\([\w-]+\))?(?:: |：))`)
 	lead = text.Pattern(`^(?i:(?:ok|so|now|also|just|next|first|then) )+`)
-	// noOrder matches a sentence whose verb gives no order, as in "build fails" and "为什么不支持", or fits work of any kind.
-	noOrder = text.Pattern(`(?i)^\w+ (?:\w+ )?(?:is|are|was|has|fails|crashes|hangs|keeps|(?:does|is|are|did|wo|ca)n'?t)\b`,
-		`(?i)^(?:(?:show|let) me|write|put|send|generate|remove|delete|install) `, `为什么|怎么|如何|不支持`)
-	// clauseAsObject matches "explain what is slow", in which the second verb is not the first word's.
-	clauseAsObject = text.Pattern(`(?i)^\w+ (?:wh|how )`)
-	addsTests      = text.Pattern(`(?i)^\w+ (?:\S+ ){0,2}tests?\b`)
-	addsProse      = text.Pattern(`(?i)^\w+ (?:\S+ ){0,2}(?:docs|documentation|docstrings?|readme|changelog|runbook|tutorial|guide)\b`, `文[档檔]`)
+	// noOrder matches a sentence whose verb gives no order, as in "add button is grey", or leaves the kind of work open.
+	noOrder = text.Pattern(`(?i)^\w+ (?:\w+ )?(?:is|are|was|has|does|fails|crashes|hangs|keeps|(?:does|is|are|did|wo|ca)n'?t)\b`,
+		`(?i)^(?:(?:show|let) me|write|put|send|generate|remove|delete|install) `,
+		`(?i)^(?:add|create) (?:\S+ ){0,2}(?:tests?|docs|documentation|docstrings?|readme)\b`, `为什么|怎么|如何|不支持|没反应|文[档檔]$|ない$| nicht$`)
+	// alsoNoun matches a verb that is often a noun, as in "profile page loads slowly". An article or a version after it shows the verb.
+	alsoNoun = text.Pattern(`(?i)^(?:build|cache|design|display|document|patch|plan|port|profile|release|review|support|trace) ((?:the|an?|this|my|our|all) |v?\d+\.\d|\S+/)?`)
 )
 
 // KindOf tells what kind of work the tag or the verb of the first sentence asks for, if either shows it.
@@ -65,16 +65,11 @@ func KindOf(words string) title.Kind {
 		return kind
 	}
 	sentence := lead().ReplaceAllString(opening.FirstSentence(words), "")
-	switch kind := title.KindOfVerb(sentence); {
-	case kind == title.Feature && addsProse().MatchString(sentence):
-		return title.Documentation
-	case kind == title.Feature && addsTests().MatchString(sentence):
-		return title.Testing
-	case kind == title.AnyChange, noOrder().MatchString(sentence) && !clauseAsObject().MatchString(sentence):
+	kind, noun := title.KindOfVerb(sentence), alsoNoun().FindStringSubmatch(sentence)
+	if kind == title.AnyChange || noOrder().MatchString(sentence) || noun != nil && noun[1] == "" {
 		return title.Unknown
-	default:
-		return kind
 	}
+	return kind
 }
 
 // cutTag takes off a tag that names a kind of work. The scope of "fix(cli): " stays.
@@ -94,29 +89,23 @@ func cutTag(words string) (title.Kind, string) {
 	return kind, rest
 }
 
-// afterVerb matches what follows a verb that can go without harm to the sentence: its object, as "the login" is and "for the editor" is not.
-var afterVerb = text.Pattern(`^(?: (?:the|an?|this:) |一下)`)
-
 // withoutType keeps "Fix the login" from becoming "Fix｜Fix the login".
 func withoutType(words, typeName string) string {
 	if kind, rest := cutTag(words); kind != title.Unknown {
 		return rest
 	}
-	if typeName == "Documentation" {
-		typeName = "Document"
+	verb := regexp.QuoteMeta(strings.TrimSuffix(typeName, "ation")) // "Documentation" stands for "document"
+	if strings.ContainsFunc(typeName, title.IsHan) {
+		verb = `请?` + verb + `(?:一下)? ?`
+	} else {
+		verb += ` (?:the |an? |this: )?`
 	}
-	if len(words) <= len(typeName) || !strings.EqualFold(words[:len(typeName)], typeName) {
+	rest := regexp.MustCompile(`(?i)^`+verb).ReplaceAllString(words, "")
+	// In "fix for the crash" and "fix this error" the rest cannot stand alone.
+	if next, _, _ := strings.Cut(rest, " "); rest == "" || title.IsFunctionWord(next) {
 		return words
 	}
-	rest := words[len(typeName):]
-	next, _, _ := strings.Cut(strings.TrimSpace(rest), " ")
-	switch article := afterVerb().FindString(rest); {
-	case article != "" && article != rest:
-		return rest[len(article):]
-	case rest[0] == ' ' && !title.IsFunctionWord(next) && next != "notes", strings.ContainsFunc(typeName, title.IsHan):
-		return strings.TrimSpace(rest)
-	}
-	return words
+	return rest
 }
 
 var (

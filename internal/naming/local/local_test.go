@@ -107,11 +107,13 @@ func TestOnlyAVerbOrATagGivesAType(t *testing.T) {
 		"feat(cli): shell completion": "Feature｜cli: shell completion",
 		"Hi! Could you please add rate limiting to the /api/upload endpoint? Thanks!": "Feature｜Add rate limiting to the /api/upload endpoint",
 		"now add a dark theme":                  "Feature｜Now add a dark theme",
-		"add a README for the importer":         "Documentation｜Add a README for the importer",
+		"add a README for the importer":         "Add a README for the importer",
 		"Document the retry_budget option":      "Documentation｜retry_budget option",
 		"Show failed payments on the dashboard": "Feature｜Show failed payments on the dashboard",
-		"Explain what is slow":                  "Exploration｜Explain what is slow",
-		"release notes for 0.14":                "Release｜Release notes for 0.14",
+		"Explain the retry logic":               "Exploration｜Explain the retry logic",
+		"Profile page loads slowly":             "Profile page loads slowly",
+		"Profile the importer":                  "Optimization｜Profile the importer",
+		"release notes for 0.14":                "Release notes for 0.14",
 		"你好，帮我修复登录页面的跳转问题":                      "修复｜登录页面的跳转问题",
 		"ログイン画面のバグを直してください":                     "修正｜ログイン画面のバグを直してください",
 		"the export is broken":                  "The export is broken",
@@ -149,7 +151,7 @@ func TestASkillKeepsItsName(t *testing.T) {
 
 func TestTypesComeFromTheUsersList(t *testing.T) {
 	for _, c := range []struct{ types, language, request, want string }{
-		{"feat fix refactor test docs chore", "auto", "add tests for the tokenizer", "test"},
+		{"feat fix refactor test docs chore", "auto", "[docs] tokenizer options", "docs"},
 		{"feat fix refactor test docs chore", "auto", "Refactor the payment service", "refactor"},
 		{"新功能 缺陷 文档", "auto", "repair the avatar upload", "缺陷"},
 		{"Feature Bug 功能 缺陷", "auto", "修复头像上传", "缺陷"},

@@ -3,6 +3,7 @@ package opening
 import (
 	"cmp"
 	"iter"
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -19,7 +20,7 @@ type line struct {
 // Prose returns the lines of a prompt that the user wrote, without what they pasted.
 func Prose(prompt string) (own []string) {
 	for l := range lines(prompt) {
-		if !l.pasted && !isReference(l.text) {
+		if !l.pasted && !bareReference().MatchString(l.text) {
 			own = append(own, tidy(l.text))
 		}
 	}
@@ -65,12 +66,17 @@ func ends(prompt string) string {
 	return strings.TrimRightFunc(head, func(r rune) bool { return r > ' ' && r <= '~' }) + "\n" + tail
 }
 
+// atStart is text.Pattern for the start of a text. One anchor for all the alternatives spares a search of the rest.
+func atStart(alternatives ...string) func() *regexp.Regexp {
+	return text.Pattern(`^(?:` + strings.Join(alternatives, "|") + `)`)
+}
+
 var (
 	startTag    = text.Pattern(`^<([A-Za-z][\w:-]*)(?: [^>]*)?>`)
-	frontMatter = text.Pattern(`^(?s:---\n.*?\n---\n)`, `^\[[^\]\n]* [^\]\n]*\]\n`)
+	frontMatter = atStart(`(?s:---\n.*?\n---\n)`, `\[[^\]\n]*(?i::|context)[^\]\n]*\]\n`)
 	// briefStart matches the role or the setting that a brief starts with. Its request may be under a label further down.
-	briefStart = text.Pattern(`^(?i:you(?: are|'re) an? |act as |你是一)[^\n]*?(?:[.!]\s|[。\n])`,
-		`^(?i:(?:context|background|role|audience|repo|背景)[:：]|#+ (?:context|background|files mentioned))(?s:.*?)(?:\n\n|$)`)
+	briefStart = atStart(`(?i:you(?: are|'re) an? |act as |你是一)[^\n]*?(?:[.!]\s|[。\n])`,
+		`(?i:(?:context|background|role|audience|repo|背景)[:：]|#+ (?:context|background|files mentioned))(?s:.*?)(?:\n\n|$)`)
 	requestLabel = text.Pattern(`(?im)(?:^[#* ]*|\. )(?:(?:your|my|the|user) )?(?:task|goal|objective|job|request(?: for \w+)?|任务|目标)\**(?:[:：]\**|$)`)
 	requestTag   = text.Pattern(`(?i)(?:task|request|query|question|prompt)$`)
 )
@@ -106,7 +112,7 @@ func withoutPreface(s string) string {
 }
 
 var (
-	pastedStart = text.Pattern(`^(?:` + strings.Join([]string{
+	pastedStart = atStart(
 		// A shell, a quotation, a table, a diff or a stack trace.
 		`[$➜❯>│+✓✔✗✖×●] |\||at \S+(?: \(|:\d|\(|$)|File "|Traceback \(|goroutine \d|Caused by:|npm (?:ERR|WARN|error|warn)|PS [A-Z]:|\w+@[\w.-]+:|@@|--[->]|===|diff --git`,
 		// A log.
@@ -114,20 +120,20 @@ var (
 		// An error.
 		`(?:[\w.$]*(?:Error|Exception)|Uncaught \w+|panic|fatal|error(?:\[\w+\]| \w+\d)?|[wW]arning): |Exception in thread|thread '`,
 		// Code.
-		`//|/\*|#include|#!|import \S+(?: from ['"].*)?$|from \S+ import |package \w+$|(?:const|let|var) \w+ =|(?:def|class) \w+(?:\(.*)?:$|[\w.\[\]]+ :?= \S+$|"[\w-]+": |[\w.]+\(.*\)$|</?\w[^>]*>$`,
-	}, "|") + `)`)
+		`//|/\*|#include|#!|import \S+(?: from ['"].*)?$|from \S+ import |package \w+$|(?:const|let|var) \w+ =|(?:def|class) \w+(?:\(.*)?:$|[\w.\[\]]+ :?= \S+$|"[\w-]+": |[\w.]+\([^)]*\)$|</?\w[^>]*>$`)
 	likeOutput = text.Pattern(`^[\w .-]{1,30}:\s|^ |\t|\w  `)
-	errorLine  = text.Pattern(`\b(?:\w+(?:Error|Exception)|panic): .+`, `\b(?i:error|fatal|ERR!)(?:\[\w+\])?[\]:]* .+`)
+	columnGap  = text.Pattern(`[^\s.?!] {3,}`)
+	// ownVoice matches the user's words at the end of a line that starts as a paste would.
+	ownVoice  = text.Pattern(`^[^>].*[,;.] (?:(?:please|pls) fix|why|what|how|can you)\b[^.]*\W*$`)
+	errorLine = text.Pattern(`\b(?:\w+(?:Error|Exception)|panic): .+`, `\b(?i:error|fatal|ERR!)(?:\[\w+\])?[\]:]* .+`)
 )
 
 func isPasted(s string) bool {
 	isCode := strings.HasSuffix(s, "{") || strings.HasSuffix(s, ");") || strings.HasSuffix(s, ";") && strings.Contains(s, "=") ||
 		strings.HasPrefix(s, `{"`) || strings.HasPrefix(s, `[{`) || !strings.ContainsFunc(s, unicode.IsLetter) && !strings.HasPrefix(s, "#")
 	inColumns := strings.Contains(s, "  ") && len(columnGap().FindAllString(s, 2)) == 2 || strings.Count(s, "=") >= 4 && !strings.Contains(s, "://")
-	return isCode || inColumns || pastedStart().MatchString(s)
+	return (isCode || inColumns || pastedStart().MatchString(s)) && !ownVoice().MatchString(s)
 }
-
-var columnGap = text.Pattern(`[^\s.?!] {3,}`)
 
 // errorIn returns what a pasted line says went wrong, if anything.
 func errorIn(pasted string) string {

@@ -57,7 +57,7 @@ func read(prompt string) (string, Quality) {
 			break
 		}
 		own := tidy(l.text)
-		if l.pasted || words == "" && isReference(l.text) {
+		if l.pasted || words == "" && bareReference().MatchString(l.text) {
 			failure, attached = cmp.Or(failure, errorIn(own)), cmp.Or(attached, own)
 			continue
 		}
@@ -71,7 +71,8 @@ func read(prompt string) (string, Quality) {
 		}
 		words = l.after(words, own)
 	}
-	words = farewell().ReplaceAllString(cmp.Or(words, vague), "")
+	words = cmp.Or(words, vague)
+	words = strings.TrimSuffix(words, farewell().FindString(words[max(0, len(words)-len(", thank you!!!")):]))
 	// "Explain this" is about what came with it.
 	if subject := cmp.Or(failure, attached); words != "" && subject != "" && (keyWords(words) < 2 || strings.HasSuffix(words, ":")) {
 		words = strings.TrimRight(words, closingMarks) + ": " + subject
@@ -92,7 +93,7 @@ var heading = text.Pattern(`^(?:#+ |\*\*.*\*\*$)`)
 // closes reports whether words that can stand alone end before l: at a paste, at a heading, or as a headline.
 func (l line) closes(words string) bool {
 	switch {
-	case keyWords(words) < 3:
+	case keyWords(words) < enoughKeyWords:
 		return false
 	case strings.HasSuffix(words, ":"):
 		// A paragraph that a colon brings in is quoted text, unless it is a list.

@@ -60,7 +60,7 @@ func TestWordsThatSayLittleTakeTheirSubjectFromWhatCameWithThem(t *testing.T) {
 		"Traceback (most recent call last):\nKeyError: 'user_id'\nplease fix this": "fix this: KeyError: 'user_id'",
 		"src/cart/total.ts\nwhat is this?":                                         "what is this: src/cart/total.ts",
 		"getting this on deploy:\n\nError: disk quota exceeded":                    "getting this on deploy: Error: disk quota exceeded",
-		"Almost forgot\n\nthe export needs a header":                               "Almost forgot. the export needs a header",
+		"Random thought\n\nthe export needs a header":                              "Random thought. the export needs a header",
 		"the nightly sync dies on old items\nKeyError: 'sku'":                      "the nightly sync dies on old items",
 	})
 }
@@ -93,6 +93,7 @@ func TestLinksAndLongPathsAreShortened(t *testing.T) {
 		"explain /home/me/src/shop/internal/cart/totals.go, briefly":        "explain totals.go, briefly",
 		"review @internal/payments/gateway/webhook.go for races":            "review webhook.go for races",
 		`C:\Users\bo\projects\tools\Import-Users.ps1 hangs`:                 "Import-Users.ps1 hangs",
+		"match /tmp/pi-clipboard-5f0c2a9e-7a44.png on tablets":              "match [image] on tablets",
 		"move lib/db/pool.js to async/await":                                "move lib/db/pool.js to async/await",
 	})
 }

@@ -9,20 +9,16 @@ import (
 )
 
 var (
-	listMarker = text.Pattern(`^(?:#{1,6} |[-*•] (?:\[[ x]\] )?|\d{1,2}[.)] )`)
+	listMarker = text.Pattern(`^(?:#{1,6} |[-*•] (?:\[[ x]\] )?|\d{1,2}[.)] |> )`)
 	// picture matches an attached image at the start of a line. Its name, which may hold spaces, says nothing.
 	picture = text.Pattern(`(?i)^(?:(?:['"]?@?(?:file://|~|[a-z]:)?[/\\](?:\S|\\ )*?(?:(?:screen ?shot|cleanshot)[\pL\d .:@\\-]*)?\.(?:png|jpe?g|gif|webp|heic)['"]?|\[(?:image|paste|screenshot|attach)[^\]]*\]) *)+`)
 	// bareReference matches a path or a link with nothing beside it.
-	bareReference = text.Pattern(`^(?:(?:['"](?:~|[A-Z]:)?[/\\][^'"]*['"]|<?https?://[!-~]+|@[!-~]+|(?:[~.]*|[A-Z]:)[/\\](?:\\ |\S)*[/\\.](?:\\ |[!-~])*|[\w.-]+/[!-~]*[./][!-~]*) *)+$`)
+	bareReference = atStart(`(?:(?:['"](?:~|[A-Z]:)?[/\\][^'"]*['"]|<?https?://[!-~]+|@[!-~]+|(?:[~.]*|[A-Z]:)[/\\](?:\\ |\S)*[/\\.](?:\\ |[!-~])*|[\w.-]+/[!-~]*[./][!-~]*) *)+$`, `[\w-]+\.[a-z]{1,4}$`)
 	markdownLink  = text.Pattern(`!?\[([^\]]+)\]\(\S+\)`)
 	link          = text.Pattern(`https?://[!#-&(*-;=?-~]*[\w/]`)
-	// filePath matches a path of three parts or more that starts at a root or ends in an extension, as "red/green/blue" does not.
-	filePath = text.Pattern(`(?:\B(?:~|\.\.?)?|\b[A-Z]:)(?:[/\\][\w.@-]+){3,}/?`, `@?(?:[\w.-]+[/\\]){2,}[\w.-]*\.\w+`)
+	// filePath matches a path that starts at a root, or has folders and an extension, as "red/green/blue" does not.
+	filePath = text.Pattern(`(?:\B(?:~|\.\.?)?|\b[A-Z]:)(?:[/\\][\w.@-]+){2,}/?`, `@?(?:[\w.-]+[/\\]){2,}[\w.-]*\.\w+`)
 )
-
-func isReference(s string) bool {
-	return strings.ContainsAny(s, `/\@`) && bareReference().MatchString(s)
-}
 
 // tidy takes the markup out of a line, and shortens its links and long paths.
 func tidy(s string) string {
@@ -60,8 +56,11 @@ func siteAndLastPart(link string) string {
 
 func fileOfLongPath(p string) string {
 	const longestPath = 30
-	if len(p) <= longestPath {
+	switch {
+	case len(p) <= longestPath:
 		return p
+	case strings.Contains(p, "-clipboard-"):
+		return "[image]" // its file has a random name
 	}
 	return path.Base(strings.ReplaceAll(p, `\`, "/"))
 }
