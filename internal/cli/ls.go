@@ -25,7 +25,7 @@ func newLsCommand(streams *streams) *cobra.Command {
 On a terminal, pinned sessions come first. --project looks in every directory.
 Subagents' sessions are listed only with --subagents.
 
-A session with no name shows its first message. Its state is how its last turn
+A session with no name shows its opening words. Its state is how its last turn
 ended: done, aborted, failed, unanswered, or quota when a usage window stopped it.
 
 In a pipe each session is one line of tab-separated fields: id, host, time of

@@ -1,7 +1,6 @@
 package opening
 
 import (
-	"cmp"
 	"iter"
 	"regexp"
 	"strings"
@@ -108,7 +107,10 @@ func withoutPreface(s string) string {
 	if at := requestLabel().FindStringIndex(s); at != nil {
 		return s[at[1]:]
 	}
-	return cmp.Or(s[len(start):], s)
+	if rest := s[len(start):]; keyWords(rest) >= enoughKeyWords {
+		return rest
+	}
+	return s
 }
 
 var (

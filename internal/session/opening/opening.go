@@ -99,17 +99,18 @@ func (l line) closes(words string) bool {
 		// A paragraph that a colon brings in is quoted text, unless it is a list.
 		return l.startsParagraph && !l.pasted && !listMarker().MatchString(l.text)
 	}
-	return l.pasted || heading().MatchString(l.text) || l.startsParagraph && !endsInMark(words)
+	return l.pasted || heading().MatchString(l.text) || l.startsParagraph && l.isCapitalized() && !endsInMark(words)
 }
 
 // after puts l's own words after those before, with a full stop where only the layout parted them.
 func (l line) after(before, own string) string {
-	first, _ := utf8.DecodeRuneInString(l.text)
-	if before != "" && own != "" && !endsInMark(before) && (l.startsParagraph || unicode.IsUpper(first) || listMarker().MatchString(l.text)) {
+	if before != "" && own != "" && !endsInMark(before) && (l.startsParagraph || l.isCapitalized() || listMarker().MatchString(l.text)) {
 		before += "."
 	}
 	return strings.TrimSpace(before + " " + own)
 }
+
+func (l line) isCapitalized() bool { return strings.IndexFunc(l.text, unicode.IsUpper) == 0 }
 
 const closingMarks = " .,:;!?。，：；！？、"
 

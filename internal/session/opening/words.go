@@ -55,7 +55,7 @@ var (
 	clauseEnd = text.Pattern(`^.{0,60}?(?:[,.!?:;]+(?: |$)|[，。！？、：～] ?| [-–—]+ |$)`)
 	// courtesy matches a polite sentence, or the polite start of a request.
 	courtesy = atStart(
-		`(?i)(?:sorry|apologies|thanks|thank you) (?:if|for|to|about) [^,.!?]*[,.!?]+ |(?:i )?hope (?:you're|you (?:are|had|slept)|all)\b[^,.!?]*(?:, \w+)?[.!]+|i(?:'m| am) new (?:here|to)\b[^,.!?]*[.!] `,
+		`(?i)(?:sorry|apologies|thanks|thank you) (?:if|for|to|about) [^,.!?]*[,.!?]+ |(?:i )?hope (?:you're|you (?:are|had|slept)|all)\b[^,.!?]*(?:, \w+)?[.!]+|i(?:'m| am) new (?:here|to this)\b[^,.!?]*[.!] `,
 		`(?:hi|hey|hello) (?:claude|pi|codex|team)\b\W*|(?:hi+|hey+|hel+o+|hm+)\W*$|(?:hi|hey) \pL+[,!] |wrong (?:window|session|chat)[,.!] |(?:(?:what|which) model are you|who are you|git status)\W*$`,
 		`(?:how are you(?: doing| today)?|how'?s it going|what'?s up)(?:[?!.,]+|$)`,
 		`(?:can|could|would) (?:you|u) |(?:i|we)(?: want| need| would like|'d like) (?:you |us )?to |let['’]?s |help me (?:to |with )?|kannst du |por favor,? `,
