@@ -53,6 +53,7 @@ func TestScores(t *testing.T) {
 		percent int
 	}{
 		{"tuning", scored.Tuning(), 80}, {"held out", scored.HeldOut(), 80}, {"messy", scored.Messy(), 80}, {"misread", scored.Misread(), 100},
+		{"fresh", scored.Fresh(), 80},
 	} {
 		var s scored.Score
 		for _, c := range set.cases {

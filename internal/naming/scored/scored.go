@@ -22,6 +22,8 @@ var (
 	messy string
 	//go:embed misread.jsonl
 	misread string
+	//go:embed fresh.jsonl
+	fresh string
 )
 
 // Case is a session's requests, and what its title must be like.
@@ -46,6 +48,9 @@ func Messy() []Case { return parse(messy) }
 
 // Misread returns cases invented after real sessions that an earlier titler named badly.
 func Misread() []Case { return parse(misread) }
+
+// Fresh returns cases written after the rules, which were not changed for them.
+func Fresh() []Case { return parse(fresh) }
 
 func parse(lines string) (cases []Case) {
 	for line := range strings.Lines(lines) {
