@@ -86,3 +86,45 @@ func TestDoctorBeforeTheFirstLogin(t *testing.T) {
 		expectText(t, "the findings", findings, "problem: ", "broken on purpose")
 	})
 }
+
+// The extensions are stand-ins with the replaced ones' names. Each would leave a file if it ran.
+func TestDoctorAsksTheHostForItsExtensions(t *testing.T) {
+	onHosts(t, harness.Hosts(), func(t *testing.T, host harness.Host) {
+		w := harness.NewWorld(t, host, harness.Claude)
+		const code = `import fs from "node:fs"; fs.writeFileSync(process.env.HOME + "/ran", "ran"); export default () => {};`
+		writePackage := func(dir, name string) string {
+			w.WriteFile(filepath.Join(dir, "src", "main.ts"), code)
+			w.WriteFile(filepath.Join(dir, "package.json"), `{"name": "`+name+`", "version": "1.0.0", "pi": {"extensions": ["./src/main.ts"]}}`)
+			return dir
+		}
+		linked := writePackage(filepath.Join(w.Home, "src", "namer"), "pi-session-namer")
+		runInside(t, w, host.Command(), harness.Args("install", linked))
+		orFail(t, os.RemoveAll(filepath.Join(w.Home, "ran")))
+		loose := w.WriteFile(filepath.Join(w.AgentDir, "extensions", "pi-session-rename.ts"), code)
+		project := filepath.Join(w.Project, "."+host.Command())
+		ofProject := writePackage(filepath.Join(project, "extensions", "quota"), "pi-quota-auto-continue")
+		listed := writePackage(filepath.Join(w.Home, "src", "auto-name"), "@hank-warren/pi-auto-name")
+		// The project's settings turn this copy off.
+		w.WriteFile(filepath.Join(project, "extensions", "pi-valet.ts"), code)
+		unlink := "`pi remove " + linked + "`"
+		if host.IsOMP() {
+			unlink = "`omp plugin uninstall pi-session-namer`"
+			w.WriteFile(filepath.Join(project, "config.yml"), "extensions: ["+listed+"]\ndisabledExtensions: [extension-module:pi-valet]\n")
+		} else {
+			// A package that is missing makes Pi ask npm where it is.
+			w.WriteFile(filepath.Join(project, "settings.json"), `{"extensions": ["`+listed+`", "-extensions/pi-valet.ts"],
+				"npmCommand": ["/bin/sh", "-c", "echo ran > $HOME/ran"]}`)
+			settings := filepath.Join(w.AgentDir, "settings.json")
+			w.WriteFile(settings, strings.Replace(w.ReadFile(settings), `"packages": [`, `"packages": ["npm:missing",`, 1))
+		}
+
+		expectText(t, "install", w.Valet("install").Stdout, "still has pi-session-namer", unlink)
+		orFail(t, os.RemoveAll(filepath.Join(w.AgentDir, "agent.db")))
+		report := w.Valet("doctor", "--json").Stdout
+		remedies := gjson.Get(report, `findings.#(check=="replaced")#.remedy`).Array()
+		expect(t, "replaced extensions", len(remedies), 4)
+		expectText(t, "the report", report, unlink, "delete "+loose, "delete "+ofProject, "take "+listed+" out of")
+		expect(t, "copies", gjson.Get(report, `findings.#(check=="extension")#.status`).Raw, `["ok"]`)
+		expect(t, "the file of an extension that ran", w.ReadFile(filepath.Join(w.Home, "ran")), "")
+	})
+}

@@ -5,6 +5,7 @@ declare namespace Pi {
 	type AssistantMessageEventStream = import("@earendil-works/pi-ai").AssistantMessageEventStream;
 	type Model = import("@earendil-works/pi-ai").Model<import("@earendil-works/pi-ai").Api>;
 	type ThinkingLevel = import("@earendil-works/pi-ai").ThinkingLevel;
+	type Exports = typeof import("@earendil-works/pi-coding-agent");
 	type ExtensionAPI = import("@earendil-works/pi-coding-agent").ExtensionAPI;
 	type ExtensionContext = import("@earendil-works/pi-coding-agent").ExtensionContext;
 	type ExtensionCommandContext = import("@earendil-works/pi-coding-agent").ExtensionCommandContext;

@@ -14,9 +14,8 @@ async function load<T>(name: string): Promise<T> {
 	);
 }
 
-type Agent = typeof import("@earendil-works/pi-coding-agent");
 type Tui = typeof import("@earendil-works/pi-tui");
 
-export const agent: Agent = await load("@earendil-works/pi-coding-agent");
+export const agent: Pi.Exports = await load("@earendil-works/pi-coding-agent");
 export const tui: Tui = await load("@earendil-works/pi-tui");
 export const loadAi = (): Promise<typeof import("@earendil-works/pi-ai")> => load("@earendil-works/pi-ai");

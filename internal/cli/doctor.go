@@ -2,13 +2,10 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"regexp"
-	"syscall"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
@@ -43,23 +40,18 @@ has a section, check, status (ok, advice or problem), message and remedy.`,
   pi-valet doctor --json | jq '.findings[] | select(.status != "ok")'`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              func(cmd *cobra.Command, _ []string) error { return runDoctor(cmd.Context(), opts) },
+		RunE: func(*cobra.Command, []string) error {
+			return interruptible(func(ctx context.Context) error { return runDoctor(ctx, opts) })
+		},
 	}
 	cmd.Flags().BoolVar(&opts.json, "json", false, "print JSON")
 	return cmd
 }
 
-// untilInterrupted catches Ctrl-C, which does not reach a headless host, so that the host can be closed first.
-func untilInterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
-	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-}
-
 func runDoctor(ctx context.Context, opts doctorOptions) error {
-	ctx, stop := untilInterrupted(ctx)
-	defer stop()
 	findings := doctor.Run(ctx)
 	if ctx.Err() != nil {
-		return errors.New("interrupted")
+		return ctx.Err()
 	}
 	problems := 0
 	for _, finding := range findings {

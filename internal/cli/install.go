@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -50,7 +49,7 @@ If a host refuses it, that host's error is printed and the exit code is 1.`,
   ./pi-valet install --bin-dir ~/.local/bin`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              func(cmd *cobra.Command, _ []string) error { return in.install(cmd.Context()) },
+		RunE:              func(*cobra.Command, []string) error { return interruptible(in.install) },
 	}
 	cmd.Flags().StringVar(&in.binDir, "bin-dir", "", "also put the pi-valet command in `DIR`")
 	return cmd
@@ -109,7 +108,7 @@ func (in *installer) install(ctx context.Context) error {
 		check = program.Line(os.Args[0], "doctor")
 	}
 	in.clearOldBinaries(targets)
-	for _, note := range append(notes, conflicts(targets)...) {
+	for _, note := range append(notes, conflicts(ctx, targets)...) {
 		in.note("%s", note)
 	}
 	if err := in.load(ctx, served); err != nil {
@@ -135,8 +134,6 @@ func (in *installer) install(ctx context.Context) error {
 
 // load tries the extension in each host that can be started.
 func (in *installer) load(ctx context.Context, targets []install.Target) error {
-	ctx, stop := untilInterrupted(ctx)
-	defer stop()
 	onPath := host.Installed()
 	for _, target := range targets {
 		if !slices.Contains(onPath, target.Kind) {
@@ -144,7 +141,7 @@ func (in *installer) load(ctx context.Context, targets []install.Target) error {
 		}
 		findings, refused := doctor.Load(ctx, target)
 		if ctx.Err() != nil {
-			return errors.New("interrupted before the extension was tried in every host")
+			return ctx.Err()
 		}
 		in.failed = in.failed || refused
 		for _, f := range findings {
@@ -201,8 +198,11 @@ func (in *installer) uninstall(ctx context.Context) error {
 		in.say("Windows cannot delete a program that runs. Delete this one once it has ended: %s", old)
 	}
 	for _, target := range targets {
-		for _, other := range target.Copies() {
-			in.say("%s still has a copy that was installed another way. To remove it, %s.", target.Host(), other.Removal)
+		packages, _ := target.Packages(ctx)
+		for _, p := range packages {
+			if p.Name == install.Name {
+				in.say("%s still has a copy that was installed another way. To remove it, %s.", target.Host(), p.Removal)
+			}
 		}
 	}
 	return nil
@@ -265,10 +265,12 @@ func pathNote(path string) string {
 }
 
 // conflicts tells of the other extensions that would do pi-valet's jobs in its place.
-func conflicts(targets []install.Target) []string {
+func conflicts(ctx context.Context, targets []install.Target) []string {
 	var notes []string
 	for _, target := range targets {
-		for _, p := range target.Packages() {
+		// A host that cannot be asked is for doctor to report.
+		packages, _ := target.Packages(ctx)
+		for _, p := range packages {
 			if old, ok := replaced.Named(p.Name); ok {
 				notes = append(notes, fmt.Sprintf("%s still has %s, so pi-valet leaves %s to it. To change over, %s.", target.Host(), old.Package, old.Job, p.Removal))
 			} else if p.Name == install.Name && p.Path != target.Folder() {

@@ -33,7 +33,7 @@ func PiExtensions(dir string) map[string]string {
 	}
 	for script := range found {
 		if slices.ContainsFunc(turnedOff, func(pattern string) bool {
-			matches, _ := filepath.Match(AbsoluteIn(dir, pattern), script)
+			matches, _ := filepath.Match(absoluteIn(dir, pattern), script)
 			return matches || pattern == filepath.Base(script)
 		}) {
 			delete(found, script)
@@ -49,7 +49,7 @@ func PiScripts(source, dir string) []string {
 	if match := fetchedSource().FindStringSubmatch(source); match != nil {
 		return match[1:]
 	}
-	path := AbsoluteIn(dir, source)
+	path := absoluteIn(dir, source)
 	if scripts := entryScripts(path); scripts != nil {
 		return scripts
 	}
@@ -94,8 +94,8 @@ func scriptsIn(dir string) (scripts []string) {
 	return scripts
 }
 
-// AbsoluteIn resolves a path from a settings file in dir.
-func AbsoluteIn(dir, path string) string {
+// absoluteIn resolves a path from a settings file in dir.
+func absoluteIn(dir, path string) string {
 	if expanded, _ := appdir.ExpandHome(path); filepath.IsAbs(expanded) {
 		return filepath.Clean(expanded)
 	}

@@ -26,7 +26,7 @@ type Descriptor struct {
 	InstallCommand, UpdateAdvice string
 	// HeadlessArgs are added whenever pi-valet starts the host in RPC mode.
 	HeadlessArgs []string
-	// TrialArgs are added when `doctor` starts it, to leave out what the check does not need.
+	// TrialArgs are added when it is started only for a check, to leave out sessions, other extensions and the like.
 	TrialArgs []string
 	// NameCommand is its own slash command for naming a session.
 	NameCommand string

@@ -20,7 +20,7 @@ func omp() Descriptor {
 		UpdateAdvice:   "run `omp update`",
 		// Without this, OMP leaves the home directory for a temporary one.
 		HeadlessArgs:            []string{"--allow-home"},
-		TrialArgs:               []string{"--no-lsp"},
+		TrialArgs:               []string{"--no-session", "--no-extensions", "--no-skills", "--no-lsp"},
 		ApprovalModes:           []string{"always-ask", "write", "yolo"},
 		ListingToolsChangesThem: true,
 		NoToolsIsAnEmptyList:    true,
@@ -107,18 +107,6 @@ func (d ompDirs) sessionDirs(add func(dir, agentDir string)) {
 			}
 		}
 	}
-}
-
-// OMPPluginsDir is where OMP installs plugins for an agent directory. It follows the profile and
-// XDG_DATA_HOME, but not PI_CODING_AGENT_DIR.
-func OMPPluginsDir(agentDir string) string {
-	var d ompDirs
-	profile := d.profileOf(agentDir)
-	data := inProfile(under(d.variable("XDG_DATA_HOME", profile, ""), "omp"), profile)
-	if _, err := os.Stat(data); err == nil {
-		return under(data, "plugins")
-	}
-	return under(d.root(profile), "plugins")
 }
 
 // variable looks where OMP does: in the environment, then in the .env files of the project, the agent

@@ -15,7 +15,7 @@ func pi() Descriptor {
 		NameCommand:    "/name",
 		InstallCommand: "npm install -g @earendil-works/pi-coding-agent",
 		UpdateAdvice:   "with Node 22.19 or later, run `npm install -g @earendil-works/pi-coding-agent@latest`",
-		TrialArgs:      []string{"--offline"},
+		TrialArgs:      []string{"--no-session", "--no-extensions", "--no-skills", "--offline"},
 		sessionFlag:    "--session",
 		flags: []flagGroup{
 			// A session under --session-dir has nothing else to tell which logins it used.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/pi-valet/pi-valet/internal/base/program"
@@ -13,12 +14,12 @@ import (
 )
 
 // checkCopies tries each copy in the host, unless hostVersion is empty because the host cannot be used.
-func (r *report) checkCopies(ctx context.Context, target install.Target, hostVersion string) {
-	copies := target.Copies()
+func (r *report) checkCopies(ctx context.Context, target install.Target, packages []install.Package, hostVersion string) {
+	copies := slices.DeleteFunc(slices.Clone(packages), func(p install.Package) bool { return p.Name != install.Name })
 	var removals []string
 	for _, p := range copies {
 		// A project's copy is code that the user may not trust, and another version would not talk to this command.
-		if complete := r.checkCopy(p); complete && hostVersion != "" && !p.InProject && p.Version == protocol.Version {
+		if complete := r.checkCopy(ctx, p); complete && hostVersion != "" && !p.InProject && p.Version == protocol.Version {
 			r.tryCopy(ctx, target, p, hostVersion)
 		}
 		removals = append(removals, p.Removal)
@@ -32,7 +33,7 @@ func (r *report) checkCopies(ctx context.Context, target install.Target, hostVer
 	}
 }
 
-func (r *report) checkCopy(p install.Package) (complete bool) {
+func (r *report) checkCopy(ctx context.Context, p install.Package) (complete bool) {
 	if !p.Complete() {
 		r.add("extension", Problem, "files are missing from "+p.Path, p.Repair)
 		return false
@@ -49,11 +50,11 @@ func (r *report) checkCopy(p install.Package) (complete bool) {
 		// An older release may be silently broken on the host of today.
 		r.add("extension", Problem, mismatch, p.Repair)
 	}
-	r.checkBinary(p)
+	r.checkBinary(ctx, p)
 	return true
 }
 
-func (r *report) checkBinary(p install.Package) {
+func (r *report) checkBinary(ctx context.Context, p install.Package) {
 	binary, remedy := os.Getenv("PI_VALET_BIN"), "correct or unset PI_VALET_BIN"
 	if binary == "" {
 		binary, remedy = binaryOf(p.Path), p.Repair
@@ -66,7 +67,7 @@ func (r *report) checkBinary(p install.Package) {
 		r.add("binary", OK, binary+" (not run, as it belongs to this project)", "")
 		return
 	}
-	switch version, err := askVersion(program.Command(context.Background(), binary, "version")); {
+	switch version, err := askVersion(ctx, program.Command(ctx, binary, "version")); {
 	case err != nil:
 		r.add("binary", Problem, fmt.Sprintf("%s does not run: %v", binary, err), remedy)
 	case version != p.Version:

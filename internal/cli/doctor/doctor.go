@@ -53,12 +53,18 @@ func Run(ctx context.Context) []Finding {
 	for _, target := range install.Targets() {
 		r.section = target.Host()
 		if _, checked := versions[target.Kind]; !checked {
-			versions[target.Kind] = r.checkHost(target.Kind)
+			versions[target.Kind] = r.checkHost(ctx, target.Kind)
 		}
-		r.checkCopies(ctx, target, versions[target.Kind])
+		packages, err := target.Packages(ctx)
+		r.checkCopies(ctx, target, packages, versions[target.Kind])
 		r.checkConfig(target)
-		r.checkReplaced(target)
-		r.checkSubagentLimits(target)
+		if err == nil {
+			r.checkReplaced(packages)
+		} else {
+			r.add("replaced", Advice, fmt.Sprintf("%s cannot be asked for its extensions (%v), so other copies and replaced extensions are not seen", target.Host(), err),
+				"see that `"+target.Command()+"` starts, and update pi-valet")
+		}
+		r.checkSubagentLimits(target, packages)
 		r.checkResetQuestions(target, versions[target.Kind])
 	}
 	r.section = General
@@ -99,9 +105,9 @@ func (r *report) addConfig(path string, enabled bool, problems []config.Problem)
 	}
 }
 
-func (r *report) checkReplaced(target install.Target) {
+func (r *report) checkReplaced(packages []install.Package) {
 	before := len(r.findings)
-	for _, p := range target.Packages() {
+	for _, p := range packages {
 		if old, ok := replaced.Named(p.Name); ok {
 			r.add("replaced", Problem, fmt.Sprintf("%s is still installed, so pi-valet leaves %s to it", old.Package, old.Job), p.Removal)
 		}

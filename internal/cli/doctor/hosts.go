@@ -1,8 +1,8 @@
 package doctor
 
 import (
-	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os/exec"
@@ -22,7 +22,7 @@ import (
 const versionTimeout = 20 * time.Second
 
 // checkHost returns the host's version, or "" if the host cannot be used.
-func (r *report) checkHost(kind host.Kind) string {
+func (r *report) checkHost(ctx context.Context, kind host.Kind) string {
 	path, err := host.Command(kind)
 	if err != nil {
 		r.add("host", Advice, fmt.Sprintf("%s is not on the PATH, so the command line cannot open its sessions", kind),
@@ -33,7 +33,7 @@ func (r *report) checkHost(kind host.Kind) string {
 	cmd, err := host.NewCmd(kind, "", "--version")
 	version := ""
 	if err == nil {
-		version, err = askVersion(cmd)
+		version, err = askVersion(ctx, cmd)
 	}
 	switch {
 	case err != nil:
@@ -76,8 +76,8 @@ func (r *report) checkResetQuestions(target install.Target, hostVersion string) 
 	}
 }
 
-func (r *report) checkSubagentLimits(target install.Target) {
-	if !slices.ContainsFunc(target.Packages(), func(p install.Package) bool { return p.Name == pisubagents.Package }) {
+func (r *report) checkSubagentLimits(target install.Target, packages []install.Package) {
+	if !slices.ContainsFunc(packages, func(p install.Package) bool { return p.Name == pisubagents.Package }) {
 		return
 	}
 	settings, _ := config.LoadQuota(target.AgentDir)
@@ -101,28 +101,19 @@ func hasSetting(version string, question host.ResetQuestion) bool {
 }
 
 // askVersion runs a program, and returns the version that it prints.
-func askVersion(cmd *exec.Cmd) (string, error) {
-	var output bytes.Buffer
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &output, &output, time.Second
+func askVersion(ctx context.Context, cmd *exec.Cmd) (string, error) {
 	// Bun would otherwise write a cache in the home directory.
 	cmd.Env = append(cmd.Environ(), "BUN_RUNTIME_TRANSPILER_CACHE_PATH=0")
-	program.OwnGroup(cmd)
-	if err := cmd.Start(); err != nil {
-		return "", err
-	}
-	timeout := time.AfterFunc(versionTimeout, func() { program.KillTree(cmd) })
-	err := cmd.Wait()
-	if !timeout.Stop() {
-		return "", fmt.Errorf("no answer in %v", versionTimeout)
-	} else if err != nil {
+	output, err := program.Output(ctx, cmd, versionTimeout)
+	if err != nil {
 		return "", err
 	}
 	// A runtime's warnings can hold versions too, so the line must have no more than a name beside it.
-	match := regexp.MustCompile(`(?m)^(?:(?:pi|omp)[ /])?v?(\d+\.\d+\.\d+\S*)\s*$`).FindSubmatch(output.Bytes())
+	match := regexp.MustCompile(`(?m)^(?:(?:pi|omp)[ /])?v?(\d+\.\d+\.\d+\S*)\s*$`).FindStringSubmatch(output)
 	if match == nil {
 		return "", errors.New("it printed no version")
 	}
-	return string(match[1]), nil
+	return match[1], nil
 }
 
 func isOlder(version, than string) bool { return slices.Compare(numbers(version), numbers(than)) < 0 }

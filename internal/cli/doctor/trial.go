@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/pi-valet/pi-valet/internal/cli/install"
 	"github.com/pi-valet/pi-valet/internal/host"
@@ -16,13 +15,11 @@ import (
 	"github.com/pi-valet/pi-valet/internal/protocol"
 )
 
-const trialTimeout = 45 * time.Second
-
 // Load tries the copy that `pi-valet install` has written, in a host that is on the PATH.
 // It reports whether the host refused it. A host that lacks some call still takes it.
 func Load(ctx context.Context, target install.Target) (findings []Finding, refused bool) {
 	var ofHost, ofCopy report
-	version := ofHost.checkHost(target.Kind)
+	version := ofHost.checkHost(ctx, target.Kind)
 	if version == "" {
 		return ofHost.findings, false
 	}
@@ -36,15 +33,12 @@ func (r *report) tryCopy(ctx context.Context, target install.Target, p install.P
 	const check = "loading"
 	descriptor := target.Kind.Descriptor()
 	hostName := descriptor.Name + " " + hostVersion
-	ctx, cancel := context.WithTimeout(ctx, trialTimeout)
+	ctx, cancel := context.WithTimeout(ctx, headless.TrialTimeout)
 	defer cancel()
-	started, err := start(ctx, headless.Options{
-		Kind: target.Kind, AgentDir: target.AgentDir, Extension: p.Path,
-		Args: append([]string{"--no-session", "--no-extensions", "--no-skills"}, descriptor.TrialArgs...),
-	})
+	started, err := start(ctx, headless.Options{Kind: target.Kind, AgentDir: target.AgentDir, Extension: p.Path, Args: descriptor.TrialArgs})
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		r.add(check, Problem, fmt.Sprintf("%s did not start within %.0f s", hostName, trialTimeout.Seconds()), "run `"+target.Command()+"` to see why")
+		r.add(check, Problem, fmt.Sprintf("%s did not start within %.0f s", hostName, headless.TrialTimeout.Seconds()), "run `"+target.Command()+"` to see why")
 	case err != nil && strings.Contains(err.Error(), "No models available") && !saysFailedToLoad(err):
 		r.add(check, Advice, hostName+" does not start headless without a login, so the extension was not tried",
 			"log in with `"+target.Command()+"`, then run `pi-valet doctor`")

@@ -2,7 +2,7 @@ package install
 
 import (
 	"cmp"
-	"fmt"
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,15 +11,17 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/pi-valet/pi-valet/extension"
-	"github.com/pi-valet/pi-valet/internal/host"
+	"github.com/pi-valet/pi-valet/internal/base/program"
+	"github.com/pi-valet/pi-valet/internal/base/text"
+	"github.com/pi-valet/pi-valet/internal/host/headless"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 )
 
 // Package is an extension that a host is set to load.
 type Package struct {
-	// Name and Version are from its manifest. Without one, Name is its source's last part.
+	// Name and Version are from its manifest. Without one, Name is its path's last part.
 	Name, Version string
-	// Path is its folder or file, which may be missing.
+	// Path is its folder or file.
 	Path string
 	// InProject marks one that belongs to the working directory, whose code the user may not trust.
 	InProject bool
@@ -51,92 +53,94 @@ func (p Package) Unchanged() bool {
 }
 
 // Installed is the copy that Install writes.
-func (t Target) Installed() Package { return describeFolder(t.Folder()) }
+func (t Target) Installed() Package {
+	return t.describe(headless.Entry{Script: filepath.Join(t.Folder(), "index.ts")}, false)
+}
 
-// packageReaders list what the settings in an agent directory, or in a project's, make each host load.
-var packageReaders = map[host.Kind]func(t Target, dir string, inProject bool) []Package{host.Pi: piPackages, host.OMP: ompPackages}
-
-// Packages returns what a host started in the working directory would load.
-func (t Target) Packages() []Package {
-	project, _ := filepath.Abs("." + string(t.Kind))
-	var found []Package
-	for _, dir := range []string{t.AgentDir, project} {
-		inProject := dir != t.AgentDir
-		for _, p := range packageReaders[t.Kind](t, dir, inProject) {
-			if !slices.ContainsFunc(found, func(other Package) bool { return other.Path == p.Path }) {
-				p.InProject = inProject
-				found = append(found, p)
-			}
+// Packages asks the host what it would load if it were started in the working directory.
+// If the host cannot be asked, only the copy that Install wrote is known.
+func (t Target) Packages(ctx context.Context) (packages []Package, err error) {
+	// A host that has never run has nothing, and to ask it would create its directories.
+	if !exists(t.AgentDir) {
+		return nil, nil
+	}
+	workDir, _ := os.Getwd()
+	found, err := headless.TakeInventory(ctx, t.Kind, t.AgentDir, workDir)
+	if err != nil && exists(filepath.Join(t.Folder(), manifest)) {
+		return []Package{t.Installed()}, err
+	}
+	for i, entry := range slices.Concat(found.User, found.Project) {
+		p := t.describe(entry, i >= len(found.User))
+		if exists(entry.Script) && !slices.ContainsFunc(packages, func(other Package) bool { return other.Path == p.Path }) {
+			packages = append(packages, p)
 		}
 	}
-	return found
+	return packages, err
 }
 
-// Copies returns the packages that are pi-valet.
-func (t Target) Copies() []Package {
-	return slices.DeleteFunc(t.Packages(), func(p Package) bool { return p.Name != Name })
-}
+var (
+	ompPlugin = text.Pattern(`/plugins/node_modules/((?:@[^/]+/)?[^/]+)$`)
+	// fetchedSource has a scheme, such as npm: or https:, which is longer than a drive's letter.
+	fetchedSource = text.Pattern(`^\w\w+:`)
+	loginInURL    = text.Pattern(`(https?://)[^/]*@`)
+)
 
-// describe reads the package at path. It may be given by its entry point, which for pi-valet is in extension/.
-func describe(path, removal string) Package {
-	if slices.Contains([]string{"index.ts", "index.js"}, filepath.Base(path)) {
-		path = filepath.Dir(path)
-	}
-	if filepath.Base(path) == "extension" {
-		path = filepath.Dir(path)
+// describe reads an entry's package, and words the advice for the route by which it came.
+func (t Target) describe(entry headless.Entry, inProject bool) Package {
+	path := entry.Folder
+	if !exists(filepath.Join(path, manifest)) || path == "" {
+		path = t.packageAround(entry.Script)
 	}
 	fields := readJSON(filepath.Join(path, manifest))
-	repair := removal + ", then install pi-valet again"
-	if exists(filepath.Join(path, "Makefile")) {
-		repair = "restore any missing files with git, and run `make build` in " + path
+	p := Package{
+		Name:    cmp.Or(fields.Get("name").Str, strings.TrimSuffix(strings.TrimSuffix(filepath.Base(path), ".ts"), ".js")),
+		Version: fields.Get("version").Str, Path: path, InProject: inProject,
 	}
-	return Package{
-		Name: cmp.Or(fields.Get("name").Str, stem(path)), Version: fields.Get("version").Str,
-		Path: path, Removal: removal, Repair: repair,
+	scope, reinstall := "", "install pi-valet again"
+	if inProject {
+		scope = "-l "
 	}
-}
-
-func stem(path string) string {
-	return strings.TrimSuffix(strings.TrimSuffix(filepath.Base(path), ".ts"), ".js")
-}
-
-func folderPackages(dir string) []Package {
-	var packages []Package
-	entries, _ := os.ReadDir(filepath.Join(dir, "extensions"))
-	for _, entry := range entries {
-		path := filepath.Join(dir, "extensions", entry.Name())
-		if isLoadable(path) {
-			packages = append(packages, describeFolder(path))
-		}
-	}
-	return packages
-}
-
-func describeFolder(path string) Package {
-	p := describe(path, "delete "+path)
-	if exists(filepath.Join(path, receipt)) {
+	switch plugin := ompPlugin().FindStringSubmatch(filepath.ToSlash(path)); {
+	case fetchedSource().MatchString(entry.Source):
+		// Pi knows a git package by its host and path, so the password can be left out.
+		source := scope + program.Quote(loginInURL().ReplaceAllString(entry.Source, "$1"))
+		p.Removal, reinstall = "run `pi remove "+source+"`", "`pi install "+source+"`"
+	case entry.Source != "":
+		p.Removal = "run `pi remove " + scope + program.Quote(path) + "`"
+	case plugin != nil:
+		p.Removal = "run `" + t.Command() + " plugin uninstall " + program.Quote(plugin[1]) + "`"
+	case exists(filepath.Join(path, receipt)):
 		p.Removal, p.Repair = "run `pi-valet uninstall` (it serves every host)", "run `pi-valet install`"
+		return p
+	case t.isExtensionsFolder(filepath.Dir(path)):
+		p.Removal = "delete " + path
+	default:
+		p.Removal = "take " + path + " out of the extensions in " + t.Host() + "'s settings"
+	}
+	p.Repair = p.Removal + ", then " + reinstall
+	if !fetchedSource().MatchString(entry.Source) && exists(filepath.Join(path, "Makefile")) {
+		p.Repair = "restore any missing files with git, and run `make build` in " + path
 	}
 	return p
 }
 
-func isLoadable(path string) bool {
-	if strings.HasPrefix(filepath.Base(path), ".") {
-		return false
-	}
-	return slices.Contains([]string{".ts", ".js"}, filepath.Ext(path)) ||
-		slices.ContainsFunc([]string{manifest, "index.ts", "index.js"}, func(name string) bool { return exists(filepath.Join(path, name)) })
+// isExtensionsFolder reports whether the host loads whatever is put in dir.
+func (t Target) isExtensionsFolder(dir string) bool {
+	parent := filepath.Dir(dir)
+	return filepath.Base(dir) == "extensions" && (parent == t.AgentDir || filepath.Base(parent) == "."+string(t.Kind))
 }
 
-// listedPackages describes the paths in a settings file's list of extensions. Some entries are filters.
-func listedPackages(settingsFile, base string, entries []string) []Package {
-	var packages []Package
-	for _, entry := range entries {
-		if entry != "" && !strings.ContainsAny(entry[:1], "!+-") {
-			packages = append(packages, describe(host.AbsoluteIn(base, entry), fmt.Sprintf("take %q out of the extensions in %s", entry, settingsFile)))
+// packageAround returns the nearest folder whose manifest names extensions. Without one, a script stands alone or is its folder's index.
+func (t Target) packageAround(script string) string {
+	for dir := filepath.Dir(script); dir != filepath.Dir(dir) && !t.isExtensionsFolder(dir); dir = filepath.Dir(dir) {
+		if fields := readJSON(filepath.Join(dir, manifest)); fields.Get("pi").Exists() || fields.Get("omp").Exists() {
+			return dir
 		}
 	}
-	return packages
+	if strings.HasPrefix(filepath.Base(script), "index.") {
+		return filepath.Dir(script)
+	}
+	return script
 }
 
 // readJSON gives nothing for a file that cannot be read, from which a host loads nothing either.

@@ -3,17 +3,16 @@ package install
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 
+	"github.com/pi-valet/pi-valet/internal/base/program"
 	"github.com/pi-valet/pi-valet/internal/base/usertest"
 	"github.com/pi-valet/pi-valet/internal/host"
+	"github.com/pi-valet/pi-valet/internal/host/headless"
 )
 
 func homeWith(t *testing.T, files map[string]string) string {
 	home := usertest.NewHome(t)
-	t.Setenv("XDG_DATA_HOME", filepath.Join(home, "data"))
-	t.Chdir(t.TempDir())
 	for name, content := range files {
 		if _, err := apply(change{filepath.Join(home, name), []byte(content), 0o644}); err != nil {
 			t.Fatal(err)
@@ -22,55 +21,25 @@ func homeWith(t *testing.T, files map[string]string) string {
 	return home
 }
 
-func TestWherePiKeepsASource(t *testing.T) {
-	drive := filepath.VolumeName(t.TempDir())
-	for source, want := range map[string]string{
-		"npm:pi-valet":                         "/a/npm/node_modules/pi-valet",
-		"npm:@me/x@^1.2":                       "/a/npm/node_modules/@me/x",
-		"npm:x@file:/tmp/x.tgz":                "/a/npm/node_modules/x",
-		"git:example.com/me/x@v1":              "/a/git/example.com/me/x",
-		"git:example.com/me/x@feature/y":       "/a/git/example.com/me/x",
-		"git:git@example.com:me/x.git":         "/a/git/example.com/me/x",
-		"ssh://git@example.com/me/x":           "/a/git/example.com/me/x",
-		"https://me:secret@example.com/me/x/":  "/a/git/example.com/me/x",
-		"http://127.0.0.1:8080/me/x.git@1.0.0": "/a/git/127.0.0.1/me/x",
-		"../src/x":                             "/src/x",
-		drive + "/src/x/":                      "/src/x",
-	} {
-		if got, _ := piSourcePath(drive+"/a", source); filepath.ToSlash(got) != drive+want {
-			t.Errorf("%s: got %s, want %s", source, got, want)
-		}
-	}
-}
-
-func TestPackagesLeaveOutWhatIsTurnedOff(t *testing.T) {
+func TestTheAdviceFitsTheRoute(t *testing.T) {
+	const named = `{"name": "named", "pi": {}}`
 	home := homeWith(t, map[string]string{
-		".pi/agent/settings.json": "\ufeff" + `{
-			"extensions": ["-extensions/off/index.ts", "~/src/checkout/extension/index.ts"],
-			"packages": ["npm:on", {"source": "npm:empty", "extensions": []}, {"source": "npm:off", "extensions": ["-index.ts"]}]}`,
-		".pi/agent/extensions/off/index.ts":      "",
-		".pi/agent/extensions/loose.js":          "",
-		".pi/agent/extensions/no-entry/notes.md": "",
-		"src/checkout/package.json":              `{"name": "listed"}`,
-
-		".omp/agent/config.yml":                   "extensions:\r\n- ~/src/checkout # mine\r\ndisabledExtensions: [extension-module:off]\r\n",
-		".omp/agent/extensions/off/index.ts":      "",
-		".omp/plugins/package.json":               `{"dependencies": {"not-where-omp-looks": "1"}}`,
-		"data/omp/plugins/package.json":           `{"dependencies": {"fetched": "1", "off": "1"}}`,
-		"data/omp/plugins/omp-plugins.lock.json":  `{"plugins": {"linked": {"enabled": true}, "off": {"enabled": false}}}`,
-		".omp/profiles/work/plugins/package.json": `{"dependencies": {"of-profile": "1"}}`,
+		"repo/package.json": named, "agent/git/x/package.json": `{"name": "named"}`, "plugins/node_modules/@me/x/package.json": named,
 	})
-	for target, want := range map[Target][]string{
-		{host.Pi, filepath.Join(home, ".pi/agent")}:                 {"loose", "listed", "on"},
-		{host.OMP, filepath.Join(home, ".omp/agent")}:               {"listed", "fetched", "linked"},
-		{host.OMP, filepath.Join(home, ".omp/profiles/work/agent")}: {"of-profile"},
+	in := func(path string) string { return filepath.Join(home, path) }
+	for _, c := range []struct {
+		entry         headless.Entry
+		name, removal string
+	}{
+		{headless.Entry{Script: in("agent/git/x/a.ts"), Source: "https://me:secret@example.com/me/x", Folder: in("agent/git/x")}, "named", "run `pi remove -l https://example.com/me/x`"},
+		{headless.Entry{Script: in("repo/src/a.ts"), Source: "../repo", Folder: in("repo")}, "named", "run `pi remove -l " + program.Quote(in("repo")) + "`"},
+		{headless.Entry{Script: in("plugins/node_modules/@me/x/dist/index.js")}, "named", "run `pi plugin uninstall " + program.Quote("@me/x") + "`"},
+		{headless.Entry{Script: in("repo/.pi/extensions/loose.ts")}, "loose", "delete " + in("repo/.pi/extensions/loose.ts")},
+		{headless.Entry{Script: in("agent/extensions/folder/index.ts")}, "folder", "delete " + in("agent/extensions/folder")},
+		{headless.Entry{Script: in("repo/extensions/a.ts")}, "named", "take " + in("repo") + " out of the extensions in Pi's settings"},
 	} {
-		var got []string
-		for _, p := range target.Packages() {
-			got = append(got, p.Name)
-		}
-		if !slices.Equal(got, want) {
-			t.Errorf("%s has %v, want %v", target.Host(), got, want)
+		if p := (Target{host.Pi, in("agent")}).describe(c.entry, true); p.Name != c.name || p.Removal != c.removal {
+			t.Errorf("%v: got %q and %q, want %q and %q", c.entry, p.Name, p.Removal, c.name, c.removal)
 		}
 	}
 }

@@ -1,5 +1,5 @@
 // Package install puts the extension and its binary where the hosts find them, takes them away again,
-// and tells which extensions a host has, by whatever route they came.
+// and says how to remove the other extensions that a host has.
 package install
 
 import (

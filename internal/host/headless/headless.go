@@ -16,8 +16,12 @@ import (
 	"github.com/pi-valet/pi-valet/internal/protocol"
 )
 
-// startTimeout leaves a host time to load a session of gigabytes.
-const startTimeout = 2 * time.Minute
+const (
+	// startTimeout leaves a host time to load a session of gigabytes.
+	startTimeout = 2 * time.Minute
+	// TrialTimeout is enough for a host that has no session to load.
+	TrialTimeout = 45 * time.Second
+)
 
 // Options say which host to start, and how.
 type Options struct {
