@@ -6,8 +6,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
+
+	"github.com/pi-valet/pi-valet/internal/base/program"
 )
 
 const stopSignal, continueSignal = syscall.SIGSTOP, syscall.SIGCONT
@@ -16,7 +17,7 @@ const stopSignal, continueSignal = syscall.SIGSTOP, syscall.SIGCONT
 func (w *World) addCommand(host Host) {
 	runtime, script, err := host.program()
 	w.must(err)
-	wrapper := fmt.Sprintf("#!/bin/sh\nexec %s %s \"$@\"\n", shellQuote(runtime), shellQuote(script))
+	wrapper := fmt.Sprintf("#!/bin/sh\nexec %s %s \"$@\"\n", program.Quote(runtime), program.Quote(script))
 	w.must(writeExecutable(filepath.Join(w.Bin, host.Command()), wrapper))
 }
 
@@ -34,5 +35,3 @@ func writeExecutable(path, content string) error {
 	defer syscall.ForkLock.RUnlock()
 	return os.WriteFile(path, []byte(content), 0o755)
 }
-
-func shellQuote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

@@ -3,9 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
-	"regexp"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
@@ -90,13 +87,4 @@ func printFindings(streams *streams, findings []doctor.Finding, problems int) {
 	} else {
 		fmt.Fprintf(streams.out, "\n%s.\n", text.Count(problems, "problem"))
 	}
-}
-
-// tilde shortens the paths in a message that are in the home directory, where a shell would expand them again.
-func tilde(message string) string {
-	home, err := os.UserHomeDir()
-	if err != nil || filepath.Separator != '/' {
-		return message
-	}
-	return regexp.MustCompile("(^|[ `])"+regexp.QuoteMeta(home)+"/").ReplaceAllString(message, "$1~/")
 }

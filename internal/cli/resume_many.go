@@ -9,8 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/recovery/resume"
 	"github.com/pi-valet/pi-valet/internal/session/index"
@@ -49,7 +47,7 @@ func (s sessionScreen) Status(line string) { s.setRow(s.row, s.column+"  "+line)
 // resumeMany waits for all the sessions side by side, so that one that cannot resume holds up no other.
 func (opts resumeOptions) resumeMany(ctx context.Context, sessions []index.Session, screen *console) error {
 	const nameWidth = 40
-	shortIDs := index.ShortIDs(append(index.List(func(error) {}), sessions...))
+	shortIDs := index.ShortIDs(append(index.List(ignoreWarning), sessions...))
 	errs := make([]error, len(sessions))
 	screen.Say(fmt.Sprintf("Waiting to finish %s.", text.Count(len(sessions), "session")))
 	var runs sync.WaitGroup
@@ -58,8 +56,8 @@ func (opts resumeOptions) resumeMany(ctx context.Context, sessions []index.Sessi
 		idWidth = max(idWidth, len(shortIDs[s.ID]))
 	}
 	for i, s := range sessions {
-		name := ansi.Truncate(fmt.Sprintf("%-*s %s", idWidth, text.Line(shortIDs[s.ID]), s.Title()), nameWidth, "…")
-		own := sessionScreen{screen, i, name, name + strings.Repeat(" ", nameWidth-ansi.StringWidth(name)), opts.log != ""}
+		column := text.Fit(text.Fit(text.Line(shortIDs[s.ID]), idWidth)+" "+s.Title(), nameWidth)
+		own := sessionScreen{screen, i, strings.TrimRight(column, " "), column, opts.log != ""}
 		own.Status("starting")
 		runs.Go(func() {
 			show := func(reply string) {

@@ -69,6 +69,9 @@ line. Output in a pipe is plain, and NO_COLOR turns colours off on a terminal.`,
 		newPinCommand(streams),
 		newUnpinCommand(streams),
 		newNameCommand(streams),
+		newStatusCommand(streams),
+		newResumeCommand(streams),
+		newCancelCommand(streams),
 		newInstallCommand(streams),
 		newUninstallCommand(streams),
 		newDoctorCommand(streams),
@@ -77,7 +80,6 @@ line. Output in a pipe is plain, and NO_COLOR turns colours off on a terminal.`,
 		newPickCommand(streams),
 		newTidyCommand(),
 	)
-	root.AddCommand(waitCommands(streams)...)
 	root.AddCommand(usageCommands(streams)...)
 	return root
 }

@@ -129,38 +129,24 @@ func (l sessionList) print(streams *streams) error {
 	return out.Flush()
 }
 
-type cell struct {
-	text  string
-	style ansi.Style
-}
-
 func (l sessionList) table(out *bufio.Writer, streams *streams) {
-	const gap, projectWidth, minNameWidth = 2, 14, 20
-	faint := ansi.Style{}.Faint()
-	now, shortIDs := time.Now(), index.ShortIDs(l.all())
-	rows := [][]cell{{{"ID", faint}, {"HOST", faint}, {"UPDATED", faint}, {"STATE", faint}, {"PROJECT", faint}}}
-	for _, s := range l.sessions {
-		rows = append(rows, []cell{
-			{text.Line(shortIDs[s.ID]), ansi.Style{}.ForegroundColor(ansi.Cyan)},
-			{string(s.Host), nil},
-			{s.Age(now), nil},
-			stateCell(s),
-			{ansi.Truncate(s.Project(), projectWidth, "…"), nil},
-		})
-	}
+	const minNameWidth = 20
 	const hostColumn, stateColumn, projectColumn = 1, 3, 4
-	widths, width := make([]int, len(rows[0])), widthOf(streams.out)
-	nameWidth := width
-	for column := range widths {
-		for _, row := range rows {
-			widths[column] = max(widths[column], ansi.StringWidth(row[column].text)+gap)
-		}
-		nameWidth -= widths[column]
+	header := []string{"ID", "HOST", "UPDATED", "STATE", "PROJECT"}
+	widths, width := make(columns, len(header)), widthOf(streams.out)
+	widths.widen(header)
+	now, shortIDs := time.Now(), index.ShortIDs(l.all())
+	rows := make([][]string, len(l.sessions))
+	for i, s := range l.sessions {
+		id := streams.styled(ansi.Style{}.ForegroundColor(ansi.Cyan), text.Line(shortIDs[s.ID]))
+		rows[i] = []string{id, string(s.Host), s.Age(now), streams.styled(stateCell(s)), s.Project()}
+		widths.widen(rows[i])
 	}
+	widths[projectColumn] = min(widths[projectColumn], projectWidth)
 	// On a narrow terminal, columns give way to the name.
 	for _, column := range []int{projectColumn, hostColumn, stateColumn} {
-		if nameWidth < minNameWidth || column == projectColumn && !l.showDir {
-			nameWidth, widths[column] = nameWidth+widths[column], 0
+		if width-widths.width() < minNameWidth || column == projectColumn && !l.showDir {
+			widths[column] = 0
 		}
 	}
 	highlighted := func(s string, width int) string {
@@ -171,17 +157,8 @@ func (l sessionList) table(out *bufio.Writer, streams *streams) {
 			return streams.styled(ansi.Style{}.Bold().ForegroundColor(ansi.Magenta), word)
 		})
 	}
-	for i, row := range rows {
-		for column, width := range widths {
-			if c := row[column]; width > 0 {
-				fmt.Fprint(out, streams.styled(c.style, c.text), strings.Repeat(" ", width-ansi.StringWidth(c.text)))
-			}
-		}
-		if i == 0 {
-			fmt.Fprintln(out, streams.styled(faint, "NAME"))
-			continue
-		}
-		s := l.sessions[i-1]
+	fmt.Fprintln(out, streams.styled(ansi.Style{}.Faint(), widths.line(header)+"NAME"))
+	for i, s := range l.sessions {
 		title := s.Title()
 		if s.Subagent {
 			title = "⚙ " + title
@@ -192,23 +169,23 @@ func (l sessionList) table(out *bufio.Writer, streams *streams) {
 		if s.Pinned {
 			title = "★ " + title
 		}
-		fmt.Fprintln(out, highlighted(title, nameWidth))
+		fmt.Fprintln(out, widths.line(rows[i])+highlighted(title, width-widths.width()))
 		if s.Excerpt != "" && s.Excerpt != s.Name {
 			fmt.Fprintln(out, "    "+highlighted(s.Excerpt, width-4))
 		}
 	}
 }
 
-func stateCell(s index.Session) cell {
+func stateCell(s index.Session) (ansi.Style, string) {
 	switch {
 	case s.State == index.Quota:
-		return cell{string(s.State), ansi.Style{}.ForegroundColor(ansi.Yellow)}
+		return ansi.Style{}.ForegroundColor(ansi.Yellow), string(s.State)
 	case s.Open:
-		return cell{"open", ansi.Style{}.ForegroundColor(ansi.Green)}
+		return ansi.Style{}.ForegroundColor(ansi.Green), "open"
 	case s.State == transcript.Failed:
-		return cell{string(s.State), ansi.Style{}.ForegroundColor(ansi.Red)}
+		return ansi.Style{}.ForegroundColor(ansi.Red), string(s.State)
 	}
-	return cell{string(s.State), nil}
+	return nil, string(s.State)
 }
 
 // postponeGC lets a search that the cache answers end before its first garbage collection, which would take a third of its time.

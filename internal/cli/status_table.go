@@ -23,40 +23,33 @@ const (
 
 // statusTable aligns its columns across the three parts. The name has the room, and what does not fit beside it goes below.
 func statusTable(streams *streams, o waitlist.Overview, shortIDs map[string]string) (lines []string) {
-	const projectWidth = 14
 	for i, row := range o.WillResume {
 		if row.Queued() > 0 {
 			o.WillResume[i].Text += fmt.Sprintf(", %d queued", row.Queued())
 		}
 	}
-	all, widths, width := slices.Concat(o.WillResume, o.NeedsYou, o.Ended), make([]int, 4), math.MaxInt32
+	const projectColumn, nameColumn, indent = 2, 3, "  "
+	all, widths, width := slices.Concat(o.WillResume, o.NeedsYou, o.Ended), make(columns, 4), math.MaxInt32
 	cells := func(row waitlist.Row) []string {
-		return []string{text.Line(shortIDs[row.ID]), string(row.Host), ansi.Truncate(row.Project(), projectWidth, "…"), row.Title()}
+		return []string{text.Line(shortIDs[row.ID]), string(row.Host), row.Project(), row.Title()}
 	}
 	for _, row := range all {
-		for column, cell := range cells(row) {
-			widths[column] = max(widths[column], ansi.StringWidth(cell))
-		}
+		widths.widen(cells(row))
 	}
-	beforeName := widths[0] + widths[1] + widths[2] + 8
+	widths[projectColumn] = min(widths[projectColumn], projectWidth)
 	if streams.outTTY {
 		width = widthOf(streams.out)
-		widths[3] = min(widths[3], max(12, width-beforeName))
+		widths[nameColumn] = min(widths[nameColumn], max(12, width-len(indent)-widths[:nameColumn].width()))
 	}
 	part := func(heading string, rows []waitlist.Row, isBrief bool) {
 		if len(rows) == 0 {
 			return
 		}
 		lines = append(lines, "", streams.styled(ansi.Style{}.Bold(), heading))
-		textFits := isBrief && !slices.ContainsFunc(rows, func(row waitlist.Row) bool { return beforeName+widths[3]+2+ansi.StringWidth(row.Text) > width })
+		textFits := isBrief && !slices.ContainsFunc(rows, func(row waitlist.Row) bool { return len(indent)+widths.width()+ansi.StringWidth(row.Text) > width })
 		for _, row := range rows {
-			padded := cells(row)
-			for column, cell := range padded {
-				cell = ansi.Truncate(cell, widths[column], "…")
-				padded[column] = cell + strings.Repeat(" ", widths[column]-ansi.StringWidth(cell))
-			}
-			if line := "  " + strings.Join(padded, "  "); textFits {
-				lines = append(lines, line+"  "+text.Line(row.Text))
+			if line := indent + widths.line(cells(row)); textFits {
+				lines = append(lines, line+text.Line(row.Text))
 			} else {
 				lines = append(lines, strings.TrimRight(line, " "), indented(text.Line(row.Text), detailIndent, width))
 			}

@@ -4,11 +4,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
 
+	"github.com/pi-valet/pi-valet/internal/base/appdir"
 	"github.com/pi-valet/pi-valet/internal/base/text"
 )
 
@@ -47,6 +49,14 @@ func indented(lines, indent string, width int) string {
 	const unbreakable = "\u2011"
 	wrapped := ansi.Wrap(strings.ReplaceAll(lines, "-", unbreakable), width-len(indent), "")
 	return indent + strings.NewReplacer(unbreakable, "-", "\n", "\n"+indent).Replace(wrapped)
+}
+
+// tilde shortens the paths in a message, except on Windows, whose shells would not expand them again.
+func tilde(message string) string {
+	if runtime.GOOS == "windows" {
+		return message
+	}
+	return appdir.ShortenHome(message)
 }
 
 // styled applies a style where standard output may have one.

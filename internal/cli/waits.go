@@ -3,16 +3,9 @@ package cli
 import (
 	"slices"
 
-	"github.com/spf13/cobra"
-
 	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/session/index"
 )
-
-// waitCommands are the commands about turns that wait for a quota.
-func waitCommands(streams *streams) []*cobra.Command {
-	return []*cobra.Command{newStatusCommand(streams), newResumeCommand(streams), newCancelCommand(streams)}
-}
 
 // resolveAll returns the sessions that a command's arguments mean, each once.
 func resolveAll(args []string) (sessions []index.Session, err error) {

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/pi-valet/pi-valet/internal/base/appdir"
 )
@@ -57,13 +56,4 @@ func absolute(path string) (string, error) {
 		return "", err
 	}
 	return filepath.Abs(path)
-}
-
-// readSmallFile returns "" for anything but a regular file. Password managers make .env a pipe, which would block.
-func readSmallFile(path string) string {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	data, _ := os.ReadFile(path)
-	return strings.TrimPrefix(string(data), "\ufeff")
 }

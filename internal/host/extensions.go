@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/pi-valet/pi-valet/internal/base/appdir"
+	"github.com/pi-valet/pi-valet/internal/base/files"
 	"github.com/pi-valet/pi-valet/internal/base/text"
 )
 
@@ -19,7 +20,7 @@ func PiExtensions(dir string) map[string]string {
 	for _, script := range scriptsIn(filepath.Join(dir, "extensions")) {
 		found[script] = ""
 	}
-	settings := gjson.Parse(readSmallFile(filepath.Join(dir, "settings.json")))
+	settings := gjson.Parse(files.Text(filepath.Join(dir, "settings.json")))
 	var turnedOff []string
 	for _, entry := range append(settings.Get("extensions").Array(), settings.Get("packages").Array()...) {
 		source := entry.Str + entry.Get("source").Str
@@ -58,7 +59,7 @@ func PiScripts(source, dir string) []string {
 
 // entryScripts returns a script itself, or those that a folder's manifest names, or else its index.
 func entryScripts(path string) (scripts []string) {
-	for _, pattern := range gjson.Get(readSmallFile(filepath.Join(path, "package.json")), "pi.extensions").Array() {
+	for _, pattern := range gjson.Get(files.Text(filepath.Join(path, "package.json")), "pi.extensions").Array() {
 		named, _ := filepath.Glob(filepath.Join(path, pattern.Str))
 		for _, entry := range named {
 			found := firstScript(entry)

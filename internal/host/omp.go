@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/pi-valet/pi-valet/internal/base/files"
 )
 
 // OMP is Oh My Pi.
@@ -120,7 +122,7 @@ func (d ompDirs) variable(name, profile, project string) string {
 	home, _ := inHome(OMP)
 	for _, dir := range []string{project, agentDir, d.root(profile), home} {
 		if value == "" {
-			file := readSmallFile(under(dir, ".env"))
+			file := files.Text(under(dir, ".env"))
 			// In these files OMP_X stands for PI_X, and outranks it.
 			value = cmp.Or(dotenvValue(file, strings.Replace(name, "PI_", "OMP_", 1)), dotenvValue(file, name))
 		}

@@ -3,6 +3,8 @@ package host
 import (
 	"encoding/json"
 	"os"
+
+	"github.com/pi-valet/pi-valet/internal/base/files"
 )
 
 // Pi is the Pi coding agent.
@@ -58,6 +60,6 @@ func piSessionDirSetting(dir string) string {
 	var settings struct {
 		SessionDir string `json:"sessionDir"`
 	}
-	_ = json.Unmarshal([]byte(readSmallFile(under(dir, "settings.json"))), &settings)
+	_ = json.Unmarshal([]byte(files.Text(under(dir, "settings.json"))), &settings)
 	return settings.SessionDir
 }

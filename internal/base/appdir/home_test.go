@@ -16,3 +16,16 @@ func TestExpandHome(t *testing.T) {
 		}
 	}
 }
+
+func TestShortenHome(t *testing.T) {
+	home := usertest.NewHome(t)
+	bin, short := filepath.Join(home, "bin"), filepath.Join("~", "bin")
+	for s, want := range map[string]string{
+		home: "~", bin: short, "run `" + bin + "` in " + bin: "run `" + short + "` in " + short,
+		home + "2": home + "2", "'" + bin + "'": "'" + bin + "'", "/backup" + bin: "/backup" + bin,
+	} {
+		if got := ShortenHome(s); got != want {
+			t.Errorf("%q: got %q, want %q", s, got, want)
+		}
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"runtime"
+	"strings"
 	"time"
 
 	"github.com/natefinch/atomic"
@@ -22,6 +23,22 @@ func Read(path string) (data []byte, err error) {
 		return err
 	})
 	return data, err
+}
+
+// Text returns the content of another program's settings file, or "" for anything but a regular file that can be read.
+// Password managers make such a file a pipe, which would block.
+func Text(path string) string {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	data, _ := os.ReadFile(path)
+	return strings.TrimPrefix(string(data), "\ufeff")
+}
+
+// Exists reports whether a path leads to a file or a folder.
+func Exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 // Replace writes a file so that a reader sees all of the old content or all of the new.

@@ -58,6 +58,12 @@ func Start(s string, n int) string {
 	return strings.ToValidUTF8(s[:n], "") + "…"
 }
 
+// Fit cuts or pads s, which may be styled, to a number of columns.
+func Fit(s string, width int) string {
+	s = ansi.Truncate(s, max(0, width), "…")
+	return s + strings.Repeat(" ", max(0, width-ansi.StringWidth(s)))
+}
+
 func cleanLines(s string, finish func(string) string) string {
 	return strings.Trim(eachLine(s, finish), "\n")
 }

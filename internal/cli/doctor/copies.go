@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pi-valet/pi-valet/internal/base/files"
 	"github.com/pi-valet/pi-valet/internal/base/program"
 	"github.com/pi-valet/pi-valet/internal/cli/install"
 	"github.com/pi-valet/pi-valet/internal/protocol"
@@ -82,18 +83,13 @@ func binaryOf(dir string) string {
 	name := filepath.Join("bin", install.ThisPlatform().Executable())
 	beside := filepath.Join(dir, name)
 	dir, err := filepath.EvalSymlinks(dir)
-	if err != nil || exists(beside) {
+	if err != nil || files.Exists(beside) {
 		return beside
 	}
 	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if packaged := filepath.Join(dir, "node_modules", install.ThisPlatform().Package(), name); exists(packaged) {
+		if packaged := filepath.Join(dir, "node_modules", install.ThisPlatform().Package(), name); files.Exists(packaged) {
 			return packaged
 		}
 	}
 	return beside
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pi-valet/pi-valet/internal/base/appdir"
 	"github.com/pi-valet/pi-valet/internal/base/awake"
+	"github.com/pi-valet/pi-valet/internal/base/files"
 	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/cli/install"
 	"github.com/pi-valet/pi-valet/internal/config"
@@ -52,7 +53,7 @@ func (r *report) checkLeases() {
 
 // usable reports why files cannot be written in dir, or why it could not be created.
 func usable(dir string) error {
-	for !exists(dir) && dir != filepath.Dir(dir) {
+	for !files.Exists(dir) && dir != filepath.Dir(dir) {
 		dir = filepath.Dir(dir)
 	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
@@ -104,7 +105,7 @@ func (r *report) checkLog() {
 	const remedy = "set PI_VALET_LOG to a file in a directory that you can write to"
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		r.add("log", Problem, path+" is a directory", remedy)
-	} else if dir := filepath.Dir(path); !exists(dir) || usable(dir) != nil {
+	} else if dir := filepath.Dir(path); !files.Exists(dir) || usable(dir) != nil {
 		r.add("log", Problem, "cannot write to "+dir, remedy)
 	} else {
 		r.add("log", OK, path, "")

@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/pi-valet/pi-valet/extension"
+	"github.com/pi-valet/pi-valet/internal/base/files"
 	"github.com/pi-valet/pi-valet/internal/base/program"
 	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/host/headless"
@@ -31,10 +32,10 @@ type Package struct {
 
 // Complete reports whether a copy of pi-valet has its sources. Of another release's, only the entry point is known.
 func (p Package) Complete() bool {
-	files, _ := extension.Files()
-	for name := range files {
+	sources, _ := extension.Files()
+	for name := range sources {
 		needed := name == "extension/index.ts" || (p.Version == protocol.Version && strings.HasPrefix(name, "extension/") && strings.HasSuffix(name, ".ts"))
-		if needed && !exists(filepath.Join(p.Path, name)) {
+		if needed && !files.Exists(filepath.Join(p.Path, name)) {
 			return false
 		}
 	}
@@ -43,8 +44,8 @@ func (p Package) Complete() bool {
 
 // Unchanged reports whether a copy has just the files that this binary would install, so that installing again mends nothing.
 func (p Package) Unchanged() bool {
-	files, _ := extension.Files()
-	for name, content := range files {
+	sources, _ := extension.Files()
+	for name, content := range sources {
 		if !(change{filepath.Join(p.Path, name), content, 0o644}).isDone() {
 			return false
 		}
@@ -61,17 +62,17 @@ func (t Target) Installed() Package {
 // If the host cannot be asked, only the copy that Install wrote is known.
 func (t Target) Packages(ctx context.Context) (packages []Package, err error) {
 	// A host that has never run has nothing, and to ask it would create its directories.
-	if !exists(t.AgentDir) {
+	if !files.Exists(t.AgentDir) {
 		return nil, nil
 	}
 	workDir, _ := os.Getwd()
 	found, err := headless.TakeInventory(ctx, t.Kind, t.AgentDir, workDir)
-	if err != nil && exists(filepath.Join(t.Folder(), manifest)) {
+	if err != nil && files.Exists(filepath.Join(t.Folder(), manifest)) {
 		return []Package{t.Installed()}, err
 	}
 	for i, entry := range slices.Concat(found.User, found.Project) {
 		p := t.describe(entry, i >= len(found.User))
-		if exists(entry.Script) && !slices.ContainsFunc(packages, func(other Package) bool { return other.Path == p.Path }) {
+		if files.Exists(entry.Script) && !slices.ContainsFunc(packages, func(other Package) bool { return other.Path == p.Path }) {
 			packages = append(packages, p)
 		}
 	}
@@ -88,7 +89,7 @@ var (
 // describe reads an entry's package, and words the advice for the route by which it came.
 func (t Target) describe(entry headless.Entry, inProject bool) Package {
 	path := entry.Folder
-	if !exists(filepath.Join(path, manifest)) || path == "" {
+	if !files.Exists(filepath.Join(path, manifest)) || path == "" {
 		path = t.packageAround(entry.Script)
 	}
 	fields := readJSON(filepath.Join(path, manifest))
@@ -109,7 +110,7 @@ func (t Target) describe(entry headless.Entry, inProject bool) Package {
 		p.Removal = "run `pi remove " + scope + program.Quote(path) + "`"
 	case plugin != nil:
 		p.Removal = "run `" + t.Command() + " plugin uninstall " + program.Quote(plugin[1]) + "`"
-	case exists(filepath.Join(path, receipt)):
+	case files.Exists(filepath.Join(path, receipt)):
 		p.Removal, p.Repair = "run `pi-valet uninstall` (it serves every host)", "run `pi-valet install`"
 		return p
 	case t.isExtensionsFolder(filepath.Dir(path)):
@@ -118,7 +119,7 @@ func (t Target) describe(entry headless.Entry, inProject bool) Package {
 		p.Removal = "take " + path + " out of the extensions in " + t.Host() + "'s settings"
 	}
 	p.Repair = p.Removal + ", then " + reinstall
-	if !fetchedSource().MatchString(entry.Source) && exists(filepath.Join(path, "Makefile")) {
+	if !fetchedSource().MatchString(entry.Source) && files.Exists(filepath.Join(path, "Makefile")) {
 		p.Repair = "restore any missing files with git, and run `make build` in " + path
 	}
 	return p
@@ -144,9 +145,4 @@ func (t Target) packageAround(script string) string {
 }
 
 // readJSON gives nothing for a file that cannot be read, from which a host loads nothing either.
-func readJSON(path string) gjson.Result { return gjson.Parse(readText(path)) }
-
-func readText(path string) string {
-	data, _ := os.ReadFile(path)
-	return strings.TrimPrefix(string(data), "\ufeff")
-}
+func readJSON(path string) gjson.Result { return gjson.Parse(files.Text(path)) }

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/pi-valet/pi-valet/internal/base/files"
 	"github.com/pi-valet/pi-valet/internal/base/program"
 	"github.com/pi-valet/pi-valet/internal/base/usertest"
 	"github.com/pi-valet/pi-valet/internal/host"
@@ -67,7 +68,7 @@ func TestAFailedUpgradeLeavesTheOldFiles(t *testing.T) {
 		change{filepath.Join(home, "in-the-way", "second"), []byte("new"), 0o644},
 	)
 	entries, _ := os.ReadDir(home)
-	if first := readText(filepath.Join(home, "first")); err == nil || first != "old" || len(entries) != 2 {
+	if first := files.Text(filepath.Join(home, "first")); err == nil || first != "old" || len(entries) != 2 {
 		t.Errorf("got %v, the first file %q and %v; want an error and no change", err, first, entries)
 	}
 }

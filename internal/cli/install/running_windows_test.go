@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/pi-valet/pi-valet/internal/base/files"
 	"github.com/pi-valet/pi-valet/internal/base/usertest"
 	"github.com/pi-valet/pi-valet/internal/host"
 	. "github.com/pi-valet/pi-valet/internal/session/sessiontest"
@@ -48,7 +49,7 @@ func TestARunningBinaryIsReplacedAndRemoved(t *testing.T) {
 			want(Updated)(target.Install(append(binary, 0)))
 			stopNew := startEngine()
 			want(Removed)(target.Uninstall())
-			if running := ClearOldBinaries(target.Binary()); len(running) != 2 || exists(target.Binary()) {
+			if running := ClearOldBinaries(target.Binary()); len(running) != 2 || files.Exists(target.Binary()) {
 				t.Errorf("%v were set aside", running)
 			}
 			_, err := target.Install(binary)
@@ -57,7 +58,7 @@ func TestARunningBinaryIsReplacedAndRemoved(t *testing.T) {
 			stopOld()
 			stopNew()
 			want(Removed)(target.Uninstall())
-			if left, _ := os.ReadDir(temp); len(left) > 0 || exists(target.Folder()) {
+			if left, _ := os.ReadDir(temp); len(left) > 0 || files.Exists(target.Folder()) {
 				t.Errorf("the folder or %v is left", left)
 			}
 		})

@@ -3,10 +3,10 @@
 package install
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 
+	"github.com/pi-valet/pi-valet/internal/base/files"
 	"github.com/pi-valet/pi-valet/internal/base/program"
 	"github.com/pi-valet/pi-valet/internal/host"
 )
@@ -27,9 +27,9 @@ func Targets() []Target {
 	for _, kind := range host.Kinds() {
 		_, missing := host.Command(kind)
 		for i, dir := range host.AgentDirs(kind) {
-			if missing == nil && (i == 0 || exists(dir)) {
+			if missing == nil && (i == 0 || files.Exists(dir)) {
 				onPath = append(onPath, Target{kind, dir})
-			} else if exists(dir) {
+			} else if files.Exists(dir) {
 				used = append(used, Target{kind, dir})
 			}
 		}
@@ -64,9 +64,4 @@ func (t Target) Command() string {
 		return string(t.Kind) + " --profile " + program.Quote(profile)
 	}
 	return string(t.Kind)
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

@@ -6,25 +6,6 @@ import (
 	tea "charm.land/bubbletea/v2"
 )
 
-// keyMap holds the keys that the text input does not get.
-type keyMap struct {
-	open, quit, interrupt       key.Binding
-	up, down, pageUp, pageDown  key.Binding
-	scrollUp, scrollDown        key.Binding
-	scope, rename, pin, mention key.Binding
-}
-
-func newKeyMap() keyMap {
-	bind := func(keys ...string) key.Binding { return key.NewBinding(key.WithKeys(keys...)) }
-	return keyMap{
-		open: bind("enter"), quit: bind("esc"), interrupt: bind("ctrl+c"),
-		up: bind("up", "ctrl+p"), down: bind("down", "ctrl+n"), pageUp: bind("pgup"), pageDown: bind("pgdown"),
-		// Some terminals keep the shifted arrows to themselves.
-		scrollUp: bind("shift+up", "alt+up", "ctrl+up", "alt+p"), scrollDown: bind("shift+down", "alt+down", "ctrl+down", "alt+n"),
-		scope: bind("tab", "shift+tab"), rename: bind("ctrl+r"), pin: bind("ctrl+t"), mention: bind("ctrl+o"),
-	}
-}
-
 // keyHelp says what the keys do now.
 func (m *model) keyHelp() []key.Binding {
 	hint := func(keys, action string) key.Binding {

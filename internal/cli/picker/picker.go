@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"charm.land/bubbles/v2/key"
 	"charm.land/bubbles/v2/textinput"
 	tea "charm.land/bubbletea/v2"
 
@@ -79,7 +78,6 @@ type model struct {
 	width, height int
 	mode          mode
 	query, name   textinput.Model
-	keys          keyMap
 	list          list
 	preview       preview
 	waits         map[string]waitlist.Wait // by path
@@ -102,7 +100,7 @@ type (
 func newModel(opts Options) *model {
 	m := &model{
 		query: newInput("> ", "Type to search", search.MaxQuery/4), name: newInput("Name: ", "", 4*rename.LongestName),
-		keys: newKeyMap(), list: newList(opts.Sessions, opts.Filter, opts.Project), waits: map[string]waitlist.Wait{}, inHost: opts.InHost,
+		list: newList(opts.Sessions, opts.Filter, opts.Project), waits: map[string]waitlist.Wait{}, inHost: opts.InHost,
 	}
 	for _, wait := range opts.Waits {
 		m.waits[wait.Path] = wait
@@ -183,7 +181,7 @@ func (m *model) use(x *search.Index) {
 
 func (m *model) press(pressed tea.KeyPressMsg) tea.Cmd {
 	m.notice = ""
-	if key.Matches(pressed, m.keys.interrupt) {
+	if pressed.String() == "ctrl+c" {
 		return tea.Quit
 	}
 	if m.mode == renaming {
@@ -192,33 +190,36 @@ func (m *model) press(pressed tea.KeyPressMsg) tea.Cmd {
 	}
 	confirmed := m.mode == confirming
 	m.mode = browsing
-	switch l := m.layout(); {
-	case key.Matches(pressed, m.keys.quit):
+	switch l := m.layout(); pressed.String() {
+	case "esc":
 		if !confirmed {
 			return tea.Quit
 		}
-	case key.Matches(pressed, m.keys.open):
+	case "enter":
 		return m.choose(confirmed)
-	case key.Matches(pressed, m.keys.mention) && m.inHost && m.list.selected() != nil:
-		m.outcome = Mentioned
-		return tea.Quit
-	case key.Matches(pressed, m.keys.up):
+	case "ctrl+o":
+		if m.inHost && m.list.selected() != nil {
+			m.outcome = Mentioned
+			return tea.Quit
+		}
+	case "up", "ctrl+p":
 		m.list.move(-1)
-	case key.Matches(pressed, m.keys.down):
+	case "down", "ctrl+n":
 		m.list.move(1)
-	case key.Matches(pressed, m.keys.pageUp):
+	case "pgup":
 		m.list.move(-l.list.height)
-	case key.Matches(pressed, m.keys.pageDown):
+	case "pgdown":
 		m.list.move(l.list.height)
-	case key.Matches(pressed, m.keys.scrollUp):
+	// Some terminals keep the shifted arrows to themselves.
+	case "shift+up", "alt+up", "ctrl+up", "alt+p":
 		m.preview.scroll(-1, m.list.typed)
-	case key.Matches(pressed, m.keys.scrollDown):
+	case "shift+down", "alt+down", "ctrl+down", "alt+n":
 		m.preview.scroll(1, m.list.typed)
-	case key.Matches(pressed, m.keys.scope):
+	case "tab", "shift+tab":
 		m.list.toggleScope()
-	case key.Matches(pressed, m.keys.pin):
+	case "ctrl+t":
 		m.togglePin()
-	case key.Matches(pressed, m.keys.rename):
+	case "ctrl+r":
 		if s := m.list.selected(); s != nil {
 			m.startRenaming(s.Path)
 		}
@@ -252,10 +253,10 @@ func (m *model) startRenaming(path string) {
 }
 
 func (m *model) pressWhileRenaming(pressed tea.KeyPressMsg) {
-	switch {
-	case key.Matches(pressed, m.keys.quit):
+	switch pressed.String() {
+	case "esc":
 		m.mode = browsing
-	case key.Matches(pressed, m.keys.open):
+	case "enter":
 		m.mode = browsing
 		s := m.list.selected()
 		// The list may be old, and a file that has changed since it was listed is refused.

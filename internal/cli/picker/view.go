@@ -106,9 +106,9 @@ func (m *model) View() tea.View {
 		return tea.View{AltScreen: true}
 	}
 	l := m.layout()
-	input, top := m.query, fit(m.query.View(), m.width-ansi.StringWidth(l.counter))+faint.Render(l.counter)
+	input, top := m.query, text.Fit(m.query.View(), m.width-ansi.StringWidth(l.counter))+faint.Render(l.counter)
 	if m.mode == renaming {
-		input, top = m.name, fit(m.name.View(), m.width)
+		input, top = m.name, text.Fit(m.name.View(), m.width)
 	}
 	lines := []string{top, m.rule(m.searchNote())}
 	rows, preview := padded(m.rows(l.list), l.list), padded(m.previewLines(l.preview), l.preview)
@@ -165,7 +165,7 @@ func (m *model) row(r row, selected bool, width int, now time.Time) string {
 	s := &m.list.index.Sessions[r.session]
 	details := dimmed(fmt.Sprintf(" %8s", s.Age(now)))
 	if width >= 60 {
-		project := fit(s.Project(), projectWidth)
+		project := text.Fit(s.Project(), projectWidth)
 		if marked := m.list.results.Highlight(project, matched); marked != project {
 			project = marked
 		} else {
@@ -187,7 +187,7 @@ func (m *model) row(r row, selected bool, width int, now time.Time) string {
 	if r.depth > 0 && s.LastRequest != "" && m.list.index.Sessions[m.list.parents[r.session]].Label() == s.Label() {
 		title = s.LastRequest
 	}
-	title = fit(title, width-len("> m ")-ansi.StringWidth(lead+details))
+	title = text.Fit(title, width-len("> m ")-ansi.StringWidth(lead+details))
 	if marked := m.list.results.Highlight(title, matched); marked != title || !selected {
 		title = marked
 	} else {
@@ -264,18 +264,12 @@ func fileSize(bytes int64) string {
 	return fmt.Sprintf("%d kB", cmp.Or(bytes/1e3, 1))
 }
 
-// fit cuts or pads s to a number of columns.
-func fit(s string, width int) string {
-	s = ansi.Truncate(s, max(0, width), "…")
-	return s + strings.Repeat(" ", max(0, width-ansi.StringWidth(s)))
-}
-
 // padded makes lines fill a box exactly.
 func padded(lines []string, size box) []string {
 	filled := make([]string, size.height)
 	copy(filled, lines)
 	for i, line := range filled {
-		filled[i] = fit(line, size.width)
+		filled[i] = text.Fit(line, size.width)
 	}
 	return filled
 }

@@ -3,7 +3,6 @@
 package pisubagents
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/pi-valet/pi-valet/internal/base/files"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 )
 
@@ -37,8 +37,7 @@ func QuietLimit(agentDir string) time.Duration {
 
 func setting(agentDir, key string, otherwise time.Duration) time.Duration {
 	// Without a file that can be read, the package has its defaults.
-	config, _ := os.ReadFile(ConfigFile(agentDir))
-	if ms := gjson.GetBytes(config, key).Int(); ms > 0 {
+	if ms := gjson.Get(files.Text(ConfigFile(agentDir)), key).Int(); ms > 0 {
 		return time.Duration(ms) * time.Millisecond
 	}
 	return otherwise

@@ -3,13 +3,13 @@ package index
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 	"unicode"
 
+	"github.com/pi-valet/pi-valet/internal/base/appdir"
 	"github.com/pi-valet/pi-valet/internal/base/redact"
 	"github.com/pi-valet/pi-valet/internal/base/text"
 )
@@ -86,13 +86,7 @@ func ProjectName(dir string) string {
 }
 
 // ShortPath is a path with the home directory as "~", safe to show.
-func ShortPath(path string) string {
-	home, _ := os.UserHomeDir()
-	if below, err := filepath.Rel(home, path); err == nil && filepath.IsLocal(below) {
-		path = filepath.Join("~", below)
-	}
-	return Showable(path)
-}
+func ShortPath(path string) string { return Showable(appdir.ShortenHome(path)) }
 
 // Age says briefly how long ago the session changed.
 func (s Session) Age(now time.Time) string {

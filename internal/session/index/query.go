@@ -51,28 +51,15 @@ func ParseQuery(typed string) (Query, error) {
 // Highlight passes each run of s that is made of the words through mark.
 func (q Query) Highlight(s string, mark func(string) string) string {
 	folded := q.fold(nil, []byte(s))
-	marked := make([]bool, len(s))
+	var parts []text.Range
 	for at := range s {
 		for _, word := range q.words {
 			if bytes.HasPrefix(folded[at:], word) {
-				for i := range word {
-					marked[at+i] = true
-				}
+				parts = append(parts, text.Range{Start: at, End: at + len(word)})
 			}
 		}
 	}
-	var out strings.Builder
-	for from, to := 0, 0; from < len(s); from = to {
-		for to < len(s) && marked[to] == marked[from] {
-			to++
-		}
-		if marked[from] {
-			out.WriteString(mark(s[from:to]))
-		} else {
-			out.WriteString(s[from:to])
-		}
-	}
-	return out.String()
+	return text.Highlight(s, parts, mark)
 }
 
 // fold copies s into buf in lower case, as far as the words need. Every offset stays the same.

@@ -2,7 +2,8 @@ package search
 
 import (
 	"slices"
-	"strings"
+
+	"github.com/pi-valet/pi-valet/internal/base/text"
 )
 
 // Highlighter finds in any text the words that a search matched. The zero Highlighter finds none.
@@ -63,17 +64,11 @@ func (h Highlighter) spans(s string) (found []span) {
 
 // Highlight passes each match in s through mark.
 func (h Highlighter) Highlight(s string, mark func(string) string) string {
-	var out strings.Builder
-	done := 0
-	for spans := h.spans(s); len(spans) > 0; {
-		start, end := spans[0].start, spans[0].end
-		for ; len(spans) > 0 && spans[0].start <= end; spans = spans[1:] {
-			end = max(end, spans[0].end)
-		}
-		out.WriteString(s[done:start] + mark(s[start:end]))
-		done = end
+	var parts []text.Range
+	for _, found := range h.spans(s) {
+		parts = append(parts, text.Range{Start: found.start, End: found.end})
 	}
-	return out.String() + s[done:]
+	return text.Highlight(s, parts, mark)
 }
 
 // Count returns how many of the query's terms s has.
