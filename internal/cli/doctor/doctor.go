@@ -56,7 +56,11 @@ func Run(ctx context.Context) []Finding {
 			versions[target.Kind] = r.checkHost(ctx, target.Kind)
 		}
 		packages, err := target.Packages(ctx)
-		r.checkCopies(ctx, target, packages, versions[target.Kind])
+		if err == nil || len(packages) > 0 {
+			r.checkCopies(ctx, target, packages, versions[target.Kind])
+		} else {
+			r.add("extension", Advice, "pi-valet is not in "+target.Folder(), "run `pi-valet install`, unless you installed it as a package")
+		}
 		r.checkConfig(target)
 		if err == nil {
 			r.checkReplaced(packages)
