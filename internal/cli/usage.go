@@ -5,12 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
-	"os/signal"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -60,7 +57,7 @@ its shared windows. A figure that is unknown, or over an hour old, is never enou
 				return usageError{errors.New("use either --json or --line")}
 			}
 			opts.hasNeed = cmd.Flags().Changed("need")
-			return runUsage(cmd.Context(), opts)
+			return interruptible(func(ctx context.Context) error { return runUsage(ctx, opts) })
 		},
 	}
 	flags := cmd.Flags()
@@ -104,11 +101,9 @@ func runUsage(ctx context.Context, opts usageOptions) error {
 	}
 	failed := false
 	if !opts.cached && !opts.line {
-		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-		defer stop()
 		var problems []error
 		if logins, problems = survey.Run(ctx, only); ctx.Err() != nil {
-			return errors.New("interrupted")
+			return ctx.Err()
 		}
 		for _, problem := range problems {
 			opts.streams.warn(problem)
