@@ -17,6 +17,19 @@ const stopSignal, continueSignal = syscall.SIGSTOP, syscall.SIGCONT
 func (w *World) addCommand(host Host) {
 	runtime, script, err := host.program()
 	w.must(err)
+	w.writeCommand(host, runtime, script)
+}
+
+// RunUnderBun has Bun run the world's host, as it does for those who installed Pi with Bun.
+func (w *World) RunUnderBun() {
+	_, script, err := w.Host.program()
+	w.must(err)
+	runtime, err := bun()
+	w.must(err)
+	w.writeCommand(w.Host, runtime, script)
+}
+
+func (w *World) writeCommand(host Host, runtime, script string) {
 	wrapper := fmt.Sprintf("#!/bin/sh\nexec %s %s \"$@\"\n", program.Quote(runtime), program.Quote(script))
 	w.must(writeExecutable(filepath.Join(w.Bin, host.Command()), wrapper))
 }
