@@ -121,3 +121,39 @@ func TestNameIsCheckedAfterResume(t *testing.T) {
 		expectCleanResume(t, w, file)
 	})
 }
+
+func TestNameRenewsAStaleName(t *testing.T) {
+	onHosts(t, currentHosts, func(t *testing.T, host harness.Host) {
+		w := harness.NewWorld(t, host, harness.Claude)
+		s := w.Start()
+		s.Ask(task)
+		s.AwaitName(fake.DefaultTitle)
+		s.Ask("Now add a cookie banner")
+		file := w.SessionFiles()[0]
+		renew := func() harness.Result {
+			if err := os.Chtimes(file.Path, lastWeek, lastWeek); err != nil {
+				t.Fatal(err)
+			}
+			return w.Valet("name", "--stale")
+		}
+		expectResult(t, renew(), 0, "it is open")
+		s.Close()
+
+		w.Provider.QueueTitles(fake.Text("Feature｜Cookie banner｜Done"), fake.Text("KEEP"))
+		expectResult(t, renew(), 0, "Named 1 session.")
+		expectText(t, "the request", w.Provider.Requests(fake.Title)[1].Texts(fake.User)[0], "cookie banner", fake.DefaultTitle)
+		expectResult(t, renew(), 0, "No session in this directory has a stale name.")
+
+		s = w.Start(harness.Open(file))
+		expectText(t, "the host's name", s.Name(), "Feature｜Cookie banner｜Done")
+		s.Ask("Make it blue")
+		s.Close()
+		expectResult(t, renew(), 0, "kept 1 name")
+		expectResult(t, renew(), 0, "No session in this directory has a stale name.")
+		expectTitleRequests(t, w, 3)
+
+		s = w.Start(harness.Open(file))
+		s.Prompt("/session-name-undo")
+		s.AwaitName(fake.DefaultTitle)
+	})
+}

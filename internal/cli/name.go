@@ -33,9 +33,13 @@ func newNameCommand(streams *streams) *cobra.Command {
 	opts := nameOptions{streams: streams}
 	cmd := &cobra.Command{
 		Use:   "name [SESSION...]",
-		Short: "Name closed sessions that have no name",
+		Short: "Name closed sessions that have no name, or a stale one",
 		Long: `Name the given sessions, or this directory's, if they have no name. The style and
 the model are those of session-namer.json, and the date is each session's own.
+
+With --stale it looks again at automatic names instead, in the sessions that have
+had a run since they were named. A name that you chose or locked is left alone.
+One that is still right is kept, and is not stale again until the next run.
 
 It first says which model it will ask; --local asks none. Requests go through a
 headless host, four at a time, and more than ten need your consent. After Ctrl-C
@@ -48,8 +52,9 @@ a title slot is skipped with the reason, which is no failure.
 Each new name is printed after its session's id and a tab.`,
 		Example: `  pi-valet name --all --local --dry-run
   pi-valet name --all --model anthropic/claude-haiku-4-5
+  pi-valet name --all --stale
   pi-valet name 019a3f2c`,
-		ValidArgsFunction: completeSessionsThat(func(s index.Session) bool { return s.Name == "" && rename.MayAccept(s) }),
+		ValidArgsFunction: completeSessionsThat(func(s index.Session) bool { return (s.Name != "") == opts.Stale && rename.MayAccept(s) }),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			opts.sessions = args
 			provider, id, _ := strings.Cut(opts.Model, "/")
@@ -68,6 +73,7 @@ Each new name is printed after its session's id and a tab.`,
 	}
 	cmd.Flags().BoolVarP(&opts.all, "all", "a", false, "name the sessions of every directory")
 	cmd.Flags().BoolVar(&opts.local, "local", false, "use the local titler, and no model")
+	cmd.Flags().BoolVar(&opts.Stale, "stale", false, "renew automatic names that later runs have outdated")
 	cmd.Flags().BoolVarP(&opts.DryRun, "dry-run", "n", false, "show what would be named; write nothing and ask no model")
 	cmd.Flags().StringVar(&opts.Model, "model", "", "ask this model, as `provider/id`")
 	cmd.Flags().BoolVarP(&opts.yes, "yes", "y", false, "do not ask before many requests")
@@ -75,7 +81,7 @@ Each new name is printed after its session's id and a tab.`,
 }
 
 func runName(ctx context.Context, opts nameOptions) error {
-	sessions, err := opts.choose()
+	sessions, err := opts.choose(ctx)
 	if err != nil {
 		return err
 	}
@@ -103,8 +109,8 @@ func runName(ctx context.Context, opts nameOptions) error {
 	return err
 }
 
-// choose leaves named sessions out. One that was asked for stays in, so that it is reported as skipped.
-func (opts nameOptions) choose() ([]index.Session, error) {
+// choose leaves out the sessions that need no name. One that was asked for stays in, so that it is reported as skipped.
+func (opts nameOptions) choose(ctx context.Context) ([]index.Session, error) {
 	var sessions []index.Session
 	for _, arg := range opts.sessions {
 		s, err := index.Resolve(arg)
@@ -118,18 +124,31 @@ func (opts nameOptions) choose() ([]index.Session, error) {
 	if len(sessions) > 0 {
 		return sessions, nil
 	}
-	sessions = slices.DeleteFunc(usersSessions(opts.streams.warn), func(s index.Session) bool { return s.Name != "" })
-	if opts.all {
-		return sessions, nil
+	sessions = usersSessions(opts.streams.warn)
+	if !opts.all {
+		var err error
+		if sessions, err = inThisDir(sessions); err != nil {
+			return nil, err
+		}
 	}
-	return inThisDir(sessions)
+	sessions = slices.DeleteFunc(sessions, func(s index.Session) bool {
+		if opts.Stale {
+			return ctx.Err() != nil || !backfill.IsStale(s)
+		}
+		return s.Name != ""
+	})
+	return sessions, ctx.Err()
 }
 
 func (opts nameOptions) nothingToName() string {
-	if opts.all {
-		return "No session lacks a name."
+	need := "lacks a name"
+	if opts.Stale {
+		need = "has a stale name"
 	}
-	return "No session in this directory lacks a name. Use --all for those of every directory."
+	if opts.all {
+		return "No session " + need + "."
+	}
+	return "No session in this directory " + need + ". Use --all for those of every directory."
 }
 
 // confirm says which models will be asked, and before many requests waits for a yes.
@@ -175,8 +194,8 @@ func (opts nameOptions) confirm(ctx context.Context, models map[protocol.Model]i
 // nameProgress prints each session's result, and keeps count.
 type nameProgress struct {
 	console
-	dryRun                        bool
-	total, named, skipped, failed int
+	dryRun                              bool
+	total, named, kept, skipped, failed int
 }
 
 func (p *nameProgress) Warn(problem string) { p.Say("pi-valet: " + problem) }
@@ -191,6 +210,9 @@ func (p *nameProgress) Done(r backfill.Result) {
 	case r.Err != nil:
 		p.failed++
 		p.Say(fmt.Sprintf("Could not name %s: %v", id, r.Err))
+	case r.Kept:
+		p.kept++
+		p.Say(fmt.Sprintf("Kept the name of %s: %s", id, r.Session.Name))
 	default:
 		p.named++
 		p.print(p.streams.out, id+"\t"+text.Line(cmp.Or(r.Name, fmt.Sprintf("(%s would name) %s", r.Model, text.Cut(r.Session.Label(), 60)))))
@@ -201,7 +223,7 @@ func (p *nameProgress) Done(r backfill.Result) {
 	p.draw()
 }
 
-func (p *nameProgress) done() int { return p.named + p.skipped + p.failed }
+func (p *nameProgress) done() int { return p.named + p.kept + p.skipped + p.failed }
 
 func (p *nameProgress) draw() {
 	p.Status(fmt.Sprintf("%s %d of %d", text.Bar(float64(p.done()), float64(p.total)), p.done(), p.total))
@@ -212,10 +234,13 @@ func (p *nameProgress) summary() string {
 	if p.dryRun {
 		summary = "Would name " + text.Count(p.named, "session")
 	}
+	if p.kept > 0 {
+		summary += ", kept " + text.Count(p.kept, "name")
+	}
 	if p.skipped > 0 {
 		summary += fmt.Sprintf(", skipped %d", p.skipped)
 	}
-	if left := p.total - p.named - p.skipped; left > 0 {
+	if left := p.total - p.named - p.kept - p.skipped; left > 0 {
 		summary += fmt.Sprintf(", %d left. Run it again to go on", left)
 	}
 	return summary + "."

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pi-valet/pi-valet/internal/naming/title"
 	"github.com/pi-valet/pi-valet/internal/protocol"
 	"github.com/pi-valet/pi-valet/internal/session/record"
 	"github.com/pi-valet/pi-valet/internal/session/transcript"
@@ -20,6 +21,27 @@ func (m *Machine) chosenByUser() bool {
 }
 
 func (m *Machine) mayReplace() bool { return !m.record.Locked && !m.chosenByUser() }
+
+// Closed is what naming knows of a session that no host has open.
+type Closed struct {
+	ChosenByUser, Locked bool
+	// Local means that the name was made without a model.
+	Local bool
+	// Title is what a model is told that the session is called.
+	Title title.Title
+	// History goes with the next name if that is the same again, and HistoryIfReplaced if it is another.
+	History, HistoryIfReplaced []record.PastName
+}
+
+// ReadClosed judges a session's file by the rules of an open session.
+func ReadClosed(o transcript.Outline, now time.Time) Closed {
+	m := New(Session{Opened: protocol.Opened{SessionName: protocol.SessionName{Name: o.Name, HostAuto: o.HostAuto}}, Records: o.Customs})
+	m.Now = now
+	return Closed{
+		ChosenByUser: m.chosenByUser(), Locked: m.record.Locked, Local: m.record.Local && m.record.Name == o.Name,
+		Title: m.currentTitle(), History: m.history, HistoryIfReplaced: m.historyBefore(""),
+	}
+}
 
 // Left is what is remembered of a session after the host has switched to another.
 type Left struct {

@@ -142,6 +142,10 @@ func (a *asker) answered(reply protocol.Completed) {
 		a.queue = slices.Insert(a.queue, 0, t)
 	case outcome.Kind == prompt.Named:
 		a.apply(t, outcome.Title, false, "")
+	case a.opts.Stale && outcome.Kind == prompt.Failed:
+		a.report.Done(Result{Session: t.session, Err: errors.New(outcome.Reason)})
+	case a.opts.Stale:
+		a.write(t, t.old.Name, t.known.Title, t.known.Local, "")
 	case outcome.Kind == prompt.Failed && t.local != (title.Title{}):
 		a.apply(t, t.local, true, outcome.Reason)
 	default:
@@ -149,7 +153,7 @@ func (a *asker) answered(reply protocol.Completed) {
 	}
 }
 
-// failed leaves the session unnamed, since a local title would keep the next run from asking again.
+// failed leaves the session as it is, since a local title would keep the next run from asking again.
 func (a *asker) failed(t task, reply protocol.Completed, reason string) {
 	if reply.Model == (protocol.Model{}) {
 		a.noModel(t)

@@ -1,4 +1,4 @@
-// Package backfill names closed sessions that have no name, through the pipeline that names live ones.
+// Package backfill names closed sessions that have no name or a stale one, through the pipeline that names live ones.
 package backfill
 
 import (
@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/pi-valet/pi-valet/internal/config"
 	"github.com/pi-valet/pi-valet/internal/naming"
@@ -29,6 +30,8 @@ type Options struct {
 	Model string
 	// DryRun writes nothing and asks no model.
 	DryRun bool
+	// Stale renews the automatic names that later runs have outdated, and gives none to an unnamed session.
+	Stale bool
 }
 
 // Result is what became of one session.
@@ -36,6 +39,8 @@ type Result struct {
 	Session index.Session
 	// Name is empty if there is an error, and in a dry run if a model would have been asked.
 	Name string
+	// Kept means that a stale name turned out to be right still.
+	Kept bool
 	// Model is the one that a dry run would have asked.
 	Model protocol.Model
 	// Note says why the name is a local one, where a model was meant to give it.
@@ -54,6 +59,9 @@ type Reporter interface {
 type task struct {
 	session  index.Session
 	settings config.Naming
+	// old is the stale name, and known what naming knows of it.
+	old   rename.Replaced
+	known naming.Closed
 	// local is zero if the user's own words give no title.
 	local title.Title
 	// question is nil if no model is to be asked.
@@ -101,20 +109,29 @@ func (w *Work) loadSettings(agentDir string) config.Naming {
 }
 
 func (w *Work) prepare(s index.Session, settings config.Naming) (task, error) {
-	if err := rename.Check(s); err != nil {
-		return task{}, err
-	}
 	file, err := transcript.ReadFile(s.Path)
 	if err != nil {
 		return task{}, err
 	}
-	t := task{session: s, settings: settings}
+	t := task{session: s, settings: settings, known: naming.ReadClosed(file.Outline, time.Now())}
+	if w.opts.Stale {
+		t.old, err = rename.Replaced{Name: file.Name, NamedAt: file.NamedAt}, checkStale(file, t.known)
+	}
+	if err = cmp.Or(err, rename.Check(s, t.old)); err != nil {
+		return task{}, err
+	}
 	t.local, _ = local.Title(settings, file.Conversation)
 	if settings.Model != config.Local {
-		t.question = w.question(prompt.Input{Config: settings, Conversation: file.Conversation, Cwd: s.Cwd})
+		// The imperative style would otherwise see only the first request, which it has named already.
+		whole := w.opts.Stale && settings.Style == config.Imperative
+		t.question = w.question(prompt.Input{Config: settings, Conversation: file.Conversation, Cwd: s.Cwd, Current: t.known.Title, Snapshot: whole})
 	}
-	if t.question == nil && t.local == (title.Title{}) {
+	switch {
+	case t.question != nil:
+	case t.local == (title.Title{}):
 		return task{}, skipNoTask
+	case w.opts.Stale && t.wouldStepBack(file):
+		return task{}, skipNeedsModel
 	}
 	return t, nil
 }
@@ -173,10 +190,19 @@ func (w *Work) Run(ctx context.Context) error {
 }
 
 func (w *Work) apply(t task, found title.Title, isLocal bool, note string) {
-	result := Result{Session: t.session, Name: title.Render(t.settings, found, t.session.CreatedAt), Note: note}
-	if !w.opts.DryRun {
-		record := record.Name{Type: found.Type, Topic: found.Topic, Progress: found.Progress, Local: isLocal}
-		result.Name, result.Err = rename.Automatic(t.session, result.Name, record)
+	w.write(t, title.Render(t.settings, found, t.session.CreatedAt), found, isLocal, note)
+}
+
+// write stores even a name that has not changed, since the time of writing is what tells whether it is stale.
+func (w *Work) write(t task, name string, found title.Title, isLocal bool, note string) {
+	entry := record.Name{Type: found.Type, Topic: found.Topic, Progress: found.Progress, Local: isLocal, History: t.known.HistoryIfReplaced}
+	if name == t.old.Name {
+		entry.History = t.known.History
 	}
+	result := Result{Session: t.session, Name: name, Note: note}
+	if !w.opts.DryRun {
+		result.Name, result.Err = rename.Automatic(t.session, t.old, name, entry)
+	}
+	result.Kept = result.Err == nil && result.Name == t.old.Name
 	w.report.Done(result)
 }

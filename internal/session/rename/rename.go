@@ -41,19 +41,25 @@ const (
 
 var errEmptyName = errors.New("the name is empty")
 
+// Replaced is the name that an automatic one is to replace, as it was read from the file. It is zero for none.
+type Replaced struct {
+	Name    string
+	NamedAt time.Time
+}
+
 // Check returns what Automatic would refuse a session with right now, or nil. It writes nothing.
-func Check(s index.Session) error {
-	file, _, err := openForRename(s, checkUnnamed)
+func Check(s index.Session, old Replaced) error {
+	file, _, err := openForRename(s, old.check)
 	if err == nil {
 		file.Close()
 	}
 	return err
 }
 
-// Automatic gives a closed, unnamed session an automatic name, in the way its host would, and returns
+// Automatic gives a closed session an automatic name in place of old, in the way its host would, and returns
 // the name as stored: OMP's slot may cut it. The conversation and the modification time stay as they are.
 // Pi's files also take the record, whose V and Name are filled in here.
-func Automatic(s index.Session, name string, entry record.Name) (string, error) {
+func Automatic(s index.Session, old Replaced, name string, entry record.Name) (string, error) {
 	if name = text.Line(name); s.Host == host.OMP {
 		name = fitSlot(name, "auto")
 	}
@@ -61,7 +67,7 @@ func Automatic(s index.Session, name string, entry record.Name) (string, error) 
 		return "", errEmptyName
 	}
 	entry.V, entry.Name = record.Version, name
-	err := write(s, checkUnnamed, func(file *os.File, o transcript.Outline) error {
+	err := write(s, old.check, func(file *os.File, o transcript.Outline) error {
 		if s.Host == host.OMP {
 			return overwriteSlot(s, file, o.SlotAt, name, "auto")
 		}
@@ -163,11 +169,14 @@ func checkContent(s index.Session, file *os.File, o transcript.Outline) error {
 	return nil
 }
 
-// checkUnnamed lets an automatic name go only where there is none, and where the user has not forbidden one.
-func checkUnnamed(o transcript.Outline) error {
+// check lets an automatic name go only where the name is still the one that was read, and where the user has not forbidden one.
+// A rename on OMP changes neither the file's size nor its time, so only this would notice it.
+func (old Replaced) check(o transcript.Outline) error {
 	switch last, _ := record.Last[record.Name](o.Customs, record.NameType); {
-	case o.Name != "":
+	case old.Name == "" && o.Name != "":
 		return SkipNamed
+	case old.Name != "" && (o.Name != old.Name || !o.NamedAt.Equal(old.NamedAt)):
+		return SkipChanged
 	case record.Newer(o.Customs, record.NameType):
 		return SkipNewer
 	case last.Locked:

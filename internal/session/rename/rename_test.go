@@ -41,8 +41,8 @@ func TestRenamePi(t *testing.T) {
 			s := listed(t, PiStore+"s.jsonl", file)
 			before, err := transcript.ReadFile(s.Path)
 			Must(t, err)
-			Must(t, Check(s))
-			_, err = Automatic(s, "修复 \"login\"\n<now>", record.Name{Topic: "login"})
+			Must(t, Check(s, Replaced{}))
+			_, err = Automatic(s, Replaced{}, "修复 \"login\"\n<now>", record.Name{Topic: "login"})
 			Must(t, err)
 
 			const name = `修复 "login" <now>`
@@ -71,7 +71,7 @@ func TestRenameOMP(t *testing.T) {
 	} {
 		file := Slot("") + File("s", User("go"))
 		s := listed(t, OMPStore+"s.jsonl", file)
-		stored, err := Automatic(s, name, record.Name{})
+		stored, err := Automatic(s, Replaced{}, name, record.Name{})
 		Must(t, err)
 		after := Content(t, s.Path)
 		var got titleSlot
@@ -115,8 +115,8 @@ func TestRenameSkips(t *testing.T) {
 			c.afterwards(s.Path)
 		}
 		before := Content(t, s.Path)
-		_, err := Automatic(s, "New", record.Name{})
-		if !errors.Is(err, c.reason) || !errors.Is(Check(s), c.reason) || Content(t, s.Path) != before {
+		_, err := Automatic(s, Replaced{}, "New", record.Name{})
+		if !errors.Is(err, c.reason) || !errors.Is(Check(s, Replaced{}), c.reason) || Content(t, s.Path) != before {
 			t.Errorf("want %q, got %v and\n%s", c.reason, err, Content(t, s.Path))
 		}
 	}
@@ -128,7 +128,7 @@ func TestOnlyOneOfManyRenamesWins(t *testing.T) {
 	var wins atomic.Int32
 	for range 8 {
 		commands.Go(func() {
-			if _, err := Automatic(s, "New", record.Name{}); err == nil {
+			if _, err := Automatic(s, Replaced{}, "New", record.Name{}); err == nil {
 				wins.Add(1)
 			}
 		})
@@ -164,6 +164,20 @@ func TestByUser(t *testing.T) {
 	for name, want := range map[string]string{strings.Repeat("长", 60): "shorter", strings.Repeat("x", 201): "at most", " ": "empty", "Auto": "automatic"} {
 		if _, err := ByUser(s, name); err == nil || !strings.Contains(err.Error(), want) || Content(t, s.Path) != renamed {
 			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
+func TestANameThatTheUserHasJustGivenIsNotReplaced(t *testing.T) {
+	for _, name := range []string{"Mine", "Old"} {
+		s := listed(t, OMPStore+"s.jsonl", Slot("Old")+File("s", User("go")))
+		read := transcript.ReadHeader(s.Path)
+		old := Replaced{Name: read.Name, NamedAt: read.NamedAt}
+		Must(t, Check(s, old))
+		_, err := ByUser(s, name)
+		Must(t, err)
+		if _, err := Automatic(s, old, "New", record.Name{}); !errors.Is(err, SkipChanged) {
+			t.Errorf("after a rename to %s: %v", name, err)
 		}
 	}
 }

@@ -1,11 +1,14 @@
 package transcript
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/pi-valet/pi-valet/internal/session/opening"
 )
@@ -25,6 +28,9 @@ var ErrNotSession = errors.New("not a session file")
 type Outline struct {
 	ID, Cwd, Name string
 	CreatedAt     time.Time
+	// NamedAt is when the name was last written, and HostAuto means that OMP's slot marks it as automatic.
+	NamedAt  time.Time
+	HostAuto bool
 	// Parent is the path or the id of the session that this one was forked from.
 	Parent string
 	// Linear marks a version 1 file, whose entries have no ids.
@@ -139,6 +145,10 @@ func (o *Outline) readHead(l line, p *parser) error {
 			width--
 		}
 		o.HasSlot, o.SlotAt = width == SlotSize && l.from <= int64(len(byteOrderMark)), l.from
+		if o.HasSlot {
+			slot := gjson.ParseBytes(bytes.TrimPrefix(p.bytes(l.span), []byte(byteOrderMark)))
+			o.NamedAt, o.HostAuto = slot.Get("updatedAt").Time(), slot.Get("source").Str == "auto"
+		}
 	case l.Type == "session" && l.ID != "":
 		o.ID, o.Cwd, o.CreatedAt = l.ID, p.string(p.fields.cwd), l.Time
 		o.Parent = p.string(p.fields.parent)
@@ -173,7 +183,7 @@ func (o *Outline) add(e Entry, p *parser) {
 		o.OMP = true
 	case "session_info":
 		if !o.OMP {
-			o.Name = e.Name
+			o.Name, o.NamedAt = e.Name, e.Time
 		}
 	case "custom":
 		if t := e.CustomType; strings.HasPrefix(t, OwnEntryPrefix) || slices.Contains(AdoptedEntryTypes, t) {
