@@ -133,26 +133,36 @@ func TestATitleIsAboutTheSession(t *testing.T) {
 	}
 }
 
-func TestReferenceReplies(t *testing.T) {
-	data, err := os.ReadFile("../../../../shared/data/misread/title-replies.jsonl")
+func TestMisreadReplies(t *testing.T) {
+	data, err := os.ReadFile("testdata/misread-replies.jsonl")
 	if err != nil {
-		t.Skip("the reference replies are absent")
+		t.Fatal(err)
 	}
-	for line := range strings.Lines(string(data)) {
+	// The reference replies are not part of the project, so they may be absent.
+	reference, _ := os.ReadFile("../../../../shared/data/misread/title-replies.jsonl")
+	for line := range strings.Lines(string(data) + string(reference)) {
 		var c replyCase
 		if err := json.Unmarshal([]byte(line), &c); err != nil {
 			t.Fatal(err)
 		}
-		if got := c.verdict(t); got.Title.Topic != c.Right && (got.Kind != Again || !strings.HasPrefix(c.Right, "rejected")) {
+		got := c.verdict(t)
+		isRight := got.Title.Topic == c.Right
+		switch {
+		case strings.HasPrefix(c.Right, "rejected"):
+			isRight = got.Kind == Again
+		case strings.HasPrefix(c.Right, "the topic"):
+			isRight = got.Kind == Named && (got.Title.Progress == "" || strings.HasSuffix(c.Reply, "｜"+got.Title.Progress))
+		}
+		if !isRight {
 			t.Errorf("%q: %+v, want %s", c.Reply, got, c.Right)
 		}
 	}
 }
 
-func TestALongProgressCostsNoTitle(t *testing.T) {
+func TestAProgressIsKeptWholeOrDropped(t *testing.T) {
 	j := jobFor(t, config.Structured, englishRequest)
 	sixteen := strings.Repeat("e\u0301", 16)
-	for progress, want := range map[string]string{sixteen: sixteen, "Tests not passing": "", "Fixed, awaiting review": "Fixed"} {
+	for progress, want := range map[string]string{sixteen: sixteen, "Tests not passing": "", "Fixed, not applied": "", "Done (untested yet)": "", "Fixed, untested": "Fixed, untested"} {
 		if got := verdictOn(j, "Fix｜Login form｜"+progress); got.Kind != Named || got.Title.Topic != "Login form" || got.Title.Progress != want {
 			t.Errorf("%q: %+v", progress, got)
 		}
@@ -203,10 +213,8 @@ func TestAModelThatInsistsOnItsSpellingGivesWayToTheUsers(t *testing.T) {
 	}
 }
 
-func TestOnlyTheTitleOfAChatReplyIsKept(t *testing.T) {
+func TestAGreetingIsNamedInItsLanguage(t *testing.T) {
 	for _, c := range [][3]string{
-		{"fix login timeout", "Assistant: Fix login timeout", "Fix login timeout"},
-		{"fix login timeout", "Looking at the login timeout now...", ""},
 		{"晚上好", "友好问候", "友好问候"},
 		{"Добрый вечер", "Вежливое приветствие", "Вежливое приветствие"},
 	} {

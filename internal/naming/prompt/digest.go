@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/pi-valet/pi-valet/internal/base/text"
+	"github.com/pi-valet/pi-valet/internal/naming/local"
 	"github.com/pi-valet/pi-valet/internal/naming/title"
 	"github.com/pi-valet/pi-valet/internal/session/transcript"
 )
@@ -20,7 +21,12 @@ const (
 
 const messagesOmitted = "[… messages omitted …]\n"
 
-var ownTag = text.Pattern(`(?i)<(\s*/?\s*(?:user|assistant|summary|tools|current|project|hint)\b)`)
+const tagNames = `(?:user|assistant|summary|tools|current|project|hint)`
+
+var (
+	ownTag  = text.Pattern(`(?i)<(\s*/?\s*` + tagNames + `\b)`)
+	ownMark = text.Pattern(`</?` + tagNames + `>|\[… (?:messages )?omitted …\]|\[redacted\]`)
+)
 
 // section wraps conversation text, which can neither close the tag nor open another.
 func (in Input) section(tag, body string, limit int) string {
@@ -34,25 +40,24 @@ func (in Input) section(tag, body string, limit int) string {
 // tagLength is the most that a section's tags add to its body.
 const tagLength = len("<assistant></assistant>\n")
 
-func (in Input) message(m transcript.Message, limit int) string {
-	switch m.Role {
-	case transcript.User:
-		return in.section("user", m.Text, limit)
-	case transcript.Summary:
-		return in.section("summary", m.Text, limit)
-	case transcript.Assistant:
+// opening returns the first request and, if that states no task, as "hi" does not, the first that does.
+func (in Input) opening(messages transcript.Conversation, requests []int) (indexes []int, hasTask bool) {
+	const mostTries, enoughTerms = 10, 2
+	for _, i := range requests[:min(len(requests), mostTries)] {
+		t, ok := local.Title(in.Config, messages[i:i+1])
+		if len(title.Terms(t.Topic)) >= enoughTerms {
+			return []int{requests[0], i}, true
+		}
+		if ok && !hasTask {
+			indexes, hasTask = []int{i}, true
+		}
 	}
-	// Some models write their reasoning into the text of the reply.
-	reply := strings.TrimSpace(m.Text)
-	if tag := thinkingTag().FindStringIndex(reply[:min(len(reply), 40)]); tag != nil && tag[0] == 0 || strings.Contains(reply, "\n</think>") {
-		return in.section("assistant", withoutThinking(reply, ""), limit)
-	}
-	return in.section("assistant", m.Text, limit)
+	return append(indexes, requests[0]), hasTask
 }
 
 // structuredDigest spends its budget on what says most about the task: the first
 // request, the last summary, the latest reply and requests, then earlier text.
-func (in Input) structuredDigest(messages transcript.Conversation, budget int) string {
+func (in Input) structuredDigest(messages transcript.Conversation, opening []int, budget int) string {
 	current := ""
 	if in.Current.Topic != "" {
 		segments := []string{in.Current.Type, in.Current.Topic}
@@ -65,7 +70,7 @@ func (in Input) structuredDigest(messages transcript.Conversation, budget int) s
 
 	chosen := selection{in: in, messages: messages, budget: budget - title.Length(frame)}
 	requests := indexesOf(messages, transcript.User)
-	chosen.add(requests[:min(1, len(requests))], 600)
+	chosen.add(opening, 600)
 	chosen.add(last(indexesOf(messages, transcript.Summary), 1), 600)
 	chosen.add(last(requests, 1), 500)
 	chosen.add(last(indexesOf(messages, transcript.Assistant), 1), 400)
@@ -74,27 +79,22 @@ func (in Input) structuredDigest(messages transcript.Conversation, budget int) s
 	return chosen.String() + frame
 }
 
-func (in Input) shortDigest(messages transcript.Conversation) string {
+func (in Input) shortDigest(messages transcript.Conversation, opening []int) string {
 	chosen := selection{in: in, messages: messages, budget: structuredLimit}
-	requests := indexesOf(messages, transcript.User)
-	if len(requests) == 0 {
-		requests = indexesOf(messages, transcript.Summary)
-	}
-	chosen.add(requests[:1], shortPartLimit)
-	chosen.add(last(requests, 3), shortPartLimit)
+	chosen.add(opening, shortPartLimit)
+	chosen.add(last(indexesOf(messages, transcript.User), 3), shortPartLimit)
 	chosen.add(last(indexesOf(messages, transcript.Assistant), 1), shortPartLimit)
 	return in.section("project", in.Cwd, shortPartLimit) + chosen.String()
 }
 
 // snapshot takes messages from both ends of the branch until the budget is used up.
-func (in Input) snapshot(messages transcript.Conversation) string {
+func (in Input) snapshot(messages transcript.Conversation, opening []int) string {
 	hint := in.section("hint", in.Hint, 500)
 	chosen := selection{in: in, messages: messages, budget: snapshotLimit - title.Length(hint) - len(closingLine)}
 	const body = sectionLimit - tagLength
-	requests := indexesOf(messages, transcript.User)
-	chosen.add(requests[:min(1, len(requests))], body)
+	chosen.add(opening, body)
 	chosen.add(last(indexesOf(messages, transcript.Summary), 1), body)
-	chosen.add(last(requests, 1), body)
+	chosen.add(last(indexesOf(messages, transcript.User), 1), body)
 	for head, tail := 0, len(messages)-1; head <= tail && chosen.canAdd(); head, tail = head+1, tail-1 {
 		chosen.add([]int{tail, head}, body)
 	}
@@ -124,7 +124,11 @@ func (s *selection) add(indexes []int, limit int) {
 		}
 		_, follows := s.sections[i-1]
 		_, precedes := s.sections[i+1]
-		s.sections[i] = s.in.message(s.messages[i], min(limit, s.budget-overhead))
+		m := s.messages[i]
+		if m.Role == transcript.Assistant {
+			m.Text = withoutReasoning(m.Text) // some models write it into the text of the reply
+		}
+		s.sections[i] = s.in.section(string(m.Role), m.Text, min(limit, s.budget-overhead))
 		s.budget -= title.Length(s.sections[i])
 		if !follows && !precedes {
 			s.budget -= 2 * title.Length(messagesOmitted)
@@ -172,13 +176,4 @@ func recentTools(c transcript.Conversation) (names []string) {
 		}
 	}
 	return names
-}
-
-func textsOf(c transcript.Conversation, role transcript.Role) (texts []string) {
-	for _, m := range c {
-		if m.Role == role && strings.TrimSpace(m.Text) != "" {
-			texts = append(texts, m.Text)
-		}
-	}
-	return texts
 }

@@ -58,6 +58,21 @@ func TestWhatEachStyleSees(t *testing.T) {
 	}
 }
 
+func TestTheFirstRealRequestIsKeptAfterAnOpeningThatIsNone(t *testing.T) {
+	for _, opening := range [][]string{{"hi"}, {"你好"}, {"/tmp/clipboard-1.png"}, {"hello", "quick question"}, {"are you there?"}} {
+		var c transcript.Conversation
+		for _, words := range append(opening, "Add a waitlist to sold-out workshops") {
+			c = append(c, user(words), assistant("Yes."))
+		}
+		for _, in := range everyRequest(Input{Config: config.DefaultNaming(), Conversation: append(c, longSession()...)}) {
+			// The imperative style names once, from the first request alone.
+			if seen := jobOf(t, in).Prompt().User; strings.Contains(seen, "waitlist") == (in.Config.Style == config.Imperative) {
+				t.Errorf("after %q, %s sends %.300q", opening, in.Config.Style, seen)
+			}
+		}
+	}
+}
+
 func TestLimitsHoldForAnyConversation(t *testing.T) {
 	message := rapid.Custom(func(t *rapid.T) transcript.Message {
 		return transcript.Message{

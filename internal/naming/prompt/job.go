@@ -2,13 +2,13 @@
 package prompt
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/pi-valet/pi-valet/internal/base/text"
 	"github.com/pi-valet/pi-valet/internal/config"
-	"github.com/pi-valet/pi-valet/internal/naming/local"
 	"github.com/pi-valet/pi-valet/internal/naming/title"
 	"github.com/pi-valet/pi-valet/internal/session/transcript"
 )
@@ -31,11 +31,12 @@ const mostRetries = 3
 
 // Job is one attempt to get a title from a model, retries included. It is a value.
 type Job struct {
-	config   config.Naming
-	material string // the user message of every request
+	config config.Naming
+	// material is the user message of every request, and sessionText the same in lower case and without our own marks.
+	material, sessionText string
 	// written is the language that the user writes in, and language the one that a reply must be in.
 	written, language                 title.Language
-	writtenForm                       form
+	chineseForm                       string
 	hasTask, isBrief, startsWithSkill bool
 	current                           title.Title
 	snapshot, hinted, named, thinking bool
@@ -78,19 +79,23 @@ type Outcome struct {
 // NewJob prepares a request. It reports false if there is nothing to name from.
 func NewJob(in Input) (Job, bool) {
 	messages := title.Usable(in.Conversation)
-	first := slices.IndexFunc(messages, func(m transcript.Message) bool { return m.Role == transcript.User })
 	for i, m := range messages {
 		if m.Skill != "" {
 			messages[i].Text = "Skill " + m.Skill + ": " + m.Text
 		}
 	}
-	requests := textsOf(messages, transcript.User)
-	if len(requests) == 0 && (in.Snapshot || in.Config.Style != config.Imperative) {
-		requests = textsOf(messages, transcript.Summary)
+	firstOnly := in.Config.Style == config.Imperative && !in.Snapshot
+	requests := indexesOf(messages, transcript.User)
+	if len(requests) == 0 && !firstOnly {
+		requests = indexesOf(messages, transcript.Summary)
 	}
 	if len(requests) == 0 {
 		return Job{}, false
 	}
+	if firstOnly {
+		requests = requests[:1]
+	}
+	opening, hasTask := in.opening(messages, requests)
 	j := Job{
 		config:          in.Config,
 		current:         in.Current,
@@ -98,29 +103,28 @@ func NewJob(in Input) (Job, bool) {
 		hinted:          in.Snapshot && strings.TrimSpace(in.Hint) != "",
 		named:           in.Current.Topic != "",
 		thinking:        in.Thinking,
-		startsWithSkill: first >= 0 && messages[first].Skill != "",
+		hasTask:         hasTask,
+		startsWithSkill: messages[requests[0]].Skill != "",
 	}
 	switch {
-	case in.Snapshot && in.Config.Style == config.Short:
-		j.material = in.shortDigest(messages) + in.section("hint", in.Hint, shortPartLimit)
-	case in.Snapshot:
-		j.material = in.snapshot(messages)
-	case in.Config.Style == config.Imperative:
-		requests = requests[:1]
-		j.material = in.section("user", requests[0], sectionLimit-tagLength-len(closingLine))
+	case firstOnly:
+		j.material = in.section("user", messages[requests[0]].Text, sectionLimit-tagLength-len(closingLine))
 	case in.Config.Style == config.Short:
-		j.material = in.shortDigest(messages)
+		j.material = in.shortDigest(messages, opening) + in.section("hint", in.Hint, shortPartLimit)
+	case in.Snapshot:
+		j.material = in.snapshot(messages, opening)
 	default:
 		// A very long list of types may not crowd out the conversation.
 		budget := max(structuredLimit-title.Length(j.instructions())-correctionLength, structuredLimit/4)
-		j.material = in.structuredDigest(messages, budget)
+		j.material = in.structuredDigest(messages, opening, budget)
 	}
 	j.material = strings.TrimSpace(j.material)
-	prose := userProse(in.Config, requests)
-	j.written, j.writtenForm = title.Detect(prose), formOfText(prose)
-	j.isBrief = isBrief(prose)
-	j.language = expectedLanguage(in, j.written)
-	_, j.hasTask = local.Title(in.Config, messages)
+	j.sessionText = strings.ToLower(ownMark().ReplaceAllString(j.material, " "))
+	var sample []string
+	for _, i := range slices.Compact(slices.Sorted(slices.Values(append(last(requests, 5), opening...)))) {
+		sample = append(sample, messages[i].Text)
+	}
+	j.readRequests(sample, title.Excerpt(in.Config, in.Hint, 500))
 	return j, j.material != ""
 }
 
@@ -129,13 +133,13 @@ func (j Job) offersKeep() bool { return j.offersSkip() && j.named }
 
 // Answer judges a reply, and returns the job to go on with if the outcome is Again.
 func (j Job) Answer(r Reply) (Job, Outcome) {
-	visible := withoutThinking(r.Text, j.material)
-	if r.Truncated || !strings.ContainsFunc(visible, title.IsAlphanumeric) {
+	visible := withoutReasoning(text.Block(r.Text))
+	line := undecorated(visible)
+	if r.Truncated || !strings.ContainsFunc(line, title.IsAlphanumeric) {
 		j.enlarged++
 		return j.retry("the model's reply was empty or cut off", j.correction)
 	}
-	line, ok := titleLine(visible)
-	if verdict := verdictIn(line); ok && verdict != "" {
+	if verdict := verdictIn(line); verdict != "" {
 		switch {
 		case j.snapshot || j.config.Style == config.Imperative:
 			return j.retry("the model declined to write a title", "A title is required this time.")
@@ -146,11 +150,11 @@ func (j Job) Answer(r Reply) (Job, Outcome) {
 	}
 
 	t := j.parse(line)
-	if !ok || !j.isLabel(t) {
+	if strings.Contains(line, "\n") || remark().MatchString(visible) || !j.isLabel(t) {
 		return j.retry("the model replied with something other than a title",
-			"Your last reply was not a title. Do not answer, refuse or call tools: only name the text.")
+			"Your last reply was not a bare title on one line. Do not answer, explain, refuse or call tools: only name the text.")
 	}
-	if fit := j.languageFit(t); fit == wrongLanguage || fit == unsure && !j.askedLanguage {
+	if !j.isInLanguage(t) {
 		j.askedLanguage = true
 		return j.retry("the model's title was in the wrong language", "Your last reply was in the wrong language. Write in "+j.describeExpectedLanguage()+".")
 	}
@@ -165,8 +169,9 @@ func (j Job) Answer(r Reply) (Job, Outcome) {
 			"Your last reply was not a title for this text. Take its key words from the text, spelled as the user wrote them.")
 	}
 	if j.config.Style == config.Structured {
+		var ok bool
 		if t.Type, ok = j.checkedType(t); !ok {
-			return j.retry("the model chose a type that is not in the list", "Your last reply's type was not in the list.")
+			return j.retry("the model chose a type that is not in the list", "Your last reply did not start with a type from the list and a bar.")
 		}
 	}
 	if limits := title.Exceeded(j.config.Style, t); len(limits) > 0 {
@@ -189,41 +194,36 @@ func (j Job) retry(reason, correction string) (Job, Outcome) {
 	return j, Outcome{Kind: Again, Reason: reason}
 }
 
-// bareFigure matches a progress such as "100%". Small models make one up when the session shows none.
-var bareFigure = text.Pattern(`^\PL*\d\PL*$`)
-
 func (j Job) parse(line string) title.Title {
 	t := title.Title{Topic: line}
 	if j.config.Style == config.Structured {
-		t = segmentsOf(line, j.config.Types)
-	}
-	switch {
-	case t.Progress == "KEEP":
-		t.Progress = j.current.Progress
-	case t.Progress == "SKIP", strings.ContainsAny(t.Progress, `<>{}[]"`), bareFigure().MatchString(t.Progress) && !strings.Contains(j.material, t.Progress):
-		t.Progress = ""
+		t = segmentsOf(line)
 	}
 	for _, segment := range []*string{&t.Type, &t.Topic, &t.Progress} {
 		*segment = title.WithoutSecrets(j.config, *segment)
 	}
-	// A long progress costs no retry. It is cut only between clauses, since "Tests not" would mislead.
-	if at := strings.IndexAny(t.Progress, ",;(，；（"); at > 0 && title.LongerThan(t.Progress, title.LongestProgress) {
-		t.Progress = strings.TrimSpace(t.Progress[:at])
+	if t.Progress == "KEEP" {
+		t.Progress = j.current.Progress
 	}
-	if !title.WantsProgress(j.config) || title.LongerThan(t.Progress, title.LongestProgress) {
+	// Small models make up a figure, such as "100%", when the session shows none.
+	isInvented := !strings.ContainsFunc(t.Progress, unicode.IsLetter) && !strings.Contains(j.material, t.Progress)
+	isPlaceholder := title.OneOf("skip n/a none progress - 无")(t.Progress) || strings.ContainsAny(t.Progress, `<>{}[]":：`)
+	// A progress is never cut, since "Fixed, not applied" would become "Fixed". Nor is it worth a retry.
+	if isInvented || isPlaceholder || !title.WantsProgress(j.config) || title.LongerThan(t.Progress, title.LongestProgress) {
 		t.Progress = ""
 	}
 	return t
 }
 
+var beforeSeparator = text.Pattern(`^\pL+(?: ?[^\pL\pN ] |：)`)
+
 // checkedType returns t's type as the list spells it, or as translated by the model.
 func (j Job) checkedType(t title.Title) (string, bool) {
-	types, spoken := j.config.Types, j.language
-	if spoken.Script == "" {
-		spoken = title.Detect(t.Topic)
-	}
+	types, spoken := j.config.Types, cmp.Or(j.language, title.Detect(t.Topic))
 	if t.Type == "" {
-		return title.TypeFor(types, local.KindOf(t.Topic), spoken, t.Topic), true
+		// In "Fix / Login / Done" the segments are there, but not the bars.
+		lacksBars := title.KindOfType(beforeSeparator().FindString(t.Topic)) != title.Unknown
+		return title.TypeFor(types, title.KindOfVerb(t.Topic), spoken, t.Topic), !lacksBars
 	}
 	// The exact spelling goes first: C++ and C# are the same when bare.
 	for _, form := range []func(string) string{strings.TrimSpace, title.BareType} {
@@ -231,28 +231,13 @@ func (j Job) checkedType(t title.Title) (string, bool) {
 			return types[i], true
 		}
 	}
-	if isTranslation(t.Type, types, spoken) {
+	// A list of emoji has no translation, and nor has one that is in the title's language already.
+	list, kind := strings.Join(types, " "), title.KindOfType(t.Type)
+	isForeign := !title.WrittenIn(list, spoken.Script) || spoken.Script == title.Latin && spoken.Tag != "en" && (spoken.Tag != "" || kind == title.Unknown)
+	isWord := title.SizeOf(t.Type).Within(title.Size{Chinese: 6, Words: 3}) && !title.LongerThan(t.Type, 30) && !speech().MatchString(t.Type) && !strings.ContainsAny(t.Type, ":：")
+	if isForeign && isWord && strings.ContainsFunc(list, unicode.IsLetter) && title.WrittenIn(t.Type, spoken.Script) {
 		return t.Type, true
 	}
-	kind := title.KindOfType(t.Type)
 	nearest := title.TypeFor(types, kind, spoken, "")
-	return nearest, kind != title.Unknown && nearest != ""
-}
-
-// isTranslation reports whether name can be one of types, put into the title's language.
-func isTranslation(name string, types []string, spoken title.Language) bool {
-	if !title.SizeOf(name).Within(title.Size{Chinese: 6, Words: 3}) || title.LongerThan(name, 30) || !strings.ContainsFunc(name, unicode.IsLetter) {
-		return false
-	}
-	if !strings.ContainsFunc(strings.Join(types, ""), unicode.IsLetter) {
-		return false // emoji have no translation
-	}
-	if spoken.Script == "" {
-		return !title.WrittenIn(name, title.Latin) || title.KindOfType(name) == title.Unknown
-	}
-	if !title.WrittenIn(name, spoken.Script) {
-		return false
-	}
-	listedInIt := slices.ContainsFunc(types, func(listed string) bool { return title.WrittenIn(listed, spoken.Script) })
-	return !listedInIt || spoken.Script == title.Latin && spoken.Tag != "en" && (spoken.Tag != "" || title.KindOfType(name) == title.Unknown)
+	return nearest, nearest != ""
 }

@@ -63,21 +63,31 @@ func TestRepliesAreCleaned(t *testing.T) {
 	j := jobFor(t, config.Imperative, englishRequest)
 	for _, reply := range []string{
 		"<think>x</think>Fix login", "x</think>Fix login", "a\nb </think> Fix login", "<THINKING>\nx\n</THINKING>\n\nFix login", "◁think▷x◁/think▷Fix login", "[THINK]x[/THINK]Fix login",
-		"<think>a</think><think>b</think>Fix login", "Fix login\n<think>was that right", "<think>use <think> tags</think>Fix login", "Fix login<|im_end|>",
-		"<|channel|>analysis<|message|>x<|end|><|start|>assistant<|channel|>final<|message|>Fix login",
+		"<think> x </think> Fix login", "<think>a</think><think>b</think>Fix login", "Fix login\n<think>was that right", "<think>use <think> tags</think>Fix login", "<thought_process>x</thought_process>Fix login",
+		"```thinking\nx\n```\nFix login", "~~~reasoning\nx\n\ny\n~~~\n\n**Fix login**", "```Thoughts\nx\n```\n```\nFix login\n```",
 		`Title: "Fix login".`, `**Title:** Fix login`, `**Title**: “Fix login”`, "Session name: 'Fix login'", "Title:\nFix login", "标题：Fix login。", "# Fix login", "- Fix login", "*Fix login*", "`Fix login`",
-		"**Fix login**", "__Fix login__", "```\nFix login\n```", "```text\nTitle: \"Fix login\".\n```", "```Fix login```", `**Title: "Fix login".**`, "<title>Fix login</title>", `{"title": "Fix login"}`, "```json\n{\"title\":\n\"Fix login\"}\n```",
-		"Sure! Here's a short title: Fix login", "Here is a title for the session:\n\n**Fix login**", "Fix login\n\nThis title captures the request.", "1. Fix login\n2. Repair form", "Fix login (2 words)",
-		"<|START_THINKING|>x<|END_THINKING|><|START_RESPONSE|>Fix login<|END_RESPONSE|>", "<|channel>thought\nx<channel|>Fix login", "<inner_monologue>x y</inner_monologue>\nFix login",
-		"<thought_process>x</thought_process>Fix login", "<思考>想一想</思考>Fix login", "[thinking]x[/thinking]Fix login", "&lt;think&gt;x&lt;/think&gt;Fix login", "analysisWe need a title.assistantfinalFix login",
-		"Thinking...\nx\n...done thinking.\n\nFix login", "x\n[BEGIN FINAL RESPONSE]\nFix login\n[END FINAL RESPONSE]", "Thought: short\nFinal Answer: Fix login", `$\boxed{\text{Fix login}}$`,
-		"Tytuł: Fix login", "Başlık: Fix login", "Título de la sesión: Fix login", "Sitzungstitel: Fix login", "Название сессии: Fix login", "세션 제목: Fix login", "【标题】Fix login",
-		"Topic: Fix login", "Title - Fix login", `"title": "Fix login"`, "Session title (2 words): Fix login", `A good title would be "Fix login".`, `How about: "Fix login"?`, `"Fix login" (concise)`, "**Fix login** - captures the request",
-		`{"session_title":"Fix login"}`, `{"Title":"Fix login","reason":"short"}`, "```yaml\ntitle: Fix login\n```", "Here are some options:\n1. Fix login\n2. Repair form", "Option 1: Fix login\nOption 2: Repair form",
-		"Fix login\nSummary: the form is broken", "<b>Fix login</b>", "Fix login</title>", `Fix login\n`,
-		"\x1b[31mFix login\x1b[0m", "\x1b]0;x\aFix login", "\u202eFix\u200f login", "Fix\nlogin", "\r\n Fix\tlogin \r\n",
+		"**Fix login**", "__Fix login__", "```\nFix login\n```", "```text\nTitle: \"Fix login\".\n```", "```Fix login```", `**Title: "Fix login".**`,
+		"\x1b[31mFix login\x1b[0m", "\x1b]0;x\aFix login", "\u202eFix\u200f login", "\r\n Fix\tlogin \r\n",
 	} {
 		if got := verdictOn(j, reply); got.Kind != Named || got.Title.Topic != "Fix login" {
+			t.Errorf("%q: %+v", reply, got)
+		}
+	}
+}
+
+func TestATitleAmidOtherTextIsAskedForAgain(t *testing.T) {
+	j := jobFor(t, config.Imperative, englishRequest)
+	for _, reply := range []string{
+		"Fix login<|im_end|>", "<|channel|>analysis<|message|>x<|end|><|start|>assistant<|channel|>final<|message|>Fix login", "```thinking\nFix login", "```thinking\nFix login\n```",
+		"<title>Fix login</title>", `{"title": "Fix login"}`, "```json\n{\"title\":\n\"Fix login\"}\n```", `"title": "Fix login"`, "```yaml\ntitle: Fix login\n```",
+		"Sure! Here's a short title: Fix login", "Here is a title for the session:\n\n**Fix login**", "Fix login\n\nThis title captures the request.", "1. Fix login\n2. Repair form", "Fix login (2 words)",
+		"<|channel>thought\nx<channel|>Fix login", "<inner_monologue>x y</inner_monologue>\nFix login", "<思考>想一想</思考>Fix login", "&lt;think&gt;x&lt;/think&gt;Fix login",
+		"analysisWe need a title.assistantfinalFix login", "Thought: short\nFinal Answer: Fix login", `$\boxed{\text{Fix login}}$`,
+		"Tytuł: Fix login", "Título de la sesión: Fix login", "세션 제목: Fix login", "【标题】Fix login", "Assistant: Fix login", "Topic: Fix login", "Title - Fix login", "Session title (2 words): Fix login",
+		`A good title would be "Fix login".`, `How about: "Fix login"?`, `"Fix login" (concise)`, "**Fix login** - captures the request",
+		"<b>Fix login</b>", "Fix login</title>", `Fix login\n`, "Fix\nlogin", "Looking at the login now...",
+	} {
+		if got := verdictOn(j, reply); got.Kind != Again {
 			t.Errorf("%q: %+v", reply, got)
 		}
 	}
@@ -145,26 +155,13 @@ func TestStructuredReplies(t *testing.T) {
 		{englishRequest, "fix | Login form | testing.", full},
 		{englishRequest, "| Fix | **Login form** | testing |", full},
 		{englishRequest, "Fix｜Login form|testing", full},
-		{englishRequest, "0310｜Fix｜\"Login form\"｜testing", full},
-		{englishRequest, "Type｜Topic｜Progress\nFix｜Login form｜testing", full},
-		{englishRequest, "Type: Fix\nTopic: Login form\nProgress: testing", full},
-		{englishRequest, `{"type":"Fix","topic":"Login form","progress":"testing"}`, full},
-		{englishRequest, "Type: Fix, Topic: Login form, Progress: testing", full},
-		{englishRequest, "Type: Fix; Topic: Login form; Progress: testing.", full},
-		{englishRequest, "Type: Fix, topic: Login form. Progress: testing", full},
-		{chineseRequest, "类型：修复，主题：登录页面；进度：待审查", title.Title{Type: "修复", Topic: "登录页面", Progress: "待审查"}},
-		{englishRequest, "Type: Fix\nTopic: Login form\nProgress: SKIP", title.Title{Type: "Fix", Topic: "Login form"}},
 		{englishRequest, "Fix｜Login form｜100%", title.Title{Type: "Fix", Topic: "Login form"}},
 		{englishRequest + ", we are at 3/5", "Fix｜Login form｜3/5", title.Title{Type: "Fix", Topic: "Login form", Progress: "3/5"}},
-		{englishRequest, "- **Type**: Fix\n- **Topic**: Login form\n- **Progress**: testing", full},
-		{englishRequest, "Fix / Login form / testing", full},
-		{englishRequest, "Fix ¦ Login form ¦ testing", full},
 		{englishRequest, "Bugfix｜Login form｜testing", full},
 		{englishRequest, "修复｜Login form｜testing", full},
 		{englishRequest, "Fix｜Login form｜done", title.Title{Type: "Fix", Topic: "Login form", Progress: "done"}},
 		{englishRequest, "Fix｜Login form｜", title.Title{Type: "Fix", Topic: "Login form", Progress: ""}},
 		{englishRequest, "Fix｜Login｜N/A", title.Title{Type: "Fix", Topic: "Login", Progress: ""}},
-		{englishRequest, "Fix: Login form", title.Title{Type: "Fix", Topic: "Login form", Progress: ""}},
 		{englishRequest, "Fix login", title.Title{Type: "Fix", Topic: "Fix login", Progress: ""}},
 		{englishRequest, "Fix｜a|b form｜testing", title.Title{Type: "Fix", Topic: "a|b form", Progress: "testing"}},
 		{englishRequest, "Fix｜Login with " + fakeKey + "｜testing", title.Title{Type: "Fix", Topic: "Login", Progress: "testing"}},
@@ -177,7 +174,13 @@ func TestStructuredReplies(t *testing.T) {
 			t.Errorf("%q: %+v", c.reply, got)
 		}
 	}
-	for _, reply := range []string{"Banana｜Login form｜testing", "Fix", "Fix｜｜testing", "Type｜Topic｜Progress", "Fix｜42", "Fix｜I cannot see the form｜blocked", "Fix｜Login form｜测试中"} {
+	for _, reply := range []string{
+		"Banana｜Login form｜testing", "Fix", "Fix｜｜testing", "Type｜Topic｜Progress", "Fix｜42", "Fix｜I cannot see the form｜blocked", "Fix｜Login form｜测试中",
+		"0310｜Fix｜\"Login form\"｜testing", "Type｜Topic｜Progress\nFix｜Login form｜testing", "Type: Fix\nTopic: Login form\nProgress: testing",
+		"Type: Fix, Topic: Login form, Progress: testing", "Type: Fix; Topic: Login form; Progress: testing.", "Type: Fix, topic: Login form. Progress: testing",
+		"Type: Fix\nTopic: Login form\nProgress: SKIP", `{"type":"Fix","topic":"Login form","progress":"testing"}`, "- **Type**: Fix\n- **Topic**: Login form\n- **Progress**: testing",
+		"Fix / Login form / testing", "Fix ¦ Login form ¦ testing", "Fix: Login form",
+	} {
 		if got := verdictOn(jobFor(t, config.Structured, englishRequest), reply); got.Kind != Again {
 			t.Errorf("%q: %+v", reply, got)
 		}
@@ -208,7 +211,7 @@ func TestKeepAndSkip(t *testing.T) {
 		want  OutcomeKind
 	}{
 		{named, "KEEP", Keep}, {named, "**keep**.", Keep}, {named, "<think>x</think>`KEEP`", Keep}, {named, "KEEP - same task", Keep}, {named, "KEEP｜｜", Keep},
-		{named, "No changes needed", Keep}, {named, "Keep as is", Keep}, {named, "The task is the same.\nKEEP", Keep}, {unnamed, "SKIP no task yet", Skip},
+		{named, "No changes needed", Again}, {named, "Keep as is", Again}, {named, "KEEP\n\nThe task is the same.", Keep}, {unnamed, "SKIP no task yet", Skip},
 		{named, "SKIP", Skip}, {unnamed, "Skip", Skip}, {unnamed, "KEEP", Skip}, {snapshot, "KEEP", Again}, {snapshot, "SKIP", Again},
 	} {
 		if got := verdictOn(jobOf(t, c.in), c.reply); got.Kind != c.want {
@@ -285,6 +288,16 @@ func TestLanguage(t *testing.T) {
 		{"Fix the login", "", "", "Fix login", "შესვლის გასწორება"},
 		{"Arregla el error de la página", "", "", "Arreglar error de página", "Fix page error"},
 		{"Fix the error on the page", "", "", "Fix page error", "Arreglar el error de página"},
+		{"Why does this fail? 错误：数据库连接超时，请检查网络配置后重试", "", "", "Fix database timeout", "修复数据库连接超时"},
+		{"数据库连接超时，请检查网络配置后重试\n\nWhat does this mean?", "", "", "Explain database timeout", "解释数据库连接超时"},
+		{"错误：数据库连接超时，请检查网络配置\nthe nightly deploy is broken", "", "", "Fix nightly deploy", "修复数据库连接超时"},
+		{"I get this: データベースへの接続がタイムアウトしました", "", "", "Fix database timeout", "データベース接続のタイムアウト"},
+		{"为什么会失败？\nThe connection to the database was refused because it is not accepting clients", "", "", "修复数据库连接失败", "Fix refused database connection"},
+		{"Build failed because the database is not accepting any of the clients\n帮我看看", "", "", "修复构建失败", "Fix build failure"},
+		{"なぜ失敗しますか？\nThe connection to the database was refused", "", "", "データベース接続の修正", "Fix refused database connection"},
+		{"构建挂了\nThe connection to the database was refused", "", "", "修复构建失败", "Fix refused database connection"},
+		{"hi\n登录页面打不开", "", "", "修复登录页面", "Fix login page"},
+		{"TypeError: x is not a function\nПочему это падает?", "", "", "Исправить TypeError", "Fix TypeError in the function"},
 		{"Fix the login", "zh-CN", "", "修复登录", "Fix login"},
 		{"修复登录", "en", "", "Fix login", "修复登录"},
 		{"修复登录 bug", "en", "", "Fix login bug", "修复登录 bug"},
@@ -309,7 +322,7 @@ func TestLanguage(t *testing.T) {
 func TestAnyDecorationComesOff(t *testing.T) {
 	j := jobFor(t, config.Imperative, englishRequest)
 	inner := rapid.SampledFrom([]string{`"§"`, "“§”", "「§」", "**§**", "`§`", "Title: §", "§.", "\x1b[1m§\x1b[0m", "\u202b§\u202c"})
-	outer := rapid.SampledFrom([]string{"§", "```\n§\n```", "<think>a\nb</think>§", "a</think>\n§", "Sure!\n§", "§\n\nI hope that helps."})
+	outer := rapid.SampledFrom([]string{"§", "```\n§\n```", "<think>a\nb</think>§", "a</think>\n§", "```thinking\na\n```\n§"})
 	rapid.Check(t, func(t *rapid.T) {
 		name := "Fix " + rapid.StringMatching(`[a-z]{2,6}(_[a-z]{2}|/[a-z]{2}\.go|\(\))? (form|login)`).Draw(t, "thing")
 		reply := name

@@ -1,6 +1,7 @@
 package prompt
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -8,17 +9,17 @@ import (
 	"golang.org/x/text/encoding/traditionalchinese"
 
 	"github.com/pi-valet/pi-valet/internal/base/text"
-	"github.com/pi-valet/pi-valet/internal/config"
 	"github.com/pi-valet/pi-valet/internal/naming/local"
 	"github.com/pi-valet/pi-valet/internal/naming/title"
 )
 
+// languageName is for a model, which knows any tag.
 func languageName(tag string) string {
 	switch known, name := title.LookUp(tag); {
 	case name == "":
 		return "the language with the tag " + tag
 	case known.Tag == "zh" && tag != "zh":
-		return string(formOfTag(tag)) + " Chinese (" + tag + ")"
+		return formOfTag(tag) + " Chinese (" + tag + ")"
 	case known.Tag != tag:
 		return name + " (" + tag + ")"
 	default:
@@ -27,146 +28,120 @@ func languageName(tag string) string {
 }
 
 func (j Job) describeExpectedLanguage() string {
-	switch l := j.language; {
-	case l.Tag == "":
-		return "the user's language, in the " + string(l.Script) + " script"
-	case l.Tag == "zh" && j.chineseForm() != "":
-		return string(j.chineseForm()) + " Chinese"
+	if j.language.Tag == "" {
+		return "the language of the user's own words"
 	}
-	return languageName(j.language.Tag)
+	return strings.TrimSpace(j.chineseForm + " " + languageName(j.language.Tag))
 }
 
-// userProse is the user's own words in the first and the latest requests.
-func userProse(c config.Naming, requests []string) string {
-	var sample []string
-	for _, request := range append(last(requests[1:], 5), requests[0]) {
-		sample = append(sample, local.Prose(c, request)...)
+var (
+	// addressesAgent matches what a person writes and a program seldom prints: a question, the first person, or "fix this".
+	addressesAgent = text.Pattern(`(?i)[?？]|\b(?:i|my|we|why|what|how|help)\b|^(?:\w+ ){1,2}(?:this|it)\b|[我帮幫看吗嗎]|[怎什][么麼]|报错|なぜ|これ|直して|教えて`)
+	// firstClause matches a line as far as a question mark or a colon, after which a paste may start.
+	firstClause = text.Pattern(`^.*?(?:[?:] |[？：])`)
+)
+
+// ownWords returns the line of a request that shows its writer's language. A paste can look like prose, but the user
+// writes before or after it. So it is the first line, unless the last addresses the agent and the first is longer or does not.
+func ownWords(lines []string) string {
+	var candidates, labelled []string
+	for _, line := range lines {
+		switch clause := firstClause().FindString(line); {
+		case addressesAgent().MatchString(clause):
+			candidates = append(candidates, clause)
+		case clause != "" && !strings.Contains(strings.TrimSpace(clause), " "):
+			labelled = append(labelled, line) // "Error: …", in any language
+		case addressesAgent().MatchString(line) || len(title.Terms(line)) > 0:
+			candidates = append(candidates, line)
+		}
 	}
-	return strings.Join(sample, "\n")
+	if len(candidates) == 0 {
+		return strings.Join(labelled, "\n")
+	}
+	first, last := candidates[0], candidates[len(candidates)-1]
+	if addressesAgent().MatchString(last) && (len(last) < len(first) || !addressesAgent().MatchString(first)) {
+		return last
+	}
+	return first
 }
 
 var namesALanguage = text.Pattern(`(?i)\b(?:english|chinese|japanese|korean|german|spanish|french|portuguese|italian|russian|ukrainian|language)\b|[中英日韩德法俄][文语]|語|[繁简簡][体體]|deutsch|español|français|русск|україн`)
 
-// expectedLanguage is the one that a reply must be in. Where the user may want either of two, it is unknown.
-func expectedLanguage(in Input, written title.Language) title.Language {
-	if tag := title.ForcedTag(in.Config); tag != "" {
-		forced, _ := title.LookUp(tag)
-		return forced
+// readRequests sets the language that the user writes in and the one that a reply must be in.
+// Where a hint may ask for another, the second is unknown.
+func (j *Job) readRequests(requests []string, hint string) {
+	var prose, own string
+	for _, request := range requests {
+		lines := local.Prose(j.config, request)
+		prose, own = prose+strings.Join(lines, "\n")+"\n", own+ownWords(lines)+"\n"
 	}
-	hint := title.Excerpt(in.Config, in.Hint, 500)
-	if namesALanguage().MatchString(hint) || !slices.Contains([]title.Script{"", written.Script}, title.Detect(hint).Script) {
-		return title.Language{}
+	j.written = title.Detect(cmp.Or(strings.TrimSpace(own), prose))
+	j.language, j.chineseForm, j.isBrief = j.written, formOfText(own), isBrief(prose, j.written)
+	if tag := title.ForcedTag(j.config); tag != "" {
+		j.language, _ = title.LookUp(tag)
+		j.chineseForm = cmp.Or(formOfTag(tag), j.chineseForm)
+	} else if namesALanguage().MatchString(hint) || !slices.Contains([]title.Script{"", j.written.Script}, title.Detect(hint).Script) {
+		j.language = title.Language{}
 	}
-	return written
+	if j.language.Tag != "zh" {
+		j.chineseForm = ""
+	}
 }
 
-type fit int
-
-const (
-	fits fit = iota
-	// unsure means that the script is right, but the few words look like another language. It costs one retry.
-	unsure
-	wrongLanguage
-)
-
-// languageFit allows a title the foreign words that it quotes from the session.
-func (j Job) languageFit(t title.Title) fit {
-	l := j.language
-	if l.Script == "" {
-		return fits
+// isInLanguage allows a title the foreign words that it quotes from the session.
+// A few words in Latin letters can only seem to be another language, so that costs one retry at most.
+func (j Job) isInLanguage(t title.Title) bool {
+	want, got := j.language, title.Detect(t.Topic)
+	if want.Script == "" {
+		return true
 	}
-	own := func(r title.Run) bool { return r.Script == l.Script || l.Script == title.Kana && r.Script == title.Han }
-	for _, r := range title.RunsOf(t.Topic + " " + t.Progress) {
-		if !own(r) && r.Script != title.Latin && title.Length(r.Text) > 1 && !strings.Contains(j.material, r.Text) {
-			return wrongLanguage
+	runs, quoted := title.RunsOf(t.Topic), 0
+	for _, r := range runs {
+		if !title.IsEnglishGrammar(r.Text) && strings.Contains(j.sessionText, strings.ToLower(r.Text)) {
+			quoted++
 		}
 	}
-	runs := title.RunsOf(t.Topic)
-	quoted := func(r title.Run) bool {
-		return r.Script == title.Latin && !title.IsEnglishGrammar(r.Text) && strings.Contains(strings.ToLower(j.material), strings.ToLower(r.Text))
+	isForeign := func(r title.Run) bool {
+		return r.Script != title.Latin && !title.WrittenIn(r.Text, want.Script) && title.Length(r.Text) > 1 && !strings.Contains(j.material, r.Text)
 	}
-	if !slices.ContainsFunc(runs, own) {
+	switch {
+	case slices.ContainsFunc(title.RunsOf(t.Topic+" "+t.Progress), isForeign):
+		return false
+	case want.Script == title.Latin && got.Script != title.Latin:
+		return got.Script == ""
+	case want.Script == title.Latin:
+		// A title that was to be translated, and is mostly the user's own words, has not been.
+		untranslated := j.written.Script == title.Latin && j.written.Tag != "" && j.written != want && quoted*2 > len(runs)
+		return j.askedLanguage || want.Tag == "" || title.WordCounts(runs)[want.Tag] > 0 || got.Tag == "" && !untranslated
+	case !title.WrittenIn(t.Topic, want.Script):
 		// A topic of borrowed terms, such as "Redis cluster", is at home in any language.
-		if slices.ContainsFunc(runs, func(r title.Run) bool { return !quoted(r) || !title.WrittenIn(j.material, l.Script) }) {
-			return wrongLanguage
-		}
-		return fits
-	}
-	switch l.Script {
-	case title.Latin:
-		return j.latinFit(t.Topic, runs, quoted)
-	case title.Cyrillic:
-		if got := title.Detect(t.Type + " " + t.Topic + " " + t.Progress).Tag; got != "" && got != l.Tag && (l.Tag == "uk" || l.Tag == "ru") {
-			return wrongLanguage
-		}
-	case title.Kana:
+		return quoted == len(runs) && want == j.written
+	case want.Script == title.Cyrillic:
+		return want.Tag != "uk" && want.Tag != "ru" || slices.Contains([]string{"", want.Tag}, title.Detect(t.Type+" "+t.Topic+" "+t.Progress).Tag)
+	case want.Script == title.Kana:
 		const notJapanese = "复录问题优测试设计发页错误实现们这为对应务库创删查" // simplified forms, among the commonest in titles
-		if strings.ContainsFunc(t.Topic, func(r rune) bool { return strings.ContainsRune(notJapanese, r) && !strings.ContainsRune(j.material, r) }) {
-			return wrongLanguage
-		}
-	case title.Han:
-		if want, got := j.chineseForm(), formOfText(t.Topic+t.Progress); want != "" && got != "" && got != want {
-			return wrongLanguage
-		}
-	default:
+		return !strings.ContainsAny(t.Topic, notJapanese)
 	}
-	return fits
+	return j.chineseForm == "" || slices.Contains([]string{"", j.chineseForm}, formOfText(t.Topic+t.Progress))
 }
 
-func (j Job) latinFit(topic string, runs []title.Run, quoted func(title.Run) bool) fit {
-	if !slices.Contains([]title.Script{"", title.Latin}, title.Detect(topic).Script) {
-		return wrongLanguage
+// formOfTag tells which of the two ways to write Chinese a tag asks for, if either.
+func formOfTag(tag string) string {
+	switch parts := strings.Split(strings.ToLower(tag), "-"); {
+	case tag == "zh":
+		return ""
+	case !slices.Contains(parts, "hans") && slices.ContainsFunc(parts, title.OneOf("hant tw hk mo")):
+		return "Traditional"
 	}
-	counts := title.WordCounts(runs)
-	if j.language.Tag == "" || counts[j.language.Tag] > 0 {
-		return fits
-	}
-	for tag, count := range counts {
-		if count >= 2 || tag == "en" {
-			return unsure
-		}
-	}
-	// A title that was to be translated, and is mostly the user's own words, has not been.
-	untranslated := slices.DeleteFunc(slices.Clone(runs), func(r title.Run) bool { return !quoted(r) })
-	if j.written.Script == title.Latin && j.written.Tag != "" && j.written.Tag != j.language.Tag && len(untranslated)*2 > len(runs) {
-		return unsure
-	}
-	return fits
+	return "Simplified"
 }
 
-// A form is one of the two ways to write Chinese. It is empty where either will do.
-type form string
-
-const (
-	simplified  form = "Simplified"
-	traditional form = "Traditional"
-)
-
-func (j Job) chineseForm() form {
-	if tag := title.ForcedTag(j.config); tag != "" && tag != "zh" {
-		return formOfTag(tag)
-	}
-	return j.writtenForm
-}
-
-func formOfTag(tag string) form {
-	parts := strings.Split(strings.ToLower(tag), "-")
-	if !slices.Contains(parts, "hans") && slices.ContainsFunc(parts, title.OneOf("hant tw hk mo")) {
-		return traditional
-	}
-	return simplified
-}
-
-// formOfText goes by the characters that only one of the two national standards has: GB 2312 and the core of Big5.
-func formOfText(s string) form {
-	gbk, big5 := simplifiedchinese.GBK.NewEncoder(), traditionalchinese.Big5.NewEncoder()
+// formOfText goes by the characters that only one of the two national standards has: GB 2312 and Big5.
+func formOfText(s string) string {
 	var onlyGB, onlyBig5 int
 	for _, r := range s {
-		if !title.IsHan(r) {
-			continue
-		}
-		gb, _ := gbk.String(string(r))
-		big, _ := big5.String(string(r))
+		gb, _ := simplifiedchinese.GBK.NewEncoder().String(string(r))
+		big, _ := traditionalchinese.Big5.NewEncoder().String(string(r))
 		inGB := len(gb) == 2 && gb[0] >= 0xB0 && gb[0] <= 0xF7 && gb[1] >= 0xA1
 		inBig5 := big >= "\xA4\x40" && big <= "\xC6\x7E" || big >= "\xC9\x40" && big <= "\xF9\xD5"
 		if inGB && !inBig5 {
@@ -177,9 +152,9 @@ func formOfText(s string) form {
 	}
 	switch {
 	case onlyGB > 2*onlyBig5:
-		return simplified
+		return "Simplified"
 	case onlyBig5 > 2*onlyGB:
-		return traditional
+		return "Traditional"
 	}
 	return ""
 }

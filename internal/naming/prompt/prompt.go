@@ -115,5 +115,5 @@ func (j Job) describeLanguage() string {
 	if tag := title.ForcedTag(j.config); tag != "" {
 		return "Write in " + languageName(tag) + ", whatever language the user writes in."
 	}
-	return "Write in the language the user mainly writes in, which need not be that of these instructions."
+	return "Write in the language the user mainly writes in, which need not be that of what they paste or of these instructions."
 }
