@@ -35,7 +35,7 @@ func (j Job) isAboutSession(t title.Title) bool {
 	case len(specific) == 0:
 		// "Session names" is a good title only for a session about them.
 		return !slices.ContainsFunc(terms, func(term string) bool { return !j.mentions(term) })
-	case !j.hasTask || j.language != j.written || j.mentionsAny(specific):
+	case !j.hasTask || j.translates || j.mentionsAny(specific):
 		return true
 	}
 	isWork := t.Type != "" || title.KindOfVerb(t.Topic) != title.Unknown
@@ -60,11 +60,11 @@ func (j Job) namesWork(t title.Title) bool {
 }
 
 // isBrief reports whether the user wrote so little that a good title may have none of their words, as with "Memory leak"
-// for "it eats all my RAM". Words in another script count for nothing, since a title would translate them.
+// for "it eats all my RAM".
 // A title would keep an identifier, and the object of a plain order, such as "fix the login page".
-func isBrief(prose string, written title.Language) bool {
+func isBrief(prose string) bool {
 	const mostWords, identifierWeight = 10, 4
-	terms := slices.DeleteFunc(title.Terms(prose), func(term string) bool { return !title.WrittenIn(term, written.Script) })
+	terms := title.Terms(prose)
 	verb, object, _ := strings.Cut(prose, " ")
 	kind := title.KindOfVerb(verb)
 	isPlainOrder := title.IsEnglishGrammar(verb) && kind != title.Unknown && kind != title.AnyChange && len(title.Terms(object)) >= 2

@@ -35,11 +35,11 @@ type Job struct {
 	// material is the user message of every request, and sessionText the same in lower case and without our own marks.
 	material, sessionText string
 	// written is the language that the user writes in, and language the one that a reply must be in.
-	written, language                 title.Language
-	chineseForm                       string
-	hasTask, isBrief, startsWithSkill bool
-	current                           title.Title
-	snapshot, hinted, named, thinking bool
+	written, language                             title.Language
+	chineseForm                                   string
+	hasTask, isBrief, translates, startsWithSkill bool
+	current                                       title.Title
+	snapshot, hinted, named, thinking             bool
 
 	retries       int
 	enlarged      int      // times the reply's token limit has been doubled

@@ -76,7 +76,7 @@ func (j *Job) readRequests(requests []string, hint string) {
 		prose, own = prose+strings.Join(lines, "\n")+"\n", own+ownWords(lines)+"\n"
 	}
 	j.written = title.Detect(cmp.Or(strings.TrimSpace(own), prose))
-	j.language, j.chineseForm, j.isBrief = j.written, formOfText(own), isBrief(prose, j.written)
+	j.language, j.chineseForm, j.isBrief = j.written, formOfText(own), isBrief(prose)
 	if tag := title.ForcedTag(j.config); tag != "" {
 		j.language, _ = title.LookUp(tag)
 		j.chineseForm = cmp.Or(formOfTag(tag), j.chineseForm)
@@ -86,6 +86,10 @@ func (j *Job) readRequests(requests []string, hint string) {
 	if j.language.Tag != "zh" {
 		j.chineseForm = ""
 	}
+	// A short question over a foreign paste leaves the title to translate that.
+	terms := title.Terms(j.sessionText)
+	native := slices.DeleteFunc(slices.Clone(terms), func(term string) bool { return !title.WrittenIn(term, j.written.Script) })
+	j.translates = j.language != j.written || 2*len(native) <= len(terms)
 }
 
 // isInLanguage allows a title the foreign words that it quotes from the session.
@@ -95,32 +99,32 @@ func (j Job) isInLanguage(t title.Title) bool {
 	if want.Script == "" {
 		return true
 	}
-	runs, quoted := title.RunsOf(t.Topic), 0
-	for _, r := range runs {
-		if !title.IsEnglishGrammar(r.Text) && strings.Contains(j.sessionText, strings.ToLower(r.Text)) {
-			quoted++
-		}
-	}
-	isForeign := func(r title.Run) bool {
-		return r.Script != title.Latin && !title.WrittenIn(r.Text, want.Script) && title.Length(r.Text) > 1 && !strings.Contains(j.material, r.Text)
+	words := title.WordsOf(t.Topic)
+	quoted := len(slices.DeleteFunc(slices.Clone(words), func(word string) bool {
+		return title.IsEnglishGrammar(word) || !strings.Contains(j.sessionText, strings.ToLower(word))
+	}))
+	isForeign := func(word string) bool {
+		return !title.WrittenIn(word, title.Latin) && !title.WrittenIn(word, want.Script) && title.Length(word) > 1 && !strings.Contains(j.material, word)
 	}
 	switch {
-	case slices.ContainsFunc(title.RunsOf(t.Topic+" "+t.Progress), isForeign):
+	case slices.ContainsFunc(title.WordsOf(t.Topic+" "+t.Progress), isForeign):
 		return false
 	case want.Script == title.Latin && got.Script != title.Latin:
-		return got.Script == ""
+		return got.Script == "" && title.WrittenIn(t.Topic, title.Latin) || len(words) == 0
 	case want.Script == title.Latin:
 		// A title that was to be translated, and is mostly the user's own words, has not been.
-		untranslated := j.written.Script == title.Latin && j.written.Tag != "" && j.written != want && quoted*2 > len(runs)
-		return j.askedLanguage || want.Tag == "" || title.WordCounts(runs)[want.Tag] > 0 || got.Tag == "" && !untranslated
+		untranslated := j.written.Script == title.Latin && j.written.Tag != "" && j.written != want && quoted*2 > len(words)
+		return j.askedLanguage || want.Tag == "" || title.CommonWords(want.Tag, words) > 0 || got.Tag == "" && !untranslated
 	case !title.WrittenIn(t.Topic, want.Script):
 		// A topic of borrowed terms, such as "Redis cluster", is at home in any language.
-		return quoted == len(runs) && want == j.written
+		return quoted == len(words) && want == j.written
 	case want.Script == title.Cyrillic:
 		return want.Tag != "uk" && want.Tag != "ru" || slices.Contains([]string{"", want.Tag}, title.Detect(t.Type+" "+t.Topic+" "+t.Progress).Tag)
 	case want.Script == title.Kana:
 		const notJapanese = "复录问题优测试设计发页错误实现们这为对应务库创删查" // simplified forms, among the commonest in titles
 		return !strings.ContainsAny(t.Topic, notJapanese)
+	case want.Script == title.Han && got.Script == title.Kana:
+		return false
 	}
 	return j.chineseForm == "" || slices.Contains([]string{"", j.chineseForm}, formOfText(t.Topic+t.Progress))
 }

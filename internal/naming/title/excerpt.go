@@ -12,8 +12,8 @@ import (
 	"github.com/pi-valet/pi-valet/internal/session/transcript"
 )
 
-// Omission marks where Excerpt has cut a text.
-const Omission = "\n[… omitted …]\n"
+// omission marks where Excerpt has cut a text.
+const omission = "\n[… omitted …]\n"
 
 // A command is a slash and a name; a path has a second slash or an extension.
 var slashCommand = text.Pattern(`^/(?:[\pL\d_:-]*)(?:\s|$)`)
@@ -88,7 +88,11 @@ func WithoutSecrets(c config.Naming, s string) string {
 	for i, word := range words {
 		words[i] = strings.TrimRight(word, "=:：")
 	}
-	return text.Line(strings.Join(WithoutDangling(words), " "))
+	// "Log in with KEY" must not end in "with".
+	for len(words) > 0 && (IsFunctionWord(words[len(words)-1]) || !strings.ContainsFunc(words[len(words)-1], IsAlphanumeric)) {
+		words = words[:len(words)-1]
+	}
+	return strings.TrimRight(text.Line(strings.Join(words, " ")), ",;，；")
 }
 
 // withoutEdges joins two ends of a text, less whatever may be half a secret at the cuts.
@@ -100,7 +104,7 @@ func withoutEdges(head, tail string) string {
 	if trimmed := strings.TrimRightFunc(head, inToken); trimmed != "" {
 		head = trimmed
 	}
-	return strings.ToValidUTF8(head+Omission+strings.TrimLeftFunc(tail, inToken), "")
+	return strings.ToValidUTF8(head+omission+strings.TrimLeftFunc(tail, inToken), "")
 }
 
 // shorten keeps the head and tail of s, on whole graphemes, and marks the gap.
@@ -109,7 +113,7 @@ func shorten(s string, limit int) string {
 	if len(runes) <= limit {
 		return s
 	}
-	budget := max(0, limit-Length(Omission))
+	budget := max(0, limit-Length(omission))
 	head, tail := budget*2/3, len(runes)-budget/3
 	for head > 0 && joined(runes, head) {
 		head--
@@ -117,7 +121,7 @@ func shorten(s string, limit int) string {
 	for tail < len(runes) && joined(runes, tail) {
 		tail++
 	}
-	return strings.TrimSpace(string(runes[:head])) + Omission + strings.TrimSpace(string(runes[tail:]))
+	return strings.TrimSpace(string(runes[:head])) + omission + strings.TrimSpace(string(runes[tail:]))
 }
 
 // joined reports whether runes[i] is in one grapheme with the rune before it.

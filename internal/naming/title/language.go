@@ -1,8 +1,6 @@
 package title
 
 import (
-	"regexp"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -72,141 +70,86 @@ func ForcedTag(c config.Naming) string {
 	return text.Cut(text.Line(c.NameLanguage), 35)
 }
 
-// A Run is a word, or in Chinese and Japanese a stretch, in one script.
-type Run struct {
-	Text   string
-	Script Script
-}
-
-// RunsOf splits text into runs. It leaves out identifiers, which belong to no language.
-func RunsOf(s string) (runs []Run) {
-	for _, word := range Tokens(s) {
-		if IsIdentifier(strings.Trim(word, punctuation)) {
-			continue
-		}
-		start, current := 0, Script("")
-		for i, r := range word + " " {
-			if next := ScriptOf(r); next != current && (r != '\'' || current != Latin) {
-				if current != "" {
-					runs = append(runs, Run{word[start:i], current})
-				}
-				start, current = i, next
-			}
+// WordsOf returns the words of s, or in Chinese and Japanese its stretches. It leaves out identifiers, which belong to no language.
+func WordsOf(s string) (words []string) {
+	for _, token := range Tokens(s) {
+		if !IsIdentifier(strings.Trim(token, punctuation)) {
+			words = append(words, strings.FieldsFunc(token, func(r rune) bool { return ScriptOf(r) == "" && r != '\'' })...)
 		}
 	}
-	return runs
+	return words
 }
 
-var chineseGrammar = text.Pattern(`[的了吗呢吧把请請帮幫我你给給这這么麼是在和不有]|一下|一个|一直|如何|总是|报错`)
+var unspacedGrammar = text.Pattern(`[的了吗呢吧把请請帮幫我你给給这這么麼是在和不有]|一[下个直]|如何|报错|^修[复復]|\p{Hiragana}+`)
 
 // Detect tells the language of a text. It weighs grammar above nouns, since people borrow nouns: "帮我 fix the login bug"
 // is not English, nor is "fix the 登录 page" Chinese. A close call is unknown.
 func Detect(s string) Language {
-	runs := RunsOf(Quotation().ReplaceAllString(s, " "))
-	weights := map[Script]int{}
-	for _, r := range runs {
-		switch r.Script {
-		case Latin:
-			weights[Latin]++
-			if IsEnglishGrammar(r.Text) {
-				weights[Latin] += 2
+	words := WordsOf(Quotation().ReplaceAllString(s, " "))
+	isJapanese := strings.ContainsFunc(strings.Join(words, ""), func(r rune) bool { return ScriptOf(r) == Kana })
+	weights, total, best := map[Script]int{}, 0, Script("")
+	for _, word := range words {
+		script, weight := ScriptOf([]rune(word)[0]), 3
+		switch {
+		case script == Latin && !IsEnglishGrammar(word):
+			weight = 1
+		case script == Han || script == Kana:
+			grammar := len(unspacedGrammar().FindAllString(word, -1))
+			weight = min((Length(word)+1)/2, 2+4*grammar) + 3*grammar
+			if isJapanese {
+				script = Kana
 			}
-		case Han:
-			grammar := len(chineseGrammar().FindAllString(r.Text, -1))
-			if grammar == 0 && r == runs[0] && KindOfVerb(r.Text) != Unknown {
-				grammar = 1
-			}
-			weights[Han] += min((Length(r.Text)+1)/2, 2+4*grammar) + 3*grammar
-		case Kana:
-			weights[Kana]++
-			if strings.ContainsAny(r.Text, "をがのにはでてしす") {
-				weights[Kana] += 3
-			}
-		default:
-			weights[r.Script] += 3
 		}
-	}
-	if weights[Kana] >= 4 {
-		weights[Kana], weights[Han] = weights[Kana]+weights[Han], 0
-	}
-	total, best := 0, Script("")
-	for name, weight := range weights {
-		if total += weight; weight > weights[best] {
-			best = name
+		weights[script] += weight
+		if total += weight; weights[script] > weights[best] {
+			best = script
 		}
 	}
 	if weights[best]*5 < total*3 {
 		return Language{}
 	}
-	return Language{tagOf(best, runs), best}
+	return Language{tagOf(best, words), best}
 }
 
-func tagOf(s Script, runs []Run) string {
-	switch s {
-	case Han:
-		return "zh"
-	case Kana:
-		return "ja"
-	case Hangul:
-		return "ko"
-	case Cyrillic:
-		return cyrillicTag(runs)
-	default:
+// tagOf tells the languages of a script apart by their common words. One such word among many proves nothing.
+func tagOf(s Script, words []string) (best string) {
+	if tag := map[Script]string{Han: "zh", Kana: "ja", Hangul: "ko"}[s]; tag != "" {
+		return tag
 	}
-	best, most, tied := "", 0, false
-	for tag, count := range WordCounts(runs) {
-		if known, _ := LookUp(tag); known.Script != s {
-			continue
-		}
-		if count > most {
-			best, most, tied = tag, count, false
+	most := 0
+	for tag := range strings.FieldsSeq(map[Script]string{Latin: "en de es fr pt it", Cyrillic: "uk ru"}[s]) {
+		if count := CommonWords(tag, words); count > most {
+			best, most = tag, count
 		} else if count == most {
-			tied = true
+			best = ""
 		}
 	}
-	if tied || most == 1 && len(runs) > 4 {
+	if s == Latin && most == 1 && len(words) > 4 {
 		return ""
 	}
 	return best
 }
 
-// WordCounts counts the common words of each language among runs.
-func WordCounts(runs []Run) map[string]int {
-	counts := map[string]int{}
-	for _, r := range runs {
-		if IsEnglishGrammar(r.Text) {
-			counts["en"]++
-		}
-		for line := range strings.Lines(commonWords) {
-			if strings.Contains(line[2:], " "+strings.ToLower(r.Text)+" ") {
-				counts[line[:2]]++
-			}
+// CommonWords counts the words that show a language.
+func CommonWords(tag string, words []string) (count int) {
+	for _, word := range words {
+		if shows := showsLanguage[tag]; shows != nil && shows(strings.ToLower(word)) {
+			count++
 		}
 	}
-	return counts
+	return count
 }
 
-// commonWords has a line for each language. Every word has a space on both sides.
-const commonWords = "de der die das den dem des ein eine einen und ist nicht wird werden mit von für bei beim im auf zu ich du wie wenn bitte kannst \n" +
-	"es el la los las un una de del en y es que se por para con al no me cómo dónde qué puedes \n" +
-	"fr le la les un une de des du et est que qui pour dans avec sur pas ne je tu se quand peux \n" +
-	"pt o os um uma de da do das dos em na no e é que se por para com não como você \n" +
-	"it il lo la gli un una di del della dei e è che per con non nel puoi \n"
-
-// Ukrainian has letters of its own. Russian has too, but a few words may show only its endings.
-var (
-	ukrainian = text.Pattern(`[іїєґ]`)
-	russian   = text.Pattern(`[ыэё]|(?:ая|ое|ие|ия|ию|ии|ую|[аие]ть|тся|^и|^что|^как)$`)
-)
-
-func cyrillicTag(runs []Run) string {
-	for _, mark := range []struct {
-		tag   string
-		shows *regexp.Regexp
-	}{{"uk", ukrainian()}, {"ru", russian()}} {
-		if slices.ContainsFunc(runs, func(r Run) bool { return mark.shows.MatchString(strings.ToLower(r.Text)) }) {
-			return mark.tag
-		}
-	}
-	return ""
+var showsLanguage = map[string]func(word string) bool{
+	"en": IsEnglishGrammar,
+	"de": OneOf("der die das den dem des ein eine einen und ist nicht wird werden mit von für bei beim im auf zu ich du wie wenn bitte kannst"),
+	"es": OneOf("el la los las un una de del en y es que se por para con al no me cómo dónde qué puedes"),
+	"fr": OneOf("le la les un une de des du et est que qui pour dans avec sur pas ne je tu se quand peux"),
+	"pt": OneOf("o os um uma de da do das dos em na no e é que se por para com não como você"),
+	"it": OneOf("il lo la gli un una di del della dei e è che per con non nel puoi"),
+	// Ukrainian has letters of its own. Russian has too, but a few words may show only its endings.
+	"uk": func(word string) bool { return strings.ContainsAny(word, "іїєґ") },
+	"ru": func(word string) bool { return russian().MatchString(word) && !strings.ContainsAny(word, "іїєґ") },
 }
+
+var russian = text.Pattern(`[ыэё]|(?:ая|ое|ие|ия|ию|ии|ую|[аие]ть|тся|^и|^что|^как)$`)

@@ -89,7 +89,7 @@ func withoutField(format string, start, end int) string {
 		return left + after
 	case groupOpens != "" || groupCloses != "":
 		return before + after
-	case left == "" && strings.ContainsFunc(before, IsPictograph):
+	case left == "" && strings.ContainsFunc(before, isPictograph):
 		return before + right
 	case left == "" || right == "":
 		return left + right
@@ -99,9 +99,9 @@ func withoutField(format string, start, end int) string {
 	return before + right
 }
 
-// IsPictograph reports whether r is an emoji or a like symbol.
-func IsPictograph(r rune) bool { return unicode.Is(unicode.So, r) || r == '\uFE0F' }
+// isPictograph reports whether r is an emoji or a like symbol.
+func isPictograph(r rune) bool { return unicode.Is(unicode.So, r) || r == '\uFE0F' }
 
 func isSeparator(r rune) bool {
-	return unicode.IsSpace(r) || IsPictograph(r) || unicode.In(r, unicode.Sm, unicode.Pd, unicode.Pc, unicode.Po) && r != '"' && r != '\'' || strings.ContainsRune("丨»›", r)
+	return unicode.IsSpace(r) || isPictograph(r) || unicode.In(r, unicode.Sm, unicode.Pd, unicode.Pc, unicode.Po) && r != '"' && r != '\'' || strings.ContainsRune("丨»›", r)
 }

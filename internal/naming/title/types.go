@@ -27,30 +27,17 @@ const (
 )
 
 // typeNames spells the default types in each language.
-func typeNames(tag string) []string {
-	switch tag {
-	case "en":
-		return []string{"Feature", "Design", "Fix", "Optimization", "Release", "Exploration", "Documentation", "Research"}
-	case "zh":
-		return []string{"功能", "设计", "修复", "优化", "发布", "探索", "文档", "研究"}
-	case "ja":
-		return []string{"機能", "設計", "修正", "最適化", "リリース", "探索", "ドキュメント", "調査"}
-	case "ko":
-		return []string{"기능", "설계", "수정", "최적화", "릴리스", "탐색", "문서", "조사"}
-	case "de":
-		return []string{"Funktion", "Entwurf", "Korrektur", "Optimierung", "Release", "Erkundung", "Dokumentation", "Recherche"}
-	case "es":
-		return []string{"Función", "Diseño", "Corrección", "Optimización", "Lanzamiento", "Exploración", "Documentación", "Investigación"}
-	case "fr":
-		return []string{"Fonctionnalité", "Conception", "Correction", "Optimisation", "Publication", "Exploration", "Documentation", "Recherche"}
-	case "pt":
-		return []string{"Funcionalidade", "Design", "Correção", "Otimização", "Lançamento", "Exploração", "Documentação", "Pesquisa"}
-	case "it":
-		return []string{"Funzionalità", "Progettazione", "Correzione", "Ottimizzazione", "Rilascio", "Esplorazione", "Documentazione", "Ricerca"}
-	case "ru":
-		return []string{"Функция", "Дизайн", "Исправление", "Оптимизация", "Релиз", "Изучение", "Документация", "Исследование"}
-	}
-	return nil
+var typeNames = map[string][]string{
+	"en": {"Feature", "Design", "Fix", "Optimization", "Release", "Exploration", "Documentation", "Research"},
+	"zh": {"功能", "设计", "修复", "优化", "发布", "探索", "文档", "研究"},
+	"ja": {"機能", "設計", "修正", "最適化", "リリース", "探索", "ドキュメント", "調査"},
+	"ko": {"기능", "설계", "수정", "최적화", "릴리스", "탐색", "문서", "조사"},
+	"de": {"Funktion", "Entwurf", "Korrektur", "Optimierung", "Release", "Erkundung", "Dokumentation", "Recherche"},
+	"es": {"Función", "Diseño", "Corrección", "Optimización", "Lanzamiento", "Exploración", "Documentación", "Investigación"},
+	"fr": {"Fonctionnalité", "Conception", "Correction", "Optimisation", "Publication", "Exploration", "Documentation", "Recherche"},
+	"pt": {"Funcionalidade", "Design", "Correção", "Otimização", "Lançamento", "Exploração", "Documentação", "Pesquisa"},
+	"it": {"Funzionalità", "Progettazione", "Correzione", "Ottimizzazione", "Rilascio", "Esplorazione", "Documentazione", "Ricerca"},
+	"ru": {"Функция", "Дизайн", "Исправление", "Оптимизация", "Релиз", "Изучение", "Документация", "Исследование"},
 }
 
 // typeSynonyms has a line for each kind: what else people call it.
@@ -89,34 +76,29 @@ func KindOfType(name string) Kind {
 			return Kind(i + 1)
 		}
 	}
-	for tag := range strings.FieldsSeq("en zh ja ko de es fr pt it ru") {
-		if i := slices.IndexFunc(typeNames(tag), func(s string) bool { return strings.EqualFold(s, name) }); i >= 0 {
+	for _, names := range typeNames {
+		if i := slices.IndexFunc(names, func(s string) bool { return strings.EqualFold(s, name) }); i >= 0 {
 			return Kind(i + 1)
 		}
 	}
 	return Unknown
 }
 
-// nearest lists the kinds that can stand for c, best first.
-func (c Kind) nearest() []Kind {
-	switch c {
-	case Refactoring:
-		return []Kind{c, Optimization, Chore, Feature}
-	case Optimization:
-		return []Kind{c, Refactoring, Chore, Fix, Feature}
-	case Review, Research:
-		return []Kind{c, Exploration, Research, Chore}
-	case Unknown:
-		return nil
-	case Exploration:
-		return []Kind{Exploration, Research, Review, Chore}
-	case Fix:
-		return []Kind{c, Chore}
-	case Design:
-		return []Kind{c, Research, Feature, Chore}
-	default:
-		return []Kind{c, Chore, Feature}
-	}
+// standIns lists the kinds that can stand for one that the user's types lack, best first.
+var standIns = map[Kind][]Kind{
+	Feature:       {Chore},
+	Design:        {Research, Feature, Chore},
+	Fix:           {Chore},
+	Optimization:  {Refactoring, Chore, Fix, Feature},
+	Release:       {Chore, Feature},
+	Exploration:   {Research, Review, Chore},
+	Documentation: {Chore, Feature},
+	Research:      {Exploration, Chore},
+	Refactoring:   {Optimization, Chore, Feature},
+	Testing:       {Chore, Feature},
+	Review:        {Exploration, Research, Chore},
+	Chore:         {Feature},
+	AnyChange:     {Chore, Feature},
 }
 
 // TypeFor picks from the user's types. If none fits it returns "": no type is better than a wrong one.
@@ -131,14 +113,14 @@ func TypeFor(types []string, kind Kind, spoken Language, request string) string 
 			return listed
 		}
 	}
-	for _, wanted := range kind.nearest() {
+	for _, wanted := range append([]Kind{kind}, standIns[kind]...) {
 		matching := slices.DeleteFunc(slices.Clone(types), func(listed string) bool { return KindOfType(listed) != wanted })
-		if len(matching) == 0 {
+		if len(matching) == 0 || wanted == Unknown {
 			continue
 		}
 		// A list may hold each type in two languages.
 		chosen := matching[max(0, slices.IndexFunc(matching, func(listed string) bool { return WrittenIn(listed, spoken.Script) }))]
-		if i, names := slices.Index(typeNames("en"), chosen), typeNames(spoken.Tag); i >= 0 && names != nil {
+		if i, names := slices.Index(typeNames["en"], chosen), typeNames[spoken.Tag]; i >= 0 && names != nil {
 			return names[i]
 		}
 		return chosen
@@ -146,6 +128,7 @@ func TypeFor(types []string, kind Kind, spoken Language, request string) string 
 	return ""
 }
 
+// WrittenIn reports whether s has a letter of a script.
 func WrittenIn(s string, wanted Script) bool {
 	return strings.ContainsFunc(s, func(r rune) bool { return ScriptOf(r) == wanted && wanted != "" || wanted == Kana && IsHan(r) })
 }
