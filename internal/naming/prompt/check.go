@@ -1,7 +1,6 @@
 package prompt
 
 import (
-	"slices"
 	"strings"
 	"unicode"
 
@@ -16,17 +15,17 @@ import (
 var (
 	// speech matches what has a speaker or a listener, or a second sentence.
 	speech = text.Pattern(
-		`(?:^|[,.;!] |\b(?i:but|now|so|can|may) )I(?:'\w+| \p{Ll})|(?:\pL\p{Ll}{3}|\b(?:\p{Ll}{3}|it))[.!?] \p{Lu}\p{Ll}*(?: |$)|[。！？].|[?？]$`,
+		`(?:^|[,.;!] |\b(?i:but|now|so|can|may) )I(?:'\w+| \p{Ll})|(?:\pL\p{Ll}{3}|\b(?:\p{Ll}{3}|it))[.!?] \p{Lu}\p{Ll}*(?: |$)|[。！？].`,
 		`(?i)^(?:(?:we|you)(?:'\w+| \w)|your |let me |let's (?-i:\p{Ll})|please |(?:it|that|there|this|here)(?:'s| is| are| depends| seems| looks)\b|(?:the )?user (?:is|wants|asks|asked|needs)\b|\w+ing .* now\W*$)`,
-		`(?i)^(?:sorry|sure|okay|ok|yes|no|hello|hi|thanks)(?:$|[,.!:])|^(?:unfortunately|as an ai)\b`,
-		`抱歉|^(?:好的|你好)[，！]|我们?(?:无法|無法|不能|可以|会|来)|^让我|^[请請][^求]|(?:ません|ください|ました|습니다|주세요)$`,
+		`(?i)^(?:sorry|sure|okay|ok|yes|no|hello|hi|thanks)(?:$|[,.!:])|^(?:unfortunately|as an ai)\b|^title \W|\btitle (?:would|should) be\b`,
+		`抱歉|^(?:好的|你好)[，！]|我们?(?:无法|無法|不能|可以|会|来)|^让我|^[请請](?:提供|[问問你您告])|(?:ません|ください|ました|습니다|주세요)$`,
 		`(?i)^(?:ich|je|я|lo siento|désolé|leider|извините)[ ,]`)
-	// code matches a command, a statement, a bare path, a piece of JSON, and markup that is not a word amid others.
-	code = text.Pattern(`^(?:[$>] |[{\[(【]|<.*>$|<\w+>\S|[@~/h]\S*/\S*$|\w+ ?= ?\S+$|[\w.]+\(.*\)$|\d+[.)] |[a-z]+ -\w)`,
-		`[;{\[:：]$|"[,:]"|^"?[^"]*"[,:] ["\d{\[]|"[}\]]+$|\S</\w+>|<[|｜]|\\\w+\{|\\n$|assistantfinal|&lt;.*&gt;\S|(?:^|[^\w<-])(?:user|assistant)>|`+"```")
-	// isAboutTheTitle holds the words with which a model presents a title. They belong in one only if the session has them.
-	isAboutTheTitle = title.OneOf("title words")
-	// label matches the words before a colon, which belong to a title only if they come from the session.
+	// code matches what is all a command, a statement, a path, a tag or a remark in brackets.
+	code = text.Pattern(`^(?:[$>] .*|[a-z]+ -\w+|\w+ ?= ?\S+|[\w.]+\([^)]*["'=:(].*\)|(?:[@~/]|https?:)\S*/\S*|<[^<>]*>|\[[^\]]*\]|\([^)]*\))$`)
+	// debris matches what is left of JSON, a list, markup, a chat template or our own tags. A tag amid words is one of them.
+	debris = text.Pattern(`^(?:[{【]|\["|<\w+>\S|\d+[.)] )|(?:[;{\[:：]|"[}\]]+|\\n|\d words\))$|"[,:]"|^"?[^"]*"[,:] ["\d{\[]`,
+		`\S</\w+>|<[|｜]|\\\w+\{|&gt;\S|assistantfinal|(?:^|[^\w<-])(?:user|assistant)>|`+"```")
+	// label matches the words before a colon, which belong to a title only if they are a type or come from the session.
 	label = text.Pattern(`^([^:：]+)(?:: |：)`)
 	// inability reads like a refusal or like a bug's title. It is the second if the user spoke of that action.
 	inability = text.Pattern(`(?i)^(?:cannot|can't|unable to) (\w+)|^(?:暂时)?(?:无法|無法|不能)(..)`)
@@ -37,17 +36,17 @@ var (
 // isLabel reports whether t has the form of a name, as opposed to speech, code or an echo of the instructions.
 func (j Job) isLabel(t title.Title) bool {
 	topic := strings.ReplaceAll(t.Topic, "’", "'")
-	if !strings.ContainsFunc(topic, unicode.IsLetter) || code().MatchString(topic) || j.echoesInstructions(topic) ||
+	if !strings.ContainsFunc(topic, unicode.IsLetter) || code().MatchString(topic) || debris().MatchString(topic) || j.echoesInstructions(topic) ||
 		speech().MatchString(title.Quotation().ReplaceAllString(topic, " … ")) {
-		return false
-	}
-	if slices.ContainsFunc(strings.Fields(topic), func(word string) bool { return isAboutTheTitle(title.Bare(word)) && !j.mentions(title.Bare(word)) }) {
 		return false
 	}
 	if t.Type != "" {
 		return true // a model that refuses or answers does not keep to the format
 	}
-	if match := label().FindStringSubmatch(topic); match != nil && !j.mentionsAny(strings.Fields(strings.ToLower(match[1]))) {
+	if strings.HasSuffix(topic, "?") || strings.HasSuffix(topic, "？") {
+		return false
+	}
+	if match := label().FindStringSubmatch(topic); match != nil && title.KindOfType(match[1]) == title.Unknown && !j.mentionsAny(strings.Fields(strings.ToLower(match[1]))) {
 		return false
 	}
 	if match := inability().FindStringSubmatch(topic); match != nil {

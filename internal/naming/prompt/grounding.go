@@ -31,7 +31,7 @@ func (j Job) isAboutSession(t title.Title) bool {
 	switch {
 	case len(terms) == 0:
 		// "Fix the tests" has no key word, so its plain ones must do.
-		return !j.hasTask || strings.Contains(t.Topic, " ") && j.mentionsAny(slices.DeleteFunc(strings.Fields(strings.ToLower(t.Topic)), title.IsEnglishGrammar))
+		return !j.hasTask || strings.ContainsFunc(t.Topic, title.IsUnspaced) || strings.Contains(t.Topic, " ") && j.mentionsAny(slices.DeleteFunc(strings.Fields(strings.ToLower(t.Topic)), title.IsEnglishGrammar))
 	case len(specific) == 0:
 		// "Session names" is a good title only for a session about them.
 		return !slices.ContainsFunc(terms, func(term string) bool { return !j.mentions(term) })

@@ -133,7 +133,8 @@ func (j Job) offersKeep() bool { return j.offersSkip() && j.named }
 
 // Answer judges a reply, and returns the job to go on with if the outcome is Again.
 func (j Job) Answer(r Reply) (Job, Outcome) {
-	visible := withoutReasoning(text.Block(r.Text))
+	const longestReply = 2000 // bytes; more is no title, and would be slow to clean
+	visible := text.Start(withoutReasoning(text.Block(r.Text)), longestReply)
 	line := undecorated(visible)
 	if r.Truncated || !strings.ContainsFunc(line, title.IsAlphanumeric) {
 		j.enlarged++

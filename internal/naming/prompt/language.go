@@ -36,33 +36,37 @@ func (j Job) describeExpectedLanguage() string {
 
 var (
 	// addressesAgent matches what a person writes and a program seldom prints: a question, the first person, or "fix this".
-	addressesAgent = text.Pattern(`(?i)[?？]|\b(?:i|my|we|why|what|how|help)\b|^(?:\w+ ){1,2}(?:this|it)\b|[我帮幫看吗嗎]|[怎什][么麼]|报错|なぜ|これ|直して|教えて`)
+	addressesAgent = text.Pattern(`(?i)\pL ?[?？]|\b(?:i|my|we|why|what|how|help)\b|^(?:\w+ ){1,2}(?:this|it)\b|^(?:please )?fix\b|[我帮幫看吗嗎]|[怎什][么麼]|报错|なぜ|これ|直して|教えて`)
 	// firstClause matches a line as far as a question mark or a colon, after which a paste may start.
 	firstClause = text.Pattern(`^.*?(?:[?:] |[？：])`)
 )
 
-// ownWords returns the line of a request that shows its writer's language. A paste can look like prose, but the user
-// writes before or after it. So it is the first line, unless the last addresses the agent and the first is longer or does not.
+// ownWords returns the part of a request that shows its writer's language, or nothing if that is in doubt. A paste can look
+// like prose, but the user writes before or after it: in the line that addresses the agent, and in fewer words.
 func ownWords(lines []string) string {
-	var candidates, labelled []string
+	var candidates []string
 	for _, line := range lines {
-		switch clause := firstClause().FindString(line); {
-		case addressesAgent().MatchString(clause):
+		clause := firstClause().FindString(line)
+		isLabel := clause != "" && !strings.Contains(strings.TrimSpace(clause), " ") // "Error: …", in any language
+		switch {
+		case addressesAgent().MatchString(clause), !isLabel && title.Detect(clause).Tag != "":
 			candidates = append(candidates, clause)
-		case clause != "" && !strings.Contains(strings.TrimSpace(clause), " "):
-			labelled = append(labelled, line) // "Error: …", in any language
-		case addressesAgent().MatchString(line) || len(title.Terms(line)) > 0:
+		case !isLabel && (addressesAgent().MatchString(line) || len(title.Terms(line)) > 0):
 			candidates = append(candidates, line)
 		}
 	}
 	if len(candidates) == 0 {
-		return strings.Join(labelled, "\n")
+		return strings.Join(lines, "\n")
 	}
 	first, last := candidates[0], candidates[len(candidates)-1]
-	if addressesAgent().MatchString(last) && (len(last) < len(first) || !addressesAgent().MatchString(first)) {
+	firstAsks, lastAsks := addressesAgent().MatchString(first), addressesAgent().MatchString(last)
+	switch {
+	case lastAsks && (!firstAsks || len(last) < len(first)), !firstAsks && title.Detect(first).Tag == "":
 		return last
+	case firstAsks || len(first) <= len(last) || title.Detect(first).Script == title.Detect(last).Script:
+		return first
 	}
-	return first
+	return ""
 }
 
 var namesALanguage = text.Pattern(`(?i)\b(?:english|chinese|japanese|korean|german|spanish|french|portuguese|italian|russian|ukrainian|language)\b|[中英日韩德法俄][文语]|語|[繁简簡][体體]|deutsch|español|français|русск|україн`)
@@ -75,7 +79,7 @@ func (j *Job) readRequests(requests []string, hint string) {
 		lines := local.Prose(j.config, request)
 		prose, own = prose+strings.Join(lines, "\n")+"\n", own+ownWords(lines)+"\n"
 	}
-	j.written = title.Detect(cmp.Or(strings.TrimSpace(own), prose))
+	j.written = title.Detect(own)
 	j.language, j.chineseForm, j.isBrief = j.written, formOfText(own), isBrief(prose)
 	if tag := title.ForcedTag(j.config); tag != "" {
 		j.language, _ = title.LookUp(tag)
@@ -116,8 +120,8 @@ func (j Job) isInLanguage(t title.Title) bool {
 		untranslated := j.written.Script == title.Latin && j.written.Tag != "" && j.written != want && quoted*2 > len(words)
 		return j.askedLanguage || want.Tag == "" || title.CommonWords(want.Tag, words) > 0 || got.Tag == "" && !untranslated
 	case !title.WrittenIn(t.Topic, want.Script):
-		// A topic of borrowed terms, such as "Redis cluster", is at home in any language.
-		return quoted == len(words) && want == j.written
+		// A topic of borrowed terms, such as "Redis cluster", is at home between a type and a progress in any language.
+		return len(words) == 0 || quoted == len(words) && title.WrittenIn(t.Type+t.Progress, want.Script)
 	case want.Script == title.Cyrillic:
 		return want.Tag != "uk" && want.Tag != "ru" || slices.Contains([]string{"", want.Tag}, title.Detect(t.Type+" "+t.Topic+" "+t.Progress).Tag)
 	case want.Script == title.Kana:

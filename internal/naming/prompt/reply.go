@@ -23,7 +23,7 @@ func withoutReasoning(reply string) string {
 var decoration = text.Pattern("(?s)^```(?:text|plaintext|markdown)?\\n(.*)\\n```$",
 	`^(?:#+ |[-*•] |(?i:(?:session )?(?:title|name)|标题) ?[:：])(.*)$`,
 	`^"([^"]*)"$|^'([^']*)'$|^“([^”]*)”$|^「([^」]*)」$|^\*([^*]+)\*$|^__(.* .*)__$`,
-	`^(.*[^./])[.。!！]$`)
+	`^(.*[^/.。!！…])[.。!！…]+$`)
 
 // remark matches a title that is set apart from a comment on it.
 var remark = text.Pattern(`^(?:\*\*|["“])[^*"”]+(?:\*\*|["”]) [-–—(]`)
@@ -43,12 +43,13 @@ func undecorated(s string) string {
 	}
 }
 
+var reasonStart = text.Pattern(`^(?: ?[\n|｜(（:：.。,，—–]| -| no )`)
+
 // verdictIn returns Keep or Skip if the reply is that word, perhaps with a reason after it. "Keep session alive" is a title.
 func verdictIn(reply string) OutcomeKind {
 	for _, kind := range []OutcomeKind{Keep, Skip} {
 		rest, starts := strings.CutPrefix(reply, strings.ToUpper(string(kind)))
-		isReason := strings.IndexFunc(strings.TrimLeft(rest, " "), title.IsAlphanumeric) != 0 || strings.HasPrefix(rest, " no ")
-		if strings.EqualFold(reply, string(kind)) || starts && isReason {
+		if strings.EqualFold(reply, string(kind)) || starts && reasonStart().MatchString(rest) {
 			return kind
 		}
 	}

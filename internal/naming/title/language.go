@@ -1,6 +1,7 @@
 package title
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -80,13 +81,16 @@ func WordsOf(s string) (words []string) {
 	return words
 }
 
-var unspacedGrammar = text.Pattern(`[的了吗呢吧把请請帮幫我你给給这這么麼是在和不有]|一[下个直]|如何|报错|^修[复復]|\p{Hiragana}+`)
+var (
+	unspacedGrammar = text.Pattern(`[的了吗呢吧把请請帮幫我你给給这這么麼是在和不有]|一[下个直]|如何|报错|^修[复復]|\p{Hiragana}+`)
+	japanese        = text.Pattern(`^\p{Katakana}|\p{Hiragana}`)
+)
 
 // Detect tells the language of a text. It weighs grammar above nouns, since people borrow nouns: "帮我 fix the login bug"
 // is not English, nor is "fix the 登录 page" Chinese. A close call is unknown.
 func Detect(s string) Language {
 	words := WordsOf(Quotation().ReplaceAllString(s, " "))
-	isJapanese := strings.ContainsFunc(strings.Join(words, ""), func(r rune) bool { return ScriptOf(r) == Kana })
+	isJapanese := slices.ContainsFunc(words, func(word string) bool { return japanese().MatchString(word) })
 	weights, total, best := map[Script]int{}, 0, Script("")
 	for _, word := range words {
 		script, weight := ScriptOf([]rune(word)[0]), 3
