@@ -115,7 +115,7 @@ func TestNaming(t *testing.T) {
 	named := func(w world, settings string) *window {
 		w.configureNaming(settings)
 		h := w.start()
-		h.Title, h.BlockedUntil = `{"type":"Fix","topic":"Login form","progress":"Done"}`, time.Time{}
+		h.Title, h.BlockedUntil = "Fix｜Login form｜Done", time.Time{}
 		h.open(w.newSession())
 		return h
 	}
