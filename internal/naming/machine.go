@@ -134,7 +134,7 @@ func (m *Machine) Step(w World, event Event) []protocol.Effect {
 	case Ran:
 		m.ran()
 	case Stopped:
-		m.planFinalCheck(idleAfter)
+		m.scheduleFinalCheck(idleAfter)
 	case Tick:
 		m.tick()
 	case protocol.Compacted:
@@ -218,10 +218,10 @@ func (m *Machine) ran() {
 		m.nameIfAllowed()
 	}
 	if m.resuming {
-		m.planFinalCheck(0)
+		m.scheduleFinalCheck(0)
 		m.finalCheckIfDue()
 	} else {
-		m.planFinalCheck(idleAfter)
+		m.scheduleFinalCheck(idleAfter)
 	}
 	m.resuming = false
 }
@@ -231,7 +231,7 @@ func (m *Machine) needsFinalCheck() bool {
 	return m.Config.Style == config.Structured && m.Config.CheckEveryTurns > 0 && m.runs > m.checkedRun && !m.AwaitsQuota && m.mayName()
 }
 
-func (m *Machine) planFinalCheck(delay time.Duration) {
+func (m *Machine) scheduleFinalCheck(delay time.Duration) {
 	m.finalCheckAt = time.Time{}
 	if m.needsFinalCheck() {
 		// The gap is bounded in case the clock has been set back.

@@ -39,7 +39,7 @@ func (r *report) tryCopy(ctx context.Context, target install.Target, p install.P
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		r.add(check, Problem, fmt.Sprintf("%s did not start within %.0f s", hostName, headless.TrialTimeout.Seconds()), "run `"+target.Command()+"` to see why")
-	case err != nil && strings.Contains(err.Error(), "No models available") && !saysFailedToLoad(err):
+	case headless.LacksLogin(err) && !saysFailedToLoad(err):
 		r.add(check, Advice, hostName+" does not start headless without a login, so the extension was not tried",
 			"log in with `"+target.Command()+"`, then run `pi-valet doctor`")
 		return true

@@ -111,3 +111,8 @@ func (s *startup) end() error {
 	s.over = true
 	return s.fault
 }
+
+// LacksLogin reports whether a start failed because OMP has no login at all, which it says only in words.
+func LacksLogin(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "No models available")
+}

@@ -44,9 +44,6 @@ func Title(c config.Naming, conversation transcript.Conversation) (title.Title, 
 	return t, t.Topic != ""
 }
 
-// Prose returns the lines of a message that the user wrote, without what they pasted.
-func Prose(_ config.Naming, message string) []string { return opening.Prose(message) }
-
 var (
 	// tag matches "[bug] ", "Feature request: " and "fix(cli): ".
 	tag  = text.Pattern(`^(?:\[(\pL+)\] ?|【(\pL+)】|(\pL+)(?: re(?:port|quest))?(\([\w-]+\))?(?:: |：))`)

@@ -297,6 +297,8 @@ func TestLanguage(t *testing.T) {
 		{"なぜ失敗しますか？\nThe connection to the database was refused", "", "", "データベース接続の修正", "Fix refused database connection"},
 		{"构建挂了\nThe connection to the database was refused", "", "", "修复构建失败", "Fix refused database connection"},
 		{"The app crashes on startup with: 无法加载配置文件，请检查路径是否正确，或者重新安装", "", "", "Fix startup crash", "修复配置文件加载失败"},
+		{"Deploy fails with 无法加载配置文件，请检查路径是否正确", "", "", "Fix failing deploy", "修复配置文件加载失败"},
+		{"Cannot read property of undefined 登录页面打不开了，请处理一下", "", "", "修复登录页面", ""},
 		{"这是为什么\nConnection refused by the upstream server", "", "", "上游连接被拒绝", "Upstream connection refused"},
 		{"Bug report\n登录页面点击按钮没有反应", "", "", "修复登录按钮", "Fix login button"},
 		{"SELECT id FROM users WHERE id = ?\n查询太慢了", "", "", "优化用户查询", ""},

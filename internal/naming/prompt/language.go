@@ -9,8 +9,8 @@ import (
 	"golang.org/x/text/encoding/traditionalchinese"
 
 	"github.com/pi-valet/pi-valet/internal/base/text"
-	"github.com/pi-valet/pi-valet/internal/naming/local"
 	"github.com/pi-valet/pi-valet/internal/naming/title"
+	"github.com/pi-valet/pi-valet/internal/session/opening"
 )
 
 // languageName is for a model, which knows any tag.
@@ -39,6 +39,8 @@ var (
 	addressesAgent = text.Pattern(`(?i)\pL ?[?？]|\b(?:i|my|we|why|what|how|help)\b|^(?:\w+ ){1,2}(?:this|it)\b|^(?:please )?fix\b|[我帮幫看吗嗎]|[怎什][么麼]|报错|なぜ|これ|直して|教えて`)
 	// firstClause matches a line as far as a question mark or a colon, after which a paste may start.
 	firstClause = text.Pattern(`^.*?(?:[?:] |[？：])`)
+	// inlinePaste matches words in Latin letters, and then a sentence in Chinese, Japanese or Korean.
+	inlinePaste = text.Pattern(`^((?:[ -~À-ž]*? ){3,}?)\W?([\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}].{7,})`)
 )
 
 // ownWords returns the part of a request that shows its writer's language, or nothing if that is in doubt. A paste can look
@@ -46,6 +48,7 @@ var (
 func ownWords(lines []string) string {
 	var candidates []string
 	for _, line := range lines {
+		line = withoutInlinePaste(line)
 		clause := firstClause().FindString(line)
 		isLabel := clause != "" && !strings.Contains(strings.TrimSpace(clause), " ") // "Error: …", in any language
 		switch {
@@ -69,6 +72,18 @@ func ownWords(lines []string) string {
 	return ""
 }
 
+// withoutInlinePaste keeps the words that lead into a foreign message, as in "Deploy fails with 无法加载配置文件".
+func withoutInlinePaste(line string) string {
+	parts := inlinePaste().FindStringSubmatch(line)
+	if parts == nil || addressesAgent().MatchString(parts[2]) {
+		return line
+	}
+	if lead := strings.Fields(parts[1]); addressesAgent().MatchString(parts[1]) || len(lead) > 0 && title.IsEnglishGrammar(lead[len(lead)-1]) {
+		return parts[1]
+	}
+	return line
+}
+
 var namesALanguage = text.Pattern(`(?i)\b(?:english|chinese|japanese|korean|german|spanish|french|portuguese|italian|russian|ukrainian|language)\b|[中英日韩德法俄][文语]|語|[繁简簡][体體]|deutsch|español|français|русск|україн`)
 
 // readRequests sets the language that the user writes in and the one that a reply must be in.
@@ -76,7 +91,7 @@ var namesALanguage = text.Pattern(`(?i)\b(?:english|chinese|japanese|korean|germ
 func (j *Job) readRequests(requests []string, hint string) {
 	var prose, own string
 	for _, request := range requests {
-		lines := local.Prose(j.config, request)
+		lines := opening.Prose(request)
 		prose, own = prose+strings.Join(lines, "\n")+"\n", own+ownWords(lines)+"\n"
 	}
 	j.written = title.Detect(own)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"strings"
 	"sync"
 	"time"
 
@@ -73,11 +72,9 @@ func (r *run) ask(ctx context.Context, kind host.Kind, agentDir string) error {
 		return nil
 	}
 	h, err := headless.Start(ctx, headless.Options{Kind: kind, AgentDir: agentDir, Args: []string{"--no-session"}})
-	if err != nil {
-		// OMP does not start without any login, and says so in these words.
-		if strings.Contains(err.Error(), "No models available") {
-			return nil
-		}
+	if headless.LacksLogin(err) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	defer h.Close()
