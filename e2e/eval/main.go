@@ -37,7 +37,8 @@ var (
 	verbose   = flag.Bool("v", false, "print every reply")
 )
 
-// The recipes of docs/naming.md, with the server's address and the model's id left open.
+// Pi's models.json and OMP's models.yml for any server that speaks OpenAI's chat API, with its address and the model's id left open.
+// A temperature of 0 keeps a small model to the user's words, and max_tokens stops one that rambles. A model that reasons needs neither.
 const (
 	piRecipe = `{"providers": {"home": {
   "baseUrl": "%s/v1", "api": "openai-completions", "apiKey": "none",

@@ -21,10 +21,13 @@ func main() {
 	w.Provider.SeparateQuotaAt(fake.ClaudeHost)
 	w.Provider.ExhaustFor(72 * time.Minute)
 
-	term := w.SpawnTerminal(w.HostCommand(harness.Env("COLORTERM=truecolor")), 100, 28)
+	term := w.SpawnTerminal(w.HostCommand(harness.Env("COLORTERM=truecolor")), 100, 37)
 	term.AwaitPi()
 	term.Submit("Hi! Could you fix the login timeout in auth.go? Thanks")
 	term.AwaitScreen("Usage limit reached")
+	term.Type("Then add a test for it")
+	term.Press("\x1b[13;3u") // Alt+Enter
+	term.AwaitScreen("1 queued")
 	term.Submit("/valet")
 	term.AwaitScreen("100%")
 	fmt.Print(term.SVG())
