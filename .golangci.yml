@@ -8,6 +8,8 @@ linters:
       - linters: [forbidigo]
         path: (_test\.go|^(bench|e2e|scripts)/.*|^internal/base/program/.*|test/.*)$
   settings:
+    misspell:
+      ignore-rules: [mosquitto]
     forbidigo:
       forbid:
         - pattern: ^(exec\.(Command|CommandContext|LookPath)|os\.StartProcess)$

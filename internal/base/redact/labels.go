@@ -2,6 +2,7 @@ package redact
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -80,6 +81,9 @@ func labelRules() (rules []rule) {
 			if rest := lower[min(at+len(cue), name.end):name.end]; rest != "" && !patterns().afterCue.MatchString(rest) {
 				return span{}, at
 			}
+			if s[name.start] != '-' && proseGoesOn(lower[name.end:]) {
+				return span{}, name.end
+			}
 			return follow(s, kindOf(lower, name), name)
 		}})
 	}
@@ -90,6 +94,19 @@ func labelRules() (rules []rule) {
 	}
 	return rules
 }
+
+// proseGoesOn spares the patterns most labels: those before a plain word or path, which is no value and links to none.
+func proseGoesOn(rest string) bool {
+	rest, spaced := strings.CutPrefix(strings.TrimLeft(rest, ",."), " ")
+	end := 0
+	for end < len(rest) && inPlainWord[rest[end]] {
+		end++
+	}
+	links := []string{"is", "was", "ist", "lautet", "es", "est", "for", "of", "to", "on", "as", "value"}
+	return spaced && end > 0 && isLower(rest[0]) && (end == len(rest) || rest[end] <= ' ') && !slices.Contains(links, rest[:end])
+}
+
+var inPlainWord = byteSet(smallLetters + "/._-,")
 
 func nameAround(s string, at int) span {
 	const longest = 64

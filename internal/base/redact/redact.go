@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/pi-valet/pi-valet/internal/base/text"
 )
 
 const (
@@ -71,34 +73,40 @@ type rule struct {
 
 type ruleTable struct {
 	rules []rule
-	// opens is the pre-filter: whether a cue may start with the three bytes that have this hash.
-	opens   [1 << 16]bool
-	byFirst [256][]int
+	// groupOf is the pre-filter. For the hash of three bytes, it numbers the group of rules whose cues may start so, or is 0.
+	groupOf [1 << 16]uint16
+	groups  [][]int
 }
 
 func hashOf(a, b, c byte) uint16 { return uint16(a)<<10 ^ uint16(b)<<5 ^ uint16(c) }
 
 var table = sync.OnceValue(func() *ruleTable {
-	t := &ruleTable{rules: slices.Concat([]rule{{"begin ", privateKey}}, shapeRules(), labelRules())}
+	t := &ruleTable{rules: slices.Concat([]rule{{"begin ", privateKey}}, shapeRules(), labelRules()), groups: [][]int{nil}}
 	for i, r := range t.rules {
 		for third := range 256 {
 			if len(r.cue) == 2 || r.cue[2] == byte(third) {
-				t.opens[hashOf(r.cue[0], r.cue[1], byte(third))] = true
+				group := &t.groupOf[hashOf(r.cue[0], r.cue[1], byte(third))]
+				if *group == 0 {
+					*group, t.groups = uint16(len(t.groups)), append(t.groups, nil)
+				}
+				t.groups[*group] = append(t.groups[*group], i)
 			}
 		}
-		t.byFirst[r.cue[0]] = append(t.byFirst[r.cue[0]], i)
 	}
 	return t
 })
 
 func cued(s string) (found []span) {
-	t, lower := table(), lowerASCII(s)
+	folded := []byte(s)
+	text.LowerASCII(folded)
+	t, lower := table(), string(folded)
 	var resumeAt map[int]int // keeps a rule from reading the same text twice
 	for at := range len(lower) - 2 {
-		if !t.opens[hashOf(lower[at], lower[at+1], lower[at+2])] {
+		group := t.groupOf[hashOf(lower[at], lower[at+1], lower[at+2])]
+		if group == 0 {
 			continue
 		}
-		for _, i := range t.byFirst[lower[at]] {
+		for _, i := range t.groups[group] {
 			if !strings.HasPrefix(lower[at:], t.rules[i].cue) || at < resumeAt[i] {
 				continue
 			}
@@ -106,10 +114,12 @@ func cued(s string) (found []span) {
 			if secret.len() > 0 {
 				found = append(found, secret)
 			}
-			if resumeAt == nil {
-				resumeAt = map[int]int{}
+			if next > at {
+				if resumeAt == nil {
+					resumeAt = map[int]int{}
+				}
+				resumeAt[i] = next
 			}
-			resumeAt[i] = next
 		}
 	}
 	return found
@@ -142,17 +152,6 @@ func percentEncoded(s string, depth int) (found []span) {
 		done = min(len(s), at+1)
 	}
 	return found
-}
-
-// lowerASCII keeps every offset, which strings.ToLower does not.
-func lowerASCII(s string) string {
-	b := []byte(s)
-	for i, c := range b {
-		if isUpper(c) {
-			b[i] = c + 'a' - 'A'
-		}
-	}
-	return string(b)
 }
 
 const (

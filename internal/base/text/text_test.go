@@ -1,6 +1,7 @@
 package text
 
 import (
+	"bytes"
 	"flag"
 	"os"
 	"strings"
@@ -52,6 +53,21 @@ func TestLineIsSafeAndSettled(t *testing.T) {
 		unsafe := strings.ContainsFunc(got, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control) })
 		if unsafe || !utf8.ValidString(got) || Line(got) != got {
 			t.Fatalf("got %q", got)
+		}
+	})
+}
+
+func TestLowerASCIIAgreesWithPlainLoop(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		got := rapid.SliceOfN(rapid.SampledFrom([]byte("@AMZ[`az{\x00\x7f\x80\xc1\xda\xff")), 0, 40).Draw(t, "bytes")
+		want := bytes.Clone(got)
+		for i, c := range want {
+			if 'A' <= c && c <= 'Z' {
+				want[i] += 'a' - 'A'
+			}
+		}
+		if LowerASCII(got); !bytes.Equal(got, want) {
+			t.Fatalf("got %q, want %q", got, want)
 		}
 	})
 }

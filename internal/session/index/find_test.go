@@ -1,14 +1,12 @@
 package index
 
 import (
-	"bytes"
 	"strings"
 	"testing"
 
 	. "github.com/pi-valet/pi-valet/internal/session/sessiontest"
 
 	"golang.org/x/text/unicode/norm"
-	"pgregory.net/rapid"
 )
 
 func TestFind(t *testing.T) {
@@ -85,19 +83,4 @@ func TestHighlight(t *testing.T) {
 	if got := query.Highlight("Login 登录页面 É", func(s string) string { return "[" + s + "]" }); got != "[Login] 登录[页面] [É]" {
 		t.Errorf("got %s", got)
 	}
-}
-
-func TestLowerASCIIAgreesWithPlainLoop(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		got := rapid.SliceOfN(rapid.SampledFrom([]byte("@AMZ[`az{\x00\x7f\x80\xc1\xda\xff")), 0, 40).Draw(t, "bytes")
-		want := bytes.Clone(got)
-		for i, c := range want {
-			if 'A' <= c && c <= 'Z' {
-				want[i] += 'a' - 'A'
-			}
-		}
-		if lowerASCII(got); !bytes.Equal(got, want) {
-			t.Fatalf("got %q, want %q", got, want)
-		}
-	})
 }

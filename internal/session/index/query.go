@@ -2,7 +2,6 @@ package index
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"strings"
@@ -66,28 +65,12 @@ func (q Query) Highlight(s string, mark func(string) string) string {
 func (q Query) fold(buf, s []byte) []byte {
 	buf = append(buf[:0], s...)
 	if q.foldASCII {
-		lowerASCII(buf)
+		text.LowerASCII(buf)
 	}
 	if q.foldOthers {
 		lowerOthers(buf)
 	}
 	return buf
-}
-
-// lowerASCII works on eight bytes at a time: this loop sees all the text of every search.
-func lowerASCII(b []byte) {
-	const each = 0x0101010101010101
-	for ; len(b) >= 8; b = b[8:] {
-		word := binary.LittleEndian.Uint64(b)
-		low := word & (0x7f * each)
-		upper := (low + (0x80-'A')*each) &^ (low + (0x7f-'Z')*each) &^ word & (0x80 * each)
-		binary.LittleEndian.PutUint64(b, word|upper>>2)
-	}
-	for i, c := range b {
-		if 'A' <= c && c <= 'Z' {
-			b[i] = c + 'a' - 'A'
-		}
-	}
 }
 
 // lowerOthers leaves alone the few letters whose other case has another length.

@@ -3,6 +3,7 @@ package transcript
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/pi-valet/pi-valet/internal/base/redact"
 	"github.com/pi-valet/pi-valet/internal/base/text"
@@ -25,8 +26,16 @@ var (
 // detailsRead is how much of a result's details is searched for its question.
 const detailsRead = 4096
 
+// askTools remembers the verdict on each name, as every call and every result is asked about.
+var askTools sync.Map
+
 func isAskTool(name string) bool {
-	return askTool().MatchString(strings.ReplaceAll(strings.ToLower(name), "-", "_"))
+	verdict, known := askTools.Load(name)
+	if !known {
+		verdict = askTool().MatchString(strings.ReplaceAll(strings.ToLower(name), "-", "_"))
+		askTools.Store(name, verdict)
+	}
+	return verdict == true
 }
 
 // answer returns what the user replied, if the line that was just read is the result of a tool that asks questions.
