@@ -137,6 +137,7 @@ func TestThereIsNoTitleWithoutASubject(t *testing.T) {
 func TestANameHoldsNoSecretAndNoWholeHash(t *testing.T) {
 	expectNames(t, map[string]string{
 		"Revert commit 3f786850e387550fdab836ed7e6dc881de23001b": "Revert commit 3f786850e387",
+		"Use " + fakeKey + " to log in":                          "Use to log in",
 		"Fix the login with " + fakeKey:                          "Fix｜Login",
 	})
 }

@@ -89,7 +89,8 @@ func WithoutSecrets(c config.Naming, s string) string {
 		words[i] = strings.TrimRight(word, "=:：")
 	}
 	// "Log in with KEY" must not end in "with".
-	for len(words) > 0 && (IsFunctionWord(words[len(words)-1]) || !strings.ContainsFunc(words[len(words)-1], IsAlphanumeric)) {
+	endsInSecret := !strings.ContainsFunc(s[strings.LastIndex(s, redact.Mark)+len(redact.Mark):], IsAlphanumeric)
+	for endsInSecret && len(words) > 0 && (IsFunctionWord(words[len(words)-1]) || !strings.ContainsFunc(words[len(words)-1], IsAlphanumeric)) {
 		words = words[:len(words)-1]
 	}
 	return strings.TrimRight(text.Line(strings.Join(words, " ")), ",;，；")
