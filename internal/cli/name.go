@@ -215,7 +215,11 @@ func (p *nameProgress) Done(r backfill.Result) {
 		p.Say(fmt.Sprintf("Kept the name of %s: %s", id, r.Session.Name))
 	default:
 		p.named++
-		p.print(p.streams.out, id+"\t"+text.Line(cmp.Or(r.Name, fmt.Sprintf("(%s would name) %s", r.Model, text.Cut(r.Session.Label(), 60)))))
+		verb := "name"
+		if r.Session.Name != "" {
+			verb = "rename"
+		}
+		p.print(p.streams.out, id+"\t"+text.Line(cmp.Or(r.Name, fmt.Sprintf("(%s would %s) %s", r.Model, verb, text.Cut(r.Session.Label(), 60)))))
 		if r.Note != "" {
 			p.Say(fmt.Sprintf("%s has a local title: %s.", id, r.Note))
 		}

@@ -48,9 +48,12 @@ var (
 	// tag matches "[bug] ", "Feature request: " and "fix(cli): ".
 	tag  = text.Pattern(`^(?:\[(\pL+)\] ?|【(\pL+)】|(\pL+)(?: re(?:port|quest))?(\([\w-]+\))?(?:: |：))`)
 	lead = text.Pattern(`^(?i:(?:ok|so|now|also|just|next|first|then) )+`)
-	// noOrder matches a sentence whose verb gives no order, as in "add button is grey", or leaves the kind of work open.
-	noOrder = text.Pattern(`(?i)^\w+ (?:\w+ )?(?:is|are|was|has|does|fails|crashes|hangs|keeps|(?:does|is|are|did|wo|ca)n'?t)\b`,
-		`(?i)^(?:(?:show|let) me|write|put|send|generate|remove|delete|install) `,
+	// statement matches a sentence with a verb of its own, as in "add to cart button is grey", and has the words before that.
+	statement = text.Pattern(`(?i)^\w+ ((?:\w+ ){0,4}?)(?:is|are|was|has|does|fails|crashes|hangs|keeps|returns|throws|loses|(?:does|is|are|did|wo|ca)n'?t)\b`)
+	// startsObject matches what shows the first word to be a verb after all: an article, or the start of a clause.
+	startsObject = text.Pattern(`(?i)\b(?:the|an?|this|my|our|it|that|which|where|when|why|how|what|if|so|because)\b`)
+	// noOrder matches a sentence whose verb leaves the kind of work open.
+	noOrder = text.Pattern(`(?i)^(?:(?:show|let) me|write|put|send|generate|remove|delete|install) `,
 		`(?i)^(?:add|create) (?:\S+ ){0,2}(?:tests?|docs|documentation|docstrings?|readme)\b`, `为什么|怎么|如何|不支持|没反应|文[档檔]$|ない$| nicht$`)
 	// alsoNoun matches a verb that is often a noun, as in "profile page loads slowly". An article or a version after it shows the verb.
 	alsoNoun = text.Pattern(`(?i)^(?:build|cache|design|display|document|patch|plan|port|profile|release|review|support|trace) ((?:the|an?|this|my|our|all) |v?\d+\.\d|\S+/)?`)
@@ -63,7 +66,8 @@ func KindOf(words string) title.Kind {
 	}
 	sentence := lead().ReplaceAllString(opening.FirstSentence(words), "")
 	kind, noun := title.KindOfVerb(sentence), alsoNoun().FindStringSubmatch(sentence)
-	if kind == title.AnyChange || noOrder().MatchString(sentence) || noun != nil && noun[1] == "" {
+	subject := statement().FindStringSubmatch(sentence)
+	if subject != nil && !startsObject().MatchString(subject[1]) || kind == title.AnyChange || noOrder().MatchString(sentence) || noun != nil && noun[1] == "" {
 		return title.Unknown
 	}
 	return kind
@@ -106,7 +110,7 @@ func withoutType(words, typeName string) string {
 }
 
 var (
-	plainWord = text.Pattern(`^\p{Ll}+(?:['’]\p{Ll}+)?[,.]?(?: |$)`)
+	plainWord = text.Pattern(`^(?:[ai]|\p{Ll}{2,})(?:['’]\p{Ll}+)?[,.]?(?: |$)`)
 	command   = text.Pattern(`^(?:np[mx]|pnpm|yarn|pip|git|curl|kubectl|grep|ssh|gcc|tsc|pytest|cargo|nginx|systemd|eslint|ffmpeg|tmux|zsh|jq) `)
 )
 

@@ -103,9 +103,12 @@ func everySetting() (all []config.Naming) {
 
 func TestOnlyAVerbOrATagGivesAType(t *testing.T) {
 	expectNames(t, map[string]string{
-		"Fix the login page":          "Fix｜Login page",
-		"[bug] login fails":           "Fix｜Login fails",
-		"feat(cli): shell completion": "Feature｜cli: shell completion",
+		"Fix the login page":                     "Fix｜Login page",
+		"add to cart button is broken on Safari": "Add to cart button is broken on Safari",
+		"create order endpoint returns 500":      "Create order endpoint returns 500",
+		"add a check that input is valid":        "Feature｜Add a check that input is valid",
+		"[bug] login fails":                      "Fix｜Login fails",
+		"feat(cli): shell completion":            "Feature｜cli: shell completion",
 		"Hi! Could you please add rate limiting to the /api/upload endpoint? Thanks!": "Feature｜Add rate limiting to the /api/upload endpoint",
 		"now add a dark theme":                  "Feature｜Now add a dark theme",
 		"add a README for the importer":         "Add a README for the importer",
@@ -137,7 +140,7 @@ func TestThereIsNoTitleWithoutASubject(t *testing.T) {
 func TestANameHoldsNoSecretAndNoWholeHash(t *testing.T) {
 	expectNames(t, map[string]string{
 		"Revert commit 3f786850e387550fdab836ed7e6dc881de23001b": "Revert commit 3f786850e387",
-		"Use " + fakeKey + " to log in":                          "Use to log in",
+		"Use " + fakeKey + " to log in":                          "Use … to log in",
 		"Fix the login with " + fakeKey:                          "Fix｜Login",
 	})
 }

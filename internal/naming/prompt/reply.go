@@ -33,14 +33,13 @@ var markup = text.Pattern(`\*\*([^\s*/](?:[^*]*[^\s*/])?)\*\*`, "`+([^`\\n]+)`+"
 
 // undecorated removes a fence, a label, quotes, markup and a full stop, in whatever order they were put on.
 func undecorated(s string) string {
-	for {
-		s = strings.TrimSpace(markup().ReplaceAllString(s, "$1$2"))
-		match := decoration().FindStringSubmatch(s)
-		if match == nil {
-			return s
+	for before := ""; s != before; {
+		before, s = s, strings.TrimSpace(markup().ReplaceAllString(s, "$1$2"))
+		if match := decoration().FindStringSubmatch(s); match != nil {
+			s = strings.Join(match[1:], "")
 		}
-		s = strings.Join(match[1:], "")
 	}
+	return s
 }
 
 var reasonStart = text.Pattern(`^(?: ?[\n|｜(（:：.。,，—–]| -| no )`)

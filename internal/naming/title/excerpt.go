@@ -73,7 +73,7 @@ func safe(c config.Naming, s string) string {
 
 var longHex = text.Pattern(`[0-9a-fA-F]{13,}`)
 
-// WithoutSecrets cleans a segment of a name. A secret goes without a mark, and a hash keeps 12 characters.
+// WithoutSecrets cleans a segment of a name. A secret leaves a gap, or nothing at the end, and a hash keeps 12 characters.
 func WithoutSecrets(c config.Naming, s string) string {
 	s = longHex().ReplaceAllStringFunc(safe(c, s), func(run string) string {
 		if strings.Trim(run, "0123456789") == "" {
@@ -81,19 +81,16 @@ func WithoutSecrets(c config.Naming, s string) string {
 		}
 		return run[:12]
 	})
-	if !strings.Contains(s, redact.Mark) {
-		return s
+	last := strings.LastIndex(s, redact.Mark)
+	if last >= 0 && !strings.ContainsFunc(s[last+len(redact.Mark):], IsAlphanumeric) {
+		// "Log in with KEY" must not end in "with".
+		words := strings.Fields(strings.ReplaceAll(s[:last], redact.Mark, "…"))
+		for len(words) > 0 && (IsFunctionWord(words[len(words)-1]) || !strings.ContainsFunc(words[len(words)-1], IsAlphanumeric)) {
+			words = words[:len(words)-1]
+		}
+		s = strings.TrimRight(strings.Join(words, " "), "=:：,;，；")
 	}
-	words := strings.Fields(strings.ReplaceAll(s, redact.Mark, " "))
-	for i, word := range words {
-		words[i] = strings.TrimRight(word, "=:：")
-	}
-	// "Log in with KEY" must not end in "with".
-	endsInSecret := !strings.ContainsFunc(s[strings.LastIndex(s, redact.Mark)+len(redact.Mark):], IsAlphanumeric)
-	for endsInSecret && len(words) > 0 && (IsFunctionWord(words[len(words)-1]) || !strings.ContainsFunc(words[len(words)-1], IsAlphanumeric)) {
-		words = words[:len(words)-1]
-	}
-	return strings.TrimRight(text.Line(strings.Join(words, " ")), ",;，；")
+	return text.Line(strings.ReplaceAll(s, redact.Mark, "…"))
 }
 
 // withoutEdges joins two ends of a text, less whatever may be half a secret at the cuts.

@@ -84,6 +84,8 @@ func read(prompt string) (string, Quality) {
 		return failure, PastedError
 	case strings.ContainsFunc(words, unicode.IsLetter):
 		return words, Vague
+	case picture().MatchString(strings.TrimSpace(prompt)):
+		return image, Vague
 	}
 	return "", None
 }

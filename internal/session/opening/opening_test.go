@@ -28,7 +28,7 @@ func TestWhatIsNoRequestGivesWayToWhatFollows(t *testing.T) {
 	const request = "paginate the audit log"
 	for _, start := range []string{
 		"hi", "Greetings", "Hey Claude!", "hello, how are you?", "Good morning! Hope you slept well.", "Guten Tag", "Buenos días", "Bonjour !", "Привет", "您好！", "こんにちは", "안녕하세요", "مرحبا", "👋",
-		"test", "continue", "quick question", "ok", "?",
+		"hi, hope you are doing well", "hello! I need some help with my project.", "test", "continue", "quick question", "ok", "?",
 		"/tmp/pi-clipboard-5f0c2a9e.png", "~/Desktop/Screenshot 2026-03-02 at 10.11.45.png", `C:\Users\bo\notes.txt`, "'/home/bo/My Files/plan.pdf'", "@src/config.ts", "src/cart/total.ts",
 		"https://example.com/issues/7", "[Image #1]",
 		"```go\nfunc main() {}\n```", "$ make\nDuration: 8s", "Traceback (most recent call last):\n  File \"a.py\", line 1\n    main()\nKeyError: 'id'", `{"id": 7, "name": "lamp"}`,
@@ -94,6 +94,9 @@ func TestLinksAndLongPathsAreShortened(t *testing.T) {
 		"review @internal/payments/gateway/webhook.go for races":            "review webhook.go for races",
 		`C:\Users\bo\projects\tools\Import-Users.ps1 hangs`:                 "Import-Users.ps1 hangs",
 		"match /tmp/pi-clipboard-5f0c2a9e-7a44.png on tablets":              "match [image] on tablets",
+		"GET /api/v2/organizations/members/invitations returns 403":         "GET …/members/invitations returns 403",
+		"/tmp/pi-clipboard-5f0c2a9e.png":                                    "[image]",
+		"can you not use lodash in src/dates.ts":                            "can you not use lodash in src/dates.ts",
 		"move lib/db/pool.js to async/await":                                "move lib/db/pool.js to async/await",
 	})
 }

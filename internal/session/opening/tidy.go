@@ -8,6 +8,9 @@ import (
 	"github.com/pi-valet/pi-valet/internal/base/text"
 )
 
+// image stands for an attached picture.
+const image = "[image]"
+
 var (
 	listMarker = text.Pattern(`^(?:#{1,6} |[-*•] (?:\[[ x]\] )?|\d{1,2}[.)] |> )`)
 	// picture matches an attached image at the start of a line. Its name, which may hold spaces, says nothing.
@@ -60,7 +63,12 @@ func fileOfLongPath(p string) string {
 	case len(p) <= longestPath:
 		return p
 	case strings.Contains(p, "-clipboard-"):
-		return "[image]" // its file has a random name
+		return image // its file has a random name
 	}
-	return path.Base(strings.ReplaceAll(p, `\`, "/"))
+	p = path.Clean(strings.ReplaceAll(p, `\`, "/"))
+	if path.Ext(p) == "" {
+		// Alone, the end of a folder or a route would read as a word of the sentence.
+		return "…/" + path.Base(path.Dir(p)) + "/" + path.Base(p)
+	}
+	return path.Base(p)
 }

@@ -28,7 +28,7 @@ const (
 var weights = sync.OnceValue(func() map[string]weight {
 	all := map[string]weight{}
 	for class, list := range map[weight]string{
-		anyWork: `fix bug error issue broken wrong work working look see check try do make test testing go back resume team what what's whats how why where`,
+		anyWork: `fix bug error issue broken wrong work working look see check try do make test testing go back resume team project code stuff what what's whats how why where`,
 		smallTalk: `a an the my your our some any this that these those it its it's i i'm im me we you u you're is are am was were be been does did have has got can could would will
 			to of in on at for with about up or not here there one something anything more again still all
 			good morning afternoon evening day night greetings welcome dear assistant gm everyone guys folks dude man mate buddy friend
@@ -55,7 +55,7 @@ var (
 	clauseEnd = text.Pattern(`^.{0,60}?(?:[,.!?:;]+(?: |$)|[，。！？、：～] ?| [-–—]+ |$)`)
 	// courtesy matches a polite sentence, or the polite start of a request.
 	courtesy = atStart(
-		`(?i)(?:sorry|apologies|thanks|thank you) (?:if|for|to|about) [^,.!?]*[,.!?]+ |(?:i )?hope (?:you're|you (?:are|had|slept)|all)\b[^,.!?]*(?:, \w+)?[.!]+|i(?:'m| am) new (?:here|to this)\b[^,.!?]*[.!] `,
+		`(?i)(?:sorry|apologies|thanks|thank you) (?:if|for|to|about) [^,.!?]*[,.!?]+ |(?:i )?hope (?:you're|you (?:are|had|slept)|all)\b[^,.!?]*(?:, \w+)?(?:[.!]+|$)|i(?:'m| am) new (?:here|to this)\b[^,.!?]*[.!] `,
 		`(?:hi|hey|hello) (?:claude|pi|codex|team)\b\W*|(?:hi+|hey+|hel+o+|hm+)\W*$|(?:hi|hey) \pL+[,!] |wrong (?:window|session|chat)[,.!] |(?:(?:what|which) model are you|who are you|git status)\W*$`,
 		`(?:how are you(?: doing| today)?|how'?s it going|what'?s up)(?:[?!.,]+|$)`,
 		`(?:can|could|would) (?:you|u) |(?:i|we)(?: want| need| would like|'d like) (?:you |us )?to |let['’]?s |help me (?:to |with )?|kannst du |por favor,? `,
@@ -103,7 +103,7 @@ func withoutPleasantries(s string) string {
 		first, rest, _ := strings.Cut(s, " ")
 		second, _, _ := strings.Cut(rest, " ")
 		class := weightOf(strings.TrimRight(first, closingMarks))
-		if polite := courtesy().FindString(s); polite != "" {
+		if polite := courtesy().FindString(s); polite != "" && !strings.HasPrefix(s[len(polite):], "not ") {
 			s = s[len(polite):]
 		} else if clause := smallTalkClause(s); clause != "" {
 			s = s[len(clause):]
