@@ -62,7 +62,7 @@ var patterns = sync.OnceValue(func() labelPatterns {
 		description: regexp.MustCompile(`^(?i:[a-z]+(?:ed|ing|ly|ble)|not|never|always|also|still|too|now|in|an?|the|it|ok|fine|wrong|right|correct|incorrect|invalid|valid|` +
 			`empty|blank|weak|strong|short|long|optional|mandatory|hidden|shown|sent|set|unset|reset|lost|gone|broken|unknown|plain|plaintext|cleartext|case-(?:in)?sensitive|secure|insecure|safe|` +
 			`flag|value|option|argument|parameter|same|different|there|here|below|above|bad|good|old|stale|error|bug|fix|done|todo|review|falsch|leer|incorrecta|` +
-			`(?:step|phase|stage|part|page|screen|version|round|attempt|case|option)-?\d\d?|(?:sha|md|aes|rsa|hs|rs|utf|base|argon|pbkdf|oauth|v)-?\d+[a-z]{0,2}\d?|[a-z]+(?:-[a-z]+)+-\d00|\d+-?(?:bit|char|digit|byte|ms$)\w*|\d{1,3}\+?)$`),
+			`(?:step|phase|stage|part|page|screen|version|round|attempt|case|option)-?\d\d?|\d+x\d+\S*|(?:[a-z]+-)?(?:sha|md|aes|rsa|hs|rs|utf|base|argon|pbkdf|oauth|v)-?\d+[a-z]{0,2}\d?|[a-z]+(?:-[a-z]+)+-\d00|\d+-?(?:bit|char|digit|byte|ms$)\w*|\d{1,3}\+?)$`),
 		count:     regexp.MustCompile(`^\d{1,5}$`),
 		clauseEnd: regexp.MustCompile(`^(?:[.,;!)}]|[ \t]*(?:$|\r?\n|#|[^\x00-\x7f])| (?:and|but|so|please)\b)`),
 	}
@@ -194,9 +194,11 @@ func valueOf(s string, kind label, name span) (span, bool) {
 		return secret, generated && len(value) >= 16
 	case linkedBy("below") || linkedBy("listed"):
 		return secret, looksChosen(value)
+	case kind == token && p.description.MatchString(value) && !quoted:
+		return span{}, false
 	case kind == token:
 		return secret, generated || quoted && written && len(value) >= 6 && !strings.Contains(value, " ") ||
-			!p.description.MatchString(value) && len(value) >= 6 && (hasDigit(value) || written && strings.ContainsAny(word, "_-") && p.clauseEnd.MatchString(s[secret.end:]))
+			len(value) >= 6 && !p.description.MatchString(value) && (hasDigit(value) || written && strings.ContainsAny(word, "_-") && p.clauseEnd.MatchString(s[secret.end:]))
 	case quoted && !linkedBy("beside"):
 		return secret, true
 	case p.description.MatchString(value):

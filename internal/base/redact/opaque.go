@@ -30,8 +30,8 @@ var (
 		`(?: is| was)?[\s"'\x60*:=,(：-]*$`)
 	tableKey  = text.Pattern(`(?i)(?:cache|primary|foreign|partition|sort|row|object|idempotency|public|gpg)[ _-]?key\W*$`)
 	hashLabel = text.Pattern(`(?i)(?:\b(?:commits?|revert|cherry-pick|blob|tree|md5|sha-?\d*|checksum|digest|h1)|(?:request|trace|correlation)[ _-]?id)["'\x60]?[ :=/-]{1,2}["'\x60]?$`)
-	// idPrefix starts the ids that model providers give to requests and messages, and npm's checksums.
-	idPrefix = text.Pattern(`^(?:(?:req|msg|resp|call|toolu|chatcmpl)[_-]|sha\d+-)`)
+	// idPrefix starts the ids that services give to requests and objects, npm's checksums, mangled symbols and ULIDs.
+	idPrefix = text.Pattern(`^(?:(?:req|msg|resp|call|toolu|chatcmpl|run|thread|file|evt|ch|cus|sub|price|prod|acct)[_-]|sha\d+-|_+Z[NL\d]|01[0-9A-HJKMNP-TV-Z]{24}$)`)
 	// filePath starts a path on a disk, where random names are those of temporary files and builds. An address may hold a key.
 	filePath = text.Pattern(`^(?:/*(?:/(?:tmp|private|var|nix|gnu|home|Users|root|opt|usr|run|mnt))|~|\.[\w.]*)/`)
 )

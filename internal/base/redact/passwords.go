@@ -11,9 +11,9 @@ const passwordSigns = "!@#$%^&*"
 
 var (
 	inPassword = byteSet(alphanumeric + "_-" + passwordSigns)
-	// ordinaryUseOfSign matches a variable, a pointer, a mention, a ticket, a version, an escape, an exclamation
+	// ordinaryUseOfSign matches a variable, a pointer, a mention, a ticket, a method, a version, an escape, an exclamation
 	// or arithmetic.
-	ordinaryUseOfSign = text.Pattern(`^[a-z]\w*[*%]\d{1,2}$|^\d+\*\w+$|0x[0-9A-Fa-f]+$|^[a-z]+&[a-z]\w+$`,
+	ordinaryUseOfSign = text.Pattern(`^[a-z]\w*[*%]\d{1,2}$|^\d+\*\w+$|0x[0-9A-Fa-f]+$|^\d+x\d+@|^\w\^|#[a-z]+[A-Z][a-z]+\w*$|^[a-z]+&[a-z]\w+$`,
 		`^[!@#$%^&*]+[\w-]+[!*]*$|(?:#L|(?i:issue|bug|ticket|pr|mr|build|run|job|case)#)\d+(?:-L?\d+)?$|@[v^]?\d{1,2}$|%[0-9A-F]{2}|\$\d+$|\*$|^(?:\D*\d){1,2}\D*!$`)
 	// passwordFlag ends where many commands take a password, or the password of an account.
 	passwordFlag = text.Pattern(`\s(?:-[pPwW] ?|/p:|(?:-[auU]|--user)[ =]?["']?[\w.@\\-]+[:%,])["']?$`)

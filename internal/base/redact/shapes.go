@@ -92,6 +92,7 @@ func shapeRules() []rule {
 		shape("sshpass docker podman az mongo", `(?:sshpass|(?:docker|podman|az) login|mongo[a-z]*)`+arguments+`-p +`+shellWord,
 			func(s string) bool { return notReference(s) && strings.Trim(s, "0123456789") != ":" }),
 		shape("redis-cli", `redis-cli`+arguments+`-a +`+shellWord, notReference),
+		shape("ldap", `ldap[a-z]+`+arguments+`-w +`+shellWord, notReference),
 		shape("sqlcmd", `sqlcmd`+arguments+`-P +`+shellWord, notReference),
 		shape("convertto-securestring", `(?i:convertto-securestring(?: -\w+)*) `+shellWord, notReference),
 		// These commands take an account's name, and then its password.
@@ -105,7 +106,7 @@ func shapeRules() []rule {
 		shape("machine", `machine \S+\s+login \S+\s+password (\S+)`, notReference),                     // .netrc
 		shape(":5432:", `:5432:[^\s:]+:[^\s:]+:(\S+)`, notReference),                                   // .pgpass
 		shape("jdbc:oracle:", `jdbc:oracle:\w+:(\w+/\S+)@`, nil),
-		shape("auth basicauth httpbasicauth", `(?i:(?:httpbasic|basic)?auth) ?=? ?\(["'][^"'\n]+["'], ?["']([^"'\n]+)["']\)`, notReference),
+		shape("auth basicauth httpbasicauth login", `(?i:(?:httpbasic|basic)?auth|login) ?=? ?\(["'][^"'\n]+["'], ?["']([^"'\n]+)["']\)`, notReference),
 		shape("login creds credentials", `(?i:login|creds|credentials)(?: with| as| are| is|:)? [\w.@-]+(?: / |[/:])`+chosenWord, looksChosen),
 		shape("log sign", `(?i:(?:log|sign)(?:ged|ed)? ?-?[io]n)(?: to \S+)? (?:with|as|using) [a-z][\w.@-]*(?:,| and| with| using) `+chosenWord,
 			func(s string) bool { return len(s) >= 8 && isMixed(s) && looksChosen(s) }),
