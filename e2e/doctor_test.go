@@ -128,3 +128,20 @@ func TestDoctorAsksTheHostForItsExtensions(t *testing.T) {
 		expect(t, "the file of an extension that ran", w.ReadFile(filepath.Join(w.Home, "ran")), "")
 	})
 }
+
+func TestInstallAndDoctorSayThatTheHostHasTurnedItOff(t *testing.T) {
+	onHosts(t, currentHosts, func(t *testing.T, host harness.Host) {
+		w := harness.NewWorld(t, host, harness.Claude)
+		if host.IsOMP() {
+			settings := filepath.Join(w.AgentDir, "config.yml")
+			w.WriteFile(settings, w.ReadFile(settings)+"\ndisabledExtensions: [extension-module:pi-valet]\n")
+		} else {
+			settings := filepath.Join(w.AgentDir, "settings.json")
+			w.WriteFile(settings, strings.Replace(w.ReadFile(settings), "{", `{"extensions": ["-extensions/pi-valet/index.ts"],`, 1))
+		}
+		expectText(t, "install", w.Valet("install").Stdout, "is set not to load pi-valet")
+		code, findings := doctorOn(w, "extension")
+		expect(t, "exit code", code, 1)
+		expectText(t, "the findings", findings, "is set not to load it")
+	})
+}

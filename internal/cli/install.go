@@ -264,12 +264,15 @@ func pathNote(path string) string {
 	return ""
 }
 
-// conflicts tells of the other extensions that would do pi-valet's jobs in its place.
+// conflicts tells of what would keep pi-valet from its jobs: a setting, or another extension that does them.
 func conflicts(ctx context.Context, targets []install.Target) []string {
 	var notes []string
 	for _, target := range targets {
 		// A host that cannot be asked is for doctor to report.
 		packages, _ := target.Packages(ctx)
+		if target.IsTurnedOff(packages) {
+			notes = append(notes, fmt.Sprintf("%s is set not to load pi-valet. Turn it on in the settings in %s.", target.Host(), target.AgentDir))
+		}
 		for _, p := range packages {
 			if old, ok := replaced.Named(p.Name); ok {
 				notes = append(notes, fmt.Sprintf("%s still has %s, so pi-valet leaves %s to it. To change over, %s.", target.Host(), old.Package, old.Job, p.Removal))

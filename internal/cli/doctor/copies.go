@@ -26,6 +26,8 @@ func (r *report) checkCopies(ctx context.Context, target install.Target, package
 		removals = append(removals, p.Removal)
 	}
 	switch {
+	case target.IsTurnedOff(packages):
+		r.add("extension", Problem, "pi-valet is installed, but "+target.Host()+" is set not to load it", "turn it on in the settings in "+target.AgentDir)
 	case len(copies) == 0:
 		r.add("extension", Problem, "pi-valet is not installed in "+target.AgentDir+", or is turned off", "run `pi-valet install`")
 	case len(copies) > 1:

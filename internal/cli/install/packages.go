@@ -58,6 +58,11 @@ func (t Target) Installed() Package {
 	return t.describe(headless.Entry{Script: filepath.Join(t.Folder(), "index.ts")}, false)
 }
 
+// IsTurnedOff reports whether the copy that Install wrote is whole, and yet the host would load no copy.
+func (t Target) IsTurnedOff(loaded []Package) bool {
+	return t.Installed().Complete() && !slices.ContainsFunc(loaded, func(p Package) bool { return p.Name == Name })
+}
+
 // Packages asks the host what it would load if it were started in the working directory.
 // If the host cannot be asked, only the copy that Install wrote is known.
 func (t Target) Packages(ctx context.Context) (packages []Package, err error) {
