@@ -33,7 +33,7 @@ var (
 	// idPrefix starts the ids that services give to requests and objects, npm's checksums, mangled symbols and ULIDs.
 	idPrefix = text.Pattern(`^(?:(?:req|msg|resp|call|toolu|chatcmpl|run|thread|file|evt|ch|cus|sub|price|prod|acct)[_-]|sha\d+-|_+Z[NL\d]|01[0-9A-HJKMNP-TV-Z]{24}$)`)
 	// filePath starts a path on a disk, where random names are those of temporary files and builds. An address may hold a key.
-	filePath = text.Pattern(`^(?:/*(?:/(?:tmp|private|var|nix|gnu|home|Users|root|opt|usr|run|mnt))|~|\.[\w.]*)/`)
+	filePath = text.Pattern(`^(?:/*(?:/(?:tmp|private|var|nix|gnu|home|Users|root|opt|usr|run|mnt))|~|\.\.|\.\w*)/`)
 )
 
 // StartIfHash cuts a hash as Secrets may have, so that the whole of one still finds it. Other words stay.

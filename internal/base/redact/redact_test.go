@@ -162,7 +162,7 @@ func TestOpaqueRunsNeedNoLabel(t *testing.T) {
 		random, random + "/p5Gs+0Ju7Fe2AoZ", "key-" + hex, "Q7XV2-LM9TZ-4RB8K-C1WN6-YD3HQ", hex + "." + random[:16], hex + "." + random,
 		"abc8Q~" + random + ".-_abcdEF1", "MTE" + random + ".Gab1cD." + random, "qzjxkvbwpfgmhdycnlrtsqzjxkvbwpfg",
 	} {
-		for _, place := range []string{"§", "why does § fail?", "用§调用", "pk §", "https://example.com/hooks/§/send", "commit with this key §", "git push refuses the PAT §"} {
+		for _, place := range []string{"§", "why does § fail?", "用§调用", "pk §", "https://example.com/hooks/§/send", "commit with this key §", "git push refuses the PAT §", "${sub}.example.com/hooks/§"} {
 			checkPlace(t, place, secret)
 		}
 	}
