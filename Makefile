@@ -1,4 +1,5 @@
-# Everything but `bench` and `eval` needs only Go, make, git, npm and Node 20. Hosts and checkers are fetched into .tools/.
+# Everything but `bench` and `eval` needs only Go, make, git, npm and Node 22.19, or an older Node and micromamba.
+# Hosts and checkers are fetched into .tools/.
 
 PREFIX ?= $(HOME)/.local
 VALET := bin/pi-valet$(shell go env GOEXE)
@@ -60,8 +61,10 @@ test-windows: bundle
 	scripts/test-windows $(filter-out %/bench,$(UNIT_PACKAGES))
 	scripts/test-windows ./e2e/wine
 
+# Pi also runs under Bun, but pi-subagents starts its subagents with Node, and needs as new a one as Pi does.
 hosts:
 	scripts/fetch-tool pi-1.11.0 pi-0.84.2 omp-18.3.4 omp-18.2.3 omp-stand-in subagent-packages bun
+	node -e 'const [major, minor] = process.versions.node.split(".").map(Number); process.exit(major * 100 + minor >= 2219 ? 0 : 1)' || scripts/fetch-tool node
 
 lint:
 	scripts/fetch-tool golangci-lint actionlint js pi-1.11.0

@@ -69,6 +69,8 @@ func TestARefusedRetryKeepsTheWait(t *testing.T) {
 		s := w.Start()
 		s.Prompt(task)
 		s.AwaitReply(fake.DefaultText)
+		// Pi may reply before the engine has heard that it accepted the retry.
+		awaitWaitEnded(w, s.File(), "succeeded")
 
 		expectCleanResume(t, w, s.File())
 		expect(t, "notices of the limit", len(s.Notices(limitNotice)), 1)
