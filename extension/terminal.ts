@@ -44,6 +44,7 @@ export function askForScreen(ui: Pi.ExtensionContext["ui"], take: (screen: Scree
 	return () => ui.setWidget?.("pi-valet", undefined);
 }
 
+/** A widget's factory is given the screen. */
 export function screenOf({ mode, ui }: Pi.ExtensionContext): Promise<Screen | undefined> {
 	if (mode !== "tui" || !ui.setWidget) return Promise.resolve(undefined);
 	let remove: (() => void) | undefined;

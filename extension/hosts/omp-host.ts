@@ -63,6 +63,7 @@ export class OmpHost implements Host {
 	readonly logins: OmpLogins;
 	readonly queue?: OmpQueue;
 	ownName?: string;
+	/** The terminal clears its chat after `switchSession`, with no event, so notices wait for this. */
 	redrawn?: Promise<void>;
 	/** Set while OMP retries a failed request by itself. */
 	retrying = false;
@@ -272,6 +273,7 @@ export class OmpHost implements Host {
 		return () => remove?.();
 	}
 
+	/** The session can change models without saving that as the user's default. */
 	async switchModel(model: Pi.Model, thinking: string): Promise<void> {
 		const level = this.session?.configuredThinkingLevel?.() === "auto" ? "auto" : thinking;
 		await this.session?.setModelTemporary(model, level, { ephemeral: true });
@@ -281,6 +283,7 @@ export class OmpHost implements Host {
 		return this.session?.agent.addBeforeModelCallHook(hook) ?? (() => {});
 	}
 
+	/** Only a command's context can switch sessions, and the extension runner gives one. */
 	async reload(): Promise<void> {
 		await this.session?.extensionRunner.createCommandContext().reload();
 	}
@@ -314,6 +317,7 @@ export class OmpHost implements Host {
 		this.postponed.deliver(this.pi);
 	}
 
+	/** A retry asks no extension for its system prompt, but the extension runner can. */
 	private async gatherInstructions(): Promise<void> {
 		const { session } = this;
 		this.instructions = "gathering";

@@ -99,6 +99,7 @@ export function attach(pi: Pi.ExtensionAPI): void {
 		});
 	});
 	on("ui_prompt_start", () => unwatchKeys?.());
+	// Print mode does not end until this handler has returned.
 	on("agent_settled", async ({ aborted }, ctx) => {
 		unwatchKeys?.();
 		host?.retryEnded();

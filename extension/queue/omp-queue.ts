@@ -56,6 +56,7 @@ function followUpKey(): FollowUpKey | undefined {
 const usualStartMs = 2000;
 const longestStartMs = 30_000;
 
+/** A hook runs before each dequeue, and the session looks at its queue after a pause. A reload empties it. */
 export class OmpQueue implements HostQueue {
 	readonly session: OmpQueueSession;
 	readonly key?: FollowUpKey;

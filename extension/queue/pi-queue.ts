@@ -43,6 +43,7 @@ function sessionOf(ctx: Pi.ExtensionContext): PiSession | undefined {
 	return session;
 }
 
+/** Pi's agent drains two queues, which can be wrapped. */
 export class PiQueue implements HostQueue {
 	readonly session: PiSession;
 	readonly key?: FollowUpKey;

@@ -38,6 +38,7 @@ interface OmpModelRegistry {
 	authStorage?: Record<string, unknown>;
 }
 
+/** OMP's credential store tells a login from a key, lists the accounts, and reports their usage. */
 export class OmpLogins implements Logins {
 	readonly host = "omp";
 	private readonly ctx: Pi.ExtensionContext;

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/cli.md from the help texts")
@@ -44,9 +45,20 @@ func describe(manual *strings.Builder, cmd *cobra.Command) {
 		description = cmd.Short + "."
 	}
 	fmt.Fprintf(manual, "\n%s\n", description)
-	if flags := cmd.LocalFlags().FlagUsages(); flags != "" {
+	own := pflag.NewFlagSet("", pflag.ContinueOnError)
+	hasFilters := cmd.Flags().Lookup("since") != nil && cmd.Name() != "ls"
+	ls, _, _ := cmd.Root().Find([]string{"ls"})
+	cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
+		if same := ls.Flags().Lookup(f.Name); !hasFilters || same == nil || same.Usage != f.Usage || same.DefValue != f.DefValue {
+			own.AddFlag(f)
+		}
+	})
+	if hasFilters {
+		manual.WriteString("\nIt takes the flags of [ls](#pi-valet-ls) too, except `--all`.\n")
+	}
+	if flags := own.FlagUsages(); flags != "" {
 		fmt.Fprintf(manual, "\n```\n%s```\n", flags)
 	}
 	examples := strings.ReplaceAll("\n"+cmd.Example, "\n  ", "\n")
-	fmt.Fprintf(manual, "\nExamples:\n\n```sh%s\n```\n", examples)
+	fmt.Fprintf(manual, "\n```sh%s\n```\n", examples)
 }

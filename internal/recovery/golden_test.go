@@ -121,7 +121,7 @@ func (s *seen) tryEverything(t *testing.T) {
 	}
 }
 
-// compareDiagram draws the scenarios' transitions. The rarer ones would hide those, so they go into a table.
+// compareDiagram draws the scenarios' transitions. The rarer ones would hide those, so they go into a file of their own.
 func (s *seen) compareDiagram(t *testing.T) {
 	usual := maps.Clone(s.transitions)
 	s.tryEverything(t)
@@ -136,14 +136,15 @@ func (s *seen) compareDiagram(t *testing.T) {
 		}
 	}
 	for into, from := range sources {
-		rows = append(rows, fmt.Sprintf("| %s | %s | %s |\n", strings.Join(slices.Sorted(slices.Values(from)), ", "), into.To, into.Why))
+		rows = append(rows, fmt.Sprintf("%s --> %s: %s\n", strings.Join(slices.Sorted(slices.Values(from)), ", "), into.To, into.Why))
 	}
 	var drawn strings.Builder
 	drawn.WriteString("```mermaid\nstateDiagram-v2\n    [*] --> idle\n")
 	for _, arrow := range slices.Sorted(maps.Keys(labels)) {
 		fmt.Fprintf(&drawn, "    %s: %s\n", arrow, strings.Join(slices.Sorted(slices.Values(labels[arrow])), " / "))
 	}
-	drawn.WriteString("```\n\n| Less often, from | To | When |\n|---|---|---|\n" + strings.Join(slices.Sorted(slices.Values(rows)), "") + "\n### ")
+	drawn.WriteString("```\n\n### ")
+	expectFile(t, "testdata/transitions", strings.Join(slices.Sorted(slices.Values(rows)), ""))
 	page, _ := os.ReadFile(architecture)
 	expectFile(t, architecture, diagram.ReplaceAllLiteralString(string(page), drawn.String()))
 }
