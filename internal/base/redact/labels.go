@@ -98,15 +98,12 @@ func labelRules() (rules []rule) {
 // proseGoesOn spares the patterns most labels: those before a plain word or path, which is no value and links to none.
 func proseGoesOn(rest string) bool {
 	rest, spaced := strings.CutPrefix(strings.TrimLeft(rest, ",."), " ")
-	end := 0
-	for end < len(rest) && inPlainWord[rest[end]] {
-		end++
-	}
+	end := inPlainWord.end(rest, 0)
 	links := []string{"is", "was", "ist", "lautet", "es", "est", "for", "of", "to", "on", "as", "value"}
 	return spaced && end > 0 && isLower(rest[0]) && (end == len(rest) || rest[end] <= ' ') && !slices.Contains(links, rest[:end])
 }
 
-var inPlainWord = byteSet(smallLetters + "/._-,")
+var inPlainWord = setOf(smallLetters + "/._-,")
 
 func nameAround(s string, at int) span {
 	const longest = 64

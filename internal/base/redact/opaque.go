@@ -38,11 +38,14 @@ var (
 
 // StartIfHash cuts a hash as Secrets may have, so that the whole of one still finds it. Other words stay.
 func StartIfHash(word string) string {
-	if digits := strings.TrimPrefix(word, "0x"); isHash(word) {
-		return word[:len(word)-len(digits)+hashKept]
+	if isHash(word) {
+		return word[:keptOf(word)]
 	}
 	return word
 }
+
+// keptOf is how much stays of a hash. Its "0x" does not count.
+func keptOf(hash string) int { return len(hash) - len(strings.TrimPrefix(hash, "0x")) + hashKept }
 
 // isHash accepts hexadecimal digits, and those of Nix.
 func isHash(word string) bool {
@@ -84,10 +87,7 @@ func keyTokens(s string) iter.Seq[span] {
 			if !inKey[s[at]] {
 				continue
 			}
-			token := span{at, tokenEnd(s, at)}
-			for token.start > 0 && inKey[s[token.start-1]] {
-				token.start--
-			}
+			token := inKey.around(s, at)
 			at = token.end
 			if token.len() < shortestWrappedStart || token.len() < shortestAfterSecretWord && !strings.Contains(s[at:min(len(s), at+4)], "\n") {
 				continue
@@ -107,24 +107,14 @@ func keyTokens(s string) iter.Seq[span] {
 	}
 }
 
-var inKey = byteSet(alphanumeric + "+/-_.~")
-
-func tokenEnd(s string, at int) int {
-	for at < len(s) && inKey[s[at]] {
-		at++
-	}
-	return at
-}
+var inKey, inPart = setOf(alphanumeric + "+/-_.~"), setOf(alphanumeric)
 
 // runsIn yields what is left of a token between its words. Signs may be part of a key, so they end no run. A UUID is a run by itself.
 func runsIn(s string, token span) iter.Seq[span] {
 	return func(yield func(span) bool) {
 		var run span
 		for start := token.start; start < token.end; start++ {
-			part := span{start, start}
-			for part.end < token.end && isAlnum(s[part.end]) {
-				part.end++
-			}
+			part := span{start, inPart.end(s, start)}
 			// A short word is left out of a run only where it is plainly a folder or an extension.
 			inPath := run.len() == 0 && strings.HasPrefix(s[part.end:], "/") || part.end == token.end && start > 0 && s[start-1] == '.'
 			switch word, id := part.of(s), (span{start, min(token.end, start+uuidLength)}); {
@@ -191,12 +181,9 @@ func isNameWithNumbers(parts []string) bool {
 // hashesIn returns the hashes of a run, unless something else in it could be a key.
 func hashesIn(s string, run span) (hashes []span) {
 	for at := run.start; at < run.end; at++ {
-		part := span{at, at}
-		for part.end < run.end && isAlnum(s[part.end]) {
-			part.end++
-		}
+		part := span{at, inPart.end(s[:run.end], at)}
 		if at = part.end; isHash(part.of(s)) {
-			hashes = append(hashes, span{part.end - len(strings.TrimPrefix(part.of(s), "0x")), part.end})
+			hashes = append(hashes, part)
 		} else if part.len() > hashKept && !hexadecimal().MatchString(part.of(s)) && oddness(part.of(s)) >= opaqueOddness {
 			return nil
 		}
@@ -205,10 +192,13 @@ func hashesIn(s string, run span) (hashes []span) {
 }
 
 func plainlyHarmless(s string, token, run span) bool {
-	// The patterns are slow, so they get only as much as a label can take.
-	before := s[max(0, run.start-len(`x"correlation_id": "`)):run.start]
-	return idPrefix().MatchString(token.of(s)) || filePath().MatchString(token.of(s)) || hashLabel().MatchString(before) ||
-		hashLabel().MatchString(s[max(0, token.start-len(`x"correlation_id": "`)):token.start])
+	return idPrefix().MatchString(token.of(s)) || filePath().MatchString(token.of(s)) || followsHashLabel(s, run) || followsHashLabel(s, token)
+}
+
+// followsHashLabel reads only as far back as a label can start, since the pattern is slow.
+func followsHashLabel(s string, run span) bool {
+	const longest = len(`x"correlation_id": "`)
+	return hashLabel().MatchString(s[max(0, run.start-longest):run.start])
 }
 
 func followsSecretWord(s string, run span) bool {
@@ -227,7 +217,7 @@ func withWrappedLines(s string, secret span) span {
 			return secret
 		}
 		start := secret.end + len(lineBreak().FindString(rest))
-		end := tokenEnd(s, start)
+		end := inKey.end(s, start)
 		piece, after := strings.TrimRight(s[start:end], "."), strings.TrimLeft(s[end:], "=")
 		endsLine := after == "" || after[0] == '\r' || after[0] == '\n'
 		isName := !endsLine && (s[end] == '=' && after[0] != ' ' || s[end] == ':') || idPrefix().MatchString(piece)

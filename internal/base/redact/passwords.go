@@ -10,7 +10,7 @@ import (
 const passwordSigns = "!@#$%^&*"
 
 var (
-	inPassword = byteSet(alphanumeric + "_-" + passwordSigns)
+	inPassword = setOf(alphanumeric + "_-" + passwordSigns)
 	// ordinaryUseOfSign matches a variable, a pointer, a mention, a ticket, a method, a version, an escape, an exclamation
 	// or arithmetic.
 	ordinaryUseOfSign = text.Pattern(`^[a-z]\w*[*%]\d{1,2}$|^\d+\*\w+$|0x[0-9A-Fa-f]+$|^\d+x\d+@|^\w\^|#[a-z]+[A-Z][a-z]+\w*$|^[a-z]+&[a-z]\w+$`,
@@ -33,13 +33,7 @@ func barePasswords(s string) (found []span) {
 		if !isDigit(s[at]) {
 			continue
 		}
-		word := span{at, at}
-		for word.start > 0 && inPassword[s[word.start-1]] {
-			word.start--
-		}
-		for word.end < len(s) && inPassword[s[word.end]] {
-			word.end++
-		}
+		word := inPassword.around(s, at)
 		if at = word.end; word.len() < shortest || word.len() > longest {
 			continue
 		}

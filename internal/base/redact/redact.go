@@ -45,7 +45,7 @@ func Secrets(s string) string {
 		cuts = append(cuts, cut{secret, Mark})
 	}
 	for _, hash := range hashes {
-		cuts = append(cuts, cut{span{hash.start + hashKept, hash.end}, "…"})
+		cuts = append(cuts, cut{span{hash.start + keptOf(hash.of(s)), hash.end}, "…"})
 	}
 	slices.SortStableFunc(cuts, func(a, b cut) int { return cmp.Compare(a.start, b.start) })
 	var out strings.Builder
@@ -160,11 +160,31 @@ const (
 	alphanumeric = smallLetters + "ABCDEFGHIJKLMNOPQRSTUVWXYZ" + digits
 )
 
-func byteSet(members string) (set [256]bool) {
+type byteSet [256]bool
+
+func setOf(members string) *byteSet {
+	var set byteSet
 	for _, c := range []byte(members) {
 		set[c] = true
 	}
-	return set
+	return &set
+}
+
+// end returns where the stretch of members that starts at an offset ends.
+func (set *byteSet) end(s string, at int) int {
+	for at < len(s) && set[s[at]] {
+		at++
+	}
+	return at
+}
+
+// around returns the whole stretch of members that an offset lies in.
+func (set *byteSet) around(s string, at int) span {
+	stretch := span{at, set.end(s, at)}
+	for stretch.start > 0 && set[s[stretch.start-1]] {
+		stretch.start--
+	}
+	return stretch
 }
 
 func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }

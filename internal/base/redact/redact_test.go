@@ -166,6 +166,7 @@ func TestOpaqueRunsNeedNoLabel(t *testing.T) {
 			checkPlace(t, place, secret)
 		}
 	}
+	checkPlace(t, "pk §", "0x"+hex+hex)
 	checkPlace(t, "my search key, §, is refused", "123e4567-e89b-12d3-a456-426614174000")
 	checkPlace(t, "the API rejects § as a key", hex[:16])
 }

@@ -208,9 +208,9 @@ func (c *cache) save(readings []reading, warn func(error)) {
 			records = append(records, r.record)
 			changed = changed || r.record != c.records[r.path]
 		}
-		if old := c.records[r.path]; old != nil && r.err != nil {
+		if r.err != nil && c.records[r.path] != nil {
 			deleted = true
-		} else if old != nil && r.record.rewritten && r.record != old {
+		} else if r.err == nil && r.record.rewritten {
 			deleted = true
 			sawEdit.Store(true)
 		}
