@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/pi-valet/pi-valet/internal/base/text"
 )
 
 // A label is a name that says its value is secret: DB_PASSWORD, "apiKey", --token, 密码.
@@ -206,15 +208,12 @@ func valueOf(s string, kind label, name span) (span, bool) {
 	return secret, len(value) >= 6 && unlikeAWord(value) || p.clauseEnd.MatchString(s[secret.end:])
 }
 
-// withoutEmphasis leaves out the stars of Markdown around a value.
+// emphasized matches a value with the stars of Markdown around it or after it. Stars amid a value are part of it.
+var emphasized = text.Pattern(`^\*+([^*]+)\*+[.,;:!?)]*$`, `^([^*]+)\*\*[.,;:!?)]*$`, `^\*\*([^*]+)$`)
+
 func withoutEmphasis(s string, value span) span {
-	inner := strings.TrimLeft(value.of(s), "*")
-	if inner == "" {
-		return value
-	}
-	value.start = value.end - len(inner)
-	if before, _, closed := strings.Cut(inner, "**"); closed || strings.HasSuffix(s[:value.start], "*") {
-		value.end = value.start + len(strings.TrimRight(before, "*"))
+	if match := emphasized().FindStringSubmatchIndex(value.of(s)); match != nil {
+		return lastGroup(match, value.start)
 	}
 	return value
 }

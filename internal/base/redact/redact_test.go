@@ -82,6 +82,8 @@ func TestLabelledSecrets(t *testing.T) {
 		{"admin / §", "84736291"},
 		{"echo '§' | sudo chpasswd", "bob:hunter2"},
 		{"password=§", "pässwörd1"},
+		{"DB_PASSWORD=§", "ab**cdEfgh"},
+		{"DB_PASSWORD=§", "*abcdEfgh"},
 		{"password: §", "2024Spring"},
 		{"PASSWORD=§", `pass"w0rd`},
 		{"passphrase: §", "correct horse battery staple"},
